@@ -1,0 +1,24 @@
+{{/* Refuses values that would install something other than what their author meant. */}}
+{{- define "reseat.check" -}}
+{{- $values := .Values -}}
+{{- $kind := $values.kind | default (or $values.schedule $values.suspend | empty | ternary "Deployment" "CronJob") -}}
+{{- if eq $kind "CronJob" -}}
+  {{- fail "These values describe a CronJob, but Reseat runs all the time and reacts to events. Set kind: Deployment. To evict only at certain times, or not at all, use safety.windows or safety.mode in deschedulerPolicy." -}}
+{{- end -}}
+{{- if hasSuffix "descheduler/descheduler" $values.image.repository -}}
+  {{- fail "image.repository names the image of kubernetes-sigs/descheduler, which does not take Reseat's flags. Point it at an image built with `make image`." -}}
+{{- end -}}
+{{- if and (gt (int $values.replicas) 1) (not $values.leaderElection.enabled) -}}
+  {{- fail "More than one replica needs leaderElection.enabled, or each of them would evict." -}}
+{{- end -}}
+{{- if regexMatch "^(0+[a-z]+)+$" $values.deschedulingInterval -}}
+  {{- fail "A deschedulingInterval of zero makes Reseat exit after one pass, which a Deployment would restart for ever. Leave it out." -}}
+{{- end -}}
+{{- $owners := dict "configmap" "deschedulerPolicy" "policy-config-file" "deschedulerPolicy" "descheduling-interval" "deschedulingInterval" -}}
+{{- range $key, $_ := $values.cmdOptions -}}
+  {{- $flag := replace "_" "-" $key -}}
+  {{- with hasPrefix "leader-elect" $flag | ternary "leaderElection" (get $owners $flag) -}}
+    {{- fail (printf "The chart sets --%s itself. Use %s instead of cmdOptions.%s." $flag . $key) -}}
+  {{- end -}}
+{{- end -}}
+{{- end }}

@@ -1,0 +1,46 @@
+{{/* The text of policy.yaml; empty if the user supplies the ConfigMap. */}}
+{{- define "reseat.policy" -}}
+{{- if kindIs "map" .Values.deschedulerPolicy -}}
+  {{- $policy := deepCopy .Values.deschedulerPolicy -}}
+  {{- $version := .Values.deschedulerPolicyAPIVersion | default $policy.apiVersion | default (hasKey $policy "strategies" | ternary "descheduler/v1alpha1" "descheduler/v1alpha2") -}}
+  {{- if not (or (hasKey $policy "profiles") (hasKey $policy "strategies")) -}}
+    {{- if eq $version "descheduler/v1alpha1" -}}
+      {{- fail "A descheduler/v1alpha1 policy needs deschedulerPolicy.strategies." -}}
+    {{- end -}}
+    {{- range $key, $value := .Files.Get "policy.yaml" | fromYaml -}}
+      {{- if not (hasKey $policy $key) }}{{ $_ := set $policy $key $value }}{{ end -}}
+    {{- end -}}
+  {{- end -}}
+apiVersion: {{ $version }}
+kind: DeschedulerPolicy
+{{ tpl (omit $policy "apiVersion" "kind" | toYaml) . }}
+{{- end -}}
+{{- end }}
+
+{{/* The next three take the parsed policy, and render something only if it needs the right. */}}
+
+{{- define "reseat.consolidates" -}}
+{{- if (((.strategies).HighNodeUtilization).enabled) }}true{{ end -}}
+{{- range .profiles -}}
+  {{- if has "HighNodeUtilization" ((((.plugins).balance).enabled) | default list) }}true{{ end -}}
+{{- end -}}
+{{- end }}
+
+{{- define "reseat.readsMetricsAPI" -}}
+{{- if (.metricsCollector).enabled }}true{{ end -}}
+{{- range .metricsProviders -}}
+  {{- if eq (toString .source) "KubernetesMetrics" }}true{{ end -}}
+{{- end -}}
+{{- end }}
+
+{{- define "reseat.prometheusSecret" -}}
+{{- range .metricsProviders -}}
+  {{- if and (eq (toString .source) "Prometheus") (.prometheus).authToken -}}
+    {{- $secret := .prometheus.authToken.secretReference -}}
+    {{- if not (and ($secret).namespace ($secret).name) -}}
+      {{- fail "The Prometheus provider's authToken.secretReference needs both a namespace and a name." -}}
+    {{- end -}}
+    {{- toYaml $secret -}}
+  {{- end -}}
+{{- end -}}
+{{- end }}
