@@ -1,0 +1,90 @@
+package cluster
+
+import "time"
+
+// SetEvicting takes a pod out of the settled view, or puts it back.
+func (c *Cluster) SetEvicting(pod *Pod, evicting bool) {
+	current := c.Current(pod)
+	if current == nil {
+		return
+	}
+	if evicting {
+		c.evicting[pod.UID] = struct{}{}
+	} else {
+		delete(c.evicting, pod.UID)
+	}
+	c.putPod(current, time.Time{})
+}
+
+// Book holds room on a node for the pod's replacement, until Unbook.
+func (c *Cluster) Book(pod *Pod, node string) *Pod {
+	booked := bookingFor(pod, node)
+	c.swap(nil, booked)
+	c.record(Change{New: booked})
+	return booked
+}
+
+// Unbook releases what Book returned.
+func (c *Cluster) Unbook(booked *Pod) {
+	c.swap(booked, nil)
+	c.record(Change{Old: booked})
+}
+
+func bookingFor(pod *Pod, node string) *Pod {
+	booked := pod.Successor("booked-"+pod.UID, node)
+	booked.Booked = true
+	return booked
+}
+
+// SetEmptying marks a node as being consolidated, or ends that.
+func (c *Cluster) SetEmptying(name string, emptying bool) {
+	if info := c.Node(name); info != nil && info.Emptying != emptying {
+		c.replaceNode(info.Node, info.With(func(n *Node) { n.Emptying = emptying }))
+	}
+}
+
+// WhatIf changes the model for the length of a question. It records no changes.
+type WhatIf struct {
+	cluster *Cluster
+	undo    []func()
+}
+
+// WhatIf starts a what-if. The caller must Undo it.
+func (c *Cluster) WhatIf() *WhatIf { return &WhatIf{cluster: c} }
+
+// Undo restores the model.
+func (w *WhatIf) Undo() {
+	for i := len(w.undo) - 1; i >= 0; i-- {
+		w.undo[i]()
+	}
+	w.undo = nil
+}
+
+func (w *WhatIf) swap(old, pod *Pod) *Pod {
+	w.cluster.swap(old, pod)
+	w.undo = append(w.undo, func() { w.cluster.swap(pod, old) })
+	return pod
+}
+
+// Evict supposes that the pod is terminating, and returns it as such.
+func (w *WhatIf) Evict(pod *Pod) *Pod {
+	return w.swap(pod, pod.With(func(p *Pod) { p.Evicting = true }))
+}
+
+// Vacate supposes that the pod is gone.
+func (w *WhatIf) Vacate(pod *Pod) {
+	w.swap(pod, pod.With(func(p *Pod) { p.Evicting, p.Vacated = true, true }))
+}
+
+// Book supposes that a pod like the given one is on the node.
+func (w *WhatIf) Book(pod *Pod, node string) { w.swap(nil, bookingFor(pod, node)) }
+
+// Consolidate supposes that the node is being emptied, with or without the taint.
+func (w *WhatIf) Consolidate(info *NodeInfo, tainted bool) {
+	old := info.Node
+	info.Node = old.With(func(n *Node) {
+		n.Emptying = true
+		n.SetConsolidationTaint(tainted)
+	})
+	w.undo = append(w.undo, func() { info.Node = old })
+}

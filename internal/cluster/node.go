@@ -1,0 +1,208 @@
+package cluster
+
+import (
+	"cmp"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/version"
+)
+
+// ConsolidatingTaint steers the scheduler away from a node that Reseat is emptying.
+const ConsolidatingTaint = "reseat/consolidating"
+
+// Node is a node without its pods.
+type Node struct {
+	update
+	Name          string
+	Labels        labels.Set
+	Taints        []Taint
+	Allocatable   Resources
+	Unschedulable bool
+	// Condition is the status of the Ready condition; True when there is none.
+	Condition      corev1.ConditionStatus
+	ConditionSince time.Time
+	// Minor is the kubelet's Kubernetes minor version; zero when unknown.
+	Minor uint
+	// Images is sorted by name.
+	Images []Image
+
+	// AvailableSince is when Available last became true.
+	AvailableSince time.Time
+	// ChangedAt is when the labels or allocatable were seen to change.
+	ChangedAt time.Time
+	// Emptying is set while Reseat consolidates the node, with or without the taint.
+	Emptying bool
+
+	// api carries the name and labels for Kubernetes' own affinity matching.
+	api *corev1.Node
+}
+
+// Image is an image that a node has pulled.
+type Image struct {
+	Name string
+	Size int64
+}
+
+// Taint is a taint and when it appeared.
+type Taint struct {
+	corev1.Taint
+	Since time.Time
+}
+
+// Passing reports whether the taint is one that comes and goes by itself.
+func (t *Taint) Passing() bool {
+	return strings.HasPrefix(t.Key, "node.kubernetes.io/") ||
+		strings.HasPrefix(t.Key, "node.cloudprovider.kubernetes.io/") ||
+		strings.HasSuffix(t.Key, "/agent-not-ready") ||
+		t.Key == "DeletionCandidateOfClusterAutoscaler"
+}
+
+// Drains reports whether the taint means that another controller is draining the node.
+func (t *Taint) Drains() bool {
+	return t.Key == "ToBeDeletedByClusterAutoscaler" || t.Key == "karpenter.sh/disrupted"
+}
+
+// NewNode trims a node.
+func NewNode(in *corev1.Node) *Node {
+	node := &Node{
+		Name:           intern(in.Name),
+		Labels:         internLabels(in.Labels),
+		Allocatable:    NewResources(in.Status.Allocatable),
+		Unschedulable:  in.Spec.Unschedulable,
+		Condition:      corev1.ConditionTrue,
+		ConditionSince: in.CreationTimestamp.Time,
+	}
+	node.api = &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: node.Name, Labels: node.Labels}}
+	if len(in.Status.Allocatable) == 0 {
+		node.Allocatable = NewResources(in.Status.Capacity)
+	}
+	if v, err := version.ParseGeneric(in.Status.NodeInfo.KubeletVersion); err == nil {
+		node.Minor = v.Minor()
+	}
+	for _, from := range in.Spec.Taints {
+		taint := Taint{Taint: corev1.Taint{Key: intern(from.Key), Value: from.Value, Effect: intern(from.Effect)}}
+		if from.TimeAdded != nil {
+			taint.Since = from.TimeAdded.Time
+		}
+		node.Taints = append(node.Taints, taint)
+	}
+	for _, condition := range in.Status.Conditions {
+		if condition.Type == corev1.NodeReady {
+			node.Condition, node.ConditionSince = intern(condition.Status), condition.LastTransitionTime.Time
+		}
+	}
+	for _, image := range in.Status.Images {
+		for _, name := range image.Names {
+			node.Images = append(node.Images, Image{intern(name), image.SizeBytes})
+		}
+	}
+	slices.SortFunc(node.Images, func(a, b Image) int { return cmp.Compare(a.Name, b.Name) })
+	node.Images = slices.Clone(node.Images) // sheds the spare capacity
+	return node
+}
+
+// Ref implements Object.
+func (n *Node) Ref() Ref { return Ref{Kind: KindNode, Name: n.Name} }
+
+// API returns the node's name and labels as an API object.
+func (n *Node) API() *corev1.Node { return n.api }
+
+// Ready reports whether the Ready condition is true.
+func (n *Node) Ready() bool { return n.Condition == corev1.ConditionTrue }
+
+// Lost reports whether the kubelet has stopped reporting.
+func (n *Node) Lost() bool { return n.Condition == corev1.ConditionUnknown }
+
+// Available reports whether the node is Ready, uncordoned and free of passing taints.
+func (n *Node) Available() bool {
+	return n.Ready() && !n.Unschedulable && n.FindTaint((*Taint).Passing) == nil
+}
+
+// FindTaint returns the first taint that matches, or nil.
+func (n *Node) FindTaint(matches func(*Taint) bool) *Taint {
+	for i := range n.Taints {
+		if matches(&n.Taints[i]) {
+			return &n.Taints[i]
+		}
+	}
+	return nil
+}
+
+// ConsolidationTaint returns Reseat's own taint, or nil.
+func (n *Node) ConsolidationTaint() *Taint {
+	return n.FindTaint(func(t *Taint) bool { return t.Key == ConsolidatingTaint })
+}
+
+// Consolidating reports whether Reseat is emptying the node or has emptied it.
+func (n *Node) Consolidating() bool { return n.Emptying || n.ConsolidationTaint() != nil }
+
+// With returns a changed copy. The change must leave the name and labels alone.
+func (n *Node) With(change func(*Node)) *Node {
+	changed := *n
+	changed.Taints = slices.Clone(n.Taints)
+	change(&changed)
+	return &changed
+}
+
+// SetConsolidationTaint adds or removes Reseat's taint, on a copy that With made.
+func (n *Node) SetConsolidationTaint(on bool) {
+	n.Taints = slices.DeleteFunc(n.Taints, func(t Taint) bool { return t.Key == ConsolidatingTaint })
+	if on {
+		n.Taints = append(n.Taints, Taint{Taint: corev1.Taint{Key: ConsolidatingTaint, Effect: corev1.TaintEffectPreferNoSchedule}})
+	}
+}
+
+func (n *Node) sameTaint(taint *Taint) *Taint {
+	return n.FindTaint(func(t *Taint) bool { return t.Taint == taint.Taint })
+}
+
+// sameShape reports whether the labels and allocatable are equal.
+func (n *Node) sameShape(m *Node) bool {
+	return maps.Equal(n.Labels, m.Labels) && reflect.DeepEqual(&n.Allocatable, &m.Allocatable)
+}
+
+func (n *Node) equal(m *Node) bool {
+	return n.Condition == m.Condition && n.Unschedulable == m.Unschedulable && n.Emptying == m.Emptying && n.Minor == m.Minor &&
+		slices.EqualFunc(n.Taints, m.Taints, func(a, b Taint) bool { return a.Taint == b.Taint }) &&
+		n.sameShape(m) && slices.Equal(n.Images, m.Images)
+}
+
+// NodeInfo is a node with its pods and their running totals. Unlike an Object, it changes in place.
+type NodeInfo struct {
+	// Node is nil while pods name a node that does not exist.
+	*Node
+	// Pods has finished, leaving and booked pods too.
+	Pods []*Pod
+	// Held is the room that the scheduler sees taken, with bookings.
+	Held                    Resources
+	ScoredCPU, ScoredMemory int64
+	// Load is the requests of the settled view.
+	Load Resources
+	// Tenants counts the settled pods that keep the node in use: all but DaemonSet and static ones.
+	Tenants int
+	// Disturbed is when Reseat last moved a pod from or to the node. Older usage samples are void.
+	Disturbed time.Time
+}
+
+func (n *NodeInfo) count(pod *Pod, sign int64) {
+	if !pod.HoldsRoom() {
+		return
+	}
+	n.Held.add(pod.Room(), sign)
+	n.ScoredCPU += sign * pod.ScoredCPU
+	n.ScoredMemory += sign * pod.ScoredMemory
+	if pod.Leaving() {
+		return
+	}
+	n.Load.add(pod.Room(), sign)
+	if !pod.NodeBound() {
+		n.Tenants += int(sign)
+	}
+}

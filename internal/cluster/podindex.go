@@ -1,0 +1,210 @@
+package cluster
+
+import (
+	"iter"
+	"maps"
+	"slices"
+	"time"
+)
+
+// Group is the pods of one template. Selectors are matched once a group, not once a pod.
+type Group struct {
+	*Template
+	Pods []*Pod
+}
+
+// Workload is the pods that one controller keeps, across its revisions.
+type Workload struct {
+	Ref    Ref
+	Groups []*Group
+}
+
+// Pods yields the workload's pods, booked ones included. A nil workload has none.
+func (w *Workload) Pods() iter.Seq[*Pod] {
+	return func(yield func(*Pod) bool) {
+		if w == nil {
+			return
+		}
+		for _, group := range w.Groups {
+			for _, pod := range group.Pods {
+				if !yield(pod) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Count counts the workload's pods that match.
+func (w *Workload) Count(matches func(*Pod) bool) int {
+	n := 0
+	for pod := range w.Pods() {
+		if matches(pod) {
+			n++
+		}
+	}
+	return n
+}
+
+type label struct{ key, value string }
+
+type namespace struct {
+	pods    map[string]*Pod
+	groups  map[*Template]*Group
+	byLabel map[label][]*Group
+	// spreading holds the groups with spread constraints; affine, those whose pod affinity stays in the namespace.
+	spreading, affine []*Group
+}
+
+// Pod returns a pod, or nil.
+func (c *Cluster) Pod(namespace, name string) *Pod {
+	if ns := c.namespaces[namespace]; ns != nil {
+		return ns.pods[name]
+	}
+	return nil
+}
+
+// Current returns the model's version of a pod, or nil when it is gone or another has its name.
+func (c *Cluster) Current(pod *Pod) *Pod {
+	if current := c.Pod(pod.Namespace, pod.Name); current != nil && current.UID == pod.UID {
+		return current
+	}
+	return nil
+}
+
+// Pods yields every pod but the booked ones, in no order.
+func (c *Cluster) Pods() iter.Seq[*Pod] {
+	return func(yield func(*Pod) bool) {
+		for _, ns := range c.namespaces {
+			for _, pod := range ns.pods {
+				if !yield(pod) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Workload returns a workload that has pods, or nil.
+func (c *Cluster) Workload(ref Ref) *Workload { return c.workloads[ref] }
+
+// Workloads returns the workloads by name. The caller must not change the slice.
+func (c *Cluster) Workloads() []*Workload {
+	if c.sortedWorkloads == nil {
+		c.sortedWorkloads = slices.SortedFunc(maps.Values(c.workloads), func(a, b *Workload) int { return compareRefs(a.Ref, b.Ref) })
+	}
+	return c.sortedWorkloads
+}
+
+func (c *Cluster) putPod(pod *Pod, seen time.Time) {
+	old := c.Pod(pod.Namespace, pod.Name)
+	if old != nil && old.UID != pod.UID {
+		c.removePod(old)
+		old = nil
+	}
+	if _, evicting := c.evicting[pod.UID]; evicting != pod.Evicting {
+		pod = pod.With(func(p *Pod) { p.Evicting = evicting })
+	}
+	if pod.Detail.Unknown != "" {
+		detail := *pod.Detail
+		detail.UnknownSince = StampOf(began(detail.UnknownSince.Time(), seen))
+		if old != nil && old.Detail.Unknown != "" {
+			detail.UnknownSince = old.Detail.UnknownSince
+		}
+		pod = pod.With(func(p *Pod) { p.Detail = &detail })
+	}
+	if old != nil && old.equal(pod) {
+		return
+	}
+	c.swap(old, pod)
+	c.namespaces[pod.Namespace].pods[pod.Name] = pod
+	change := Change{New: pod}
+	if old != nil {
+		change.Old = old
+	}
+	c.record(change)
+}
+
+func (c *Cluster) removePod(pod *Pod) {
+	delete(c.namespaces[pod.Namespace].pods, pod.Name)
+	delete(c.evicting, pod.UID)
+	c.swap(pod, nil)
+	c.record(Change{Old: pod})
+}
+
+// swap replaces one pod by another in the node and group indexes. Either may be nil.
+func (c *Cluster) swap(old, pod *Pod) {
+	// Adding first keeps a group, workload and namespace alive through the swap.
+	if pod != nil {
+		info, group := c.infoFor(pod.NodeName), c.groupFor(pod.Template)
+		info.Pods, group.Pods = append(info.Pods, pod), append(group.Pods, pod)
+		c.countPod(info, pod, 1)
+	}
+	if old != nil {
+		info, group := c.infoFor(old.NodeName), c.groupFor(old.Template)
+		info.Pods, group.Pods = without(info.Pods, old), without(group.Pods, old)
+		c.countPod(info, old, -1)
+		c.pruneInfo(old.NodeName, info)
+		if len(group.Pods) == 0 {
+			c.dropGroup(group)
+		}
+	}
+}
+
+func (c *Cluster) countPod(info *NodeInfo, pod *Pod, sign int64) {
+	c.countOutage(info, -1)
+	info.count(pod, sign)
+	c.countOutage(info, 1)
+}
+
+func (c *Cluster) groupFor(t *Template) *Group {
+	ns := c.namespaces[t.Namespace]
+	if ns == nil {
+		ns = &namespace{pods: map[string]*Pod{}, groups: map[*Template]*Group{}, byLabel: map[label][]*Group{}}
+		c.namespaces[t.Namespace] = ns
+	}
+	group := ns.groups[t]
+	if group != nil {
+		return group
+	}
+	group = &Group{Template: t}
+	ns.groups[t] = group
+	if c.workloads[t.Workload] == nil {
+		c.workloads[t.Workload], c.sortedWorkloads = &Workload{Ref: t.Workload}, nil
+	}
+	c.reindex(ns, group, func(groups []*Group, g *Group) []*Group { return append(groups, g) })
+	return group
+}
+
+func (c *Cluster) dropGroup(group *Group) {
+	ns := c.namespaces[group.Namespace]
+	delete(ns.groups, group.Template)
+	c.reindex(ns, group, without)
+	if len(c.workloads[group.Workload].Groups) == 0 {
+		delete(c.workloads, group.Workload)
+		c.sortedWorkloads = nil
+	}
+	if len(ns.groups) == 0 {
+		delete(c.namespaces, group.Namespace)
+	}
+}
+
+// reindex applies edit, which adds or removes the group, to every list that it belongs in.
+func (c *Cluster) reindex(ns *namespace, group *Group, edit func([]*Group, *Group) []*Group) {
+	workload := c.workloads[group.Workload]
+	workload.Groups = edit(workload.Groups, group)
+	for key, value := range group.Labels {
+		l := label{key, value}
+		if ns.byLabel[l] = edit(ns.byLabel[l], group); len(ns.byLabel[l]) == 0 {
+			delete(ns.byLabel, l)
+		}
+	}
+	if len(group.Spread) > 0 {
+		ns.spreading = edit(ns.spreading, group)
+	}
+	if group.reachesOut(group.Namespace) {
+		c.reaching = edit(c.reaching, group)
+	} else if len(group.Terms) > 0 {
+		ns.affine = edit(ns.affine, group)
+	}
+}

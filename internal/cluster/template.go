@@ -1,0 +1,263 @@
+package cluster
+
+import (
+	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+	resourcehelper "k8s.io/component-helpers/resource"
+)
+
+// Template is what replicas have in common. Equal templates are one pointer.
+type Template struct {
+	Namespace string
+	Labels    labels.Set
+	// Workload is the Deployment behind a ReplicaSet, else the controlling owner, else the pod itself.
+	Workload Ref
+	// Owners has the controlling owner first.
+	Owners []OwnerRef
+	// Revision changes when the workload's pod template does.
+	Revision string
+	Marks    Marks
+
+	Priority  int32
+	QoS       corev1.PodQOSClass
+	Scheduler string
+
+	Requests Resources
+	// ScoredCPU and ScoredMemory count a missing request as the scheduler's scores do.
+	ScoredCPU, ScoredMemory int64
+	Images, InitImages      []string
+	Ports                   []Port
+
+	Claims    []string
+	Ephemeral []EphemeralVolume
+	// LocalVolume describes the first emptyDir or hostPath volume, if there is one.
+	LocalVolume string
+
+	Rules
+}
+
+// OwnerRef is an owner reference.
+type OwnerRef struct {
+	Kind Kind
+	Name string
+	UID  types.UID
+}
+
+// Port is a host port. An empty IP stands for every address.
+type Port struct {
+	IP       string
+	Protocol corev1.Protocol
+	Number   int32
+}
+
+// EphemeralVolume is a volume that is provisioned anew for each pod.
+type EphemeralVolume struct {
+	Name string
+	// Class is empty for the default storage class.
+	Class string
+}
+
+// Marks is a set of yes-or-no facts about a template.
+type Marks uint16
+
+// The marks, most of them annotations.
+const (
+	MarkEvict Marks = 1 << iota
+	MarkNeverEvict
+	MarkPreferNoEviction
+	MarkRequestEvictOnly
+	MarkEvictionInProgress
+	MarkDoNotDisrupt
+	MarkNotSafeToEvict
+	MarkStatic
+	MarkDaemon
+	MarkGated
+	MarkResourceClaims
+)
+
+// The annotations that marks come from.
+const (
+	AnnotationEvict              = "descheduler.alpha.kubernetes.io/evict"
+	AnnotationPreferNoEviction   = "descheduler.alpha.kubernetes.io/prefer-no-eviction"
+	AnnotationRequestEvictOnly   = "descheduler.alpha.kubernetes.io/request-evict-only"
+	AnnotationEvictionInProgress = "descheduler.alpha.kubernetes.io/eviction-in-progress"
+	AnnotationDoNotDisrupt       = "karpenter.sh/do-not-disrupt"
+	AnnotationSafeToEvict        = "cluster-autoscaler.kubernetes.io/safe-to-evict"
+	annotationConfigSource       = "kubernetes.io/config.source"
+)
+
+// Has reports whether any of the given marks is set.
+func (m Marks) Has(marks Marks) bool { return m&marks != 0 }
+
+// NodeBound reports whether the pods belong to their node, as DaemonSet and static pods do.
+func (t *Template) NodeBound() bool { return t.Marks.Has(MarkDaemon | MarkStatic) }
+
+// Controller is the UID of the controlling owner, if there is one.
+func (t *Template) Controller() types.UID {
+	if len(t.Owners) == 0 {
+		return ""
+	}
+	return t.Owners[0].UID
+}
+
+// OwnedBy reports whether an owner, or the workload behind it, has one of the kinds.
+func (t *Template) OwnedBy(kinds ...Kind) bool {
+	for _, kind := range kinds {
+		for _, owner := range t.Owners {
+			if owner.Kind == kind || t.Workload.Kind == kind {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+var scoringDefaults = corev1.ResourceList{
+	corev1.ResourceCPU:    resource.MustParse("100m"),
+	corev1.ResourceMemory: resource.MustParse("200Mi"),
+}
+
+// newTemplate builds a template from a pod that sharedPart has trimmed.
+func newTemplate(in *corev1.Pod, marks Marks, specHash uint64) *Template {
+	scored := NewResources(resourcehelper.PodRequests(in, resourcehelper.PodResourcesOptions{NonMissingContainerRequests: scoringDefaults}))
+	t := &Template{
+		Namespace: intern(in.Namespace),
+		Labels:    internLabels(in.Labels),
+		Marks:     marks,
+		QoS:       intern(in.Status.QOSClass),
+		Scheduler: intern(in.Spec.SchedulerName),
+		Requests:  NewResources(resourcehelper.PodRequests(in, resourcehelper.PodResourcesOptions{})),
+		ScoredCPU: scored.CPU, ScoredMemory: scored.Memory,
+		Rules: newRules(in),
+	}
+	t.Requests.Pods = 1
+	if in.Spec.Priority != nil {
+		t.Priority = *in.Spec.Priority
+	}
+	t.setOwners(in)
+	t.Revision = revisionOf(t.Labels, specHash)
+	for i := range in.Spec.Containers {
+		t.Images = append(t.Images, intern(in.Spec.Containers[i].Image))
+		t.addPorts(&in.Spec.Containers[i])
+	}
+	for i := range in.Spec.InitContainers {
+		container := &in.Spec.InitContainers[i]
+		t.InitImages = append(t.InitImages, intern(container.Image))
+		if container.RestartPolicy != nil && *container.RestartPolicy == corev1.ContainerRestartPolicyAlways {
+			t.addPorts(container)
+		}
+	}
+	for i := range in.Spec.Volumes {
+		t.addVolume(&in.Spec.Volumes[i])
+	}
+	return t
+}
+
+// replicaSetParents maps the label that ends a ReplicaSet's name to the kind
+// that made it. Reading the name needs no right to read ReplicaSets.
+var replicaSetParents = map[string]Kind{"pod-template-hash": KindDeployment, "rollouts-pod-template-hash": "Rollout"}
+
+func (t *Template) setOwners(in *corev1.Pod) {
+	t.Workload = Ref{KindPod, t.Namespace, in.Name}
+	controller := metav1.GetControllerOfNoCopy(in)
+	for _, owner := range in.OwnerReferences {
+		t.Owners = append(t.Owners, OwnerRef{intern(Kind(owner.Kind)), owner.Name, owner.UID})
+		if last := len(t.Owners) - 1; controller != nil && owner.Name == controller.Name && owner.Kind == controller.Kind {
+			t.Owners[0], t.Owners[last] = t.Owners[last], t.Owners[0]
+		}
+	}
+	if len(t.Owners) == 0 {
+		return
+	}
+	t.Workload.Kind, t.Workload.Name = t.Owners[0].Kind, t.Owners[0].Name
+	for label, kind := range replicaSetParents {
+		if hash := t.Labels[label]; hash != "" && t.Workload.Kind == KindReplicaSet {
+			if name, ok := strings.CutSuffix(t.Workload.Name, "-"+hash); ok {
+				t.Workload.Kind, t.Workload.Name = kind, name
+			}
+		}
+	}
+}
+
+func revisionOf(podLabels labels.Set, specHash uint64) string {
+	for _, label := range []string{"pod-template-hash", "controller-revision-hash", "rollouts-pod-template-hash"} {
+		if revision := podLabels[label]; revision != "" {
+			return revision
+		}
+	}
+	return strconv.FormatUint(specHash, 36)
+}
+
+func (t *Template) addPorts(container *corev1.Container) {
+	for _, p := range container.Ports {
+		port := Port{p.HostIP, intern(p.Protocol), p.HostPort}
+		if port.IP == "0.0.0.0" {
+			port.IP = ""
+		}
+		if port.Protocol == "" {
+			port.Protocol = corev1.ProtocolTCP
+		}
+		t.Ports = append(t.Ports, port)
+	}
+}
+
+func (t *Template) addVolume(volume *corev1.Volume) {
+	switch {
+	case volume.PersistentVolumeClaim != nil:
+		t.Claims = append(t.Claims, volume.PersistentVolumeClaim.ClaimName)
+	case volume.Ephemeral != nil:
+		ephemeral := EphemeralVolume{Name: volume.Name}
+		if claim := volume.Ephemeral.VolumeClaimTemplate; claim != nil && claim.Spec.StorageClassName != nil {
+			ephemeral.Class = *claim.Spec.StorageClassName
+		}
+		t.Ephemeral = append(t.Ephemeral, ephemeral)
+	case t.LocalVolume != "":
+	case volume.EmptyDir != nil:
+		t.LocalVolume = intern("emptyDir volume " + volume.Name)
+	case volume.HostPath != nil:
+		t.LocalVolume = intern("hostPath volume " + volume.Name)
+	}
+}
+
+func marksOf(in *corev1.Pod) Marks {
+	var marks Marks
+	set := func(mark Marks, is bool) {
+		if is {
+			marks |= mark
+		}
+	}
+	for key, value := range in.Annotations {
+		no := strings.EqualFold(value, "false")
+		switch key {
+		case AnnotationEvict:
+			set(MarkEvict, !no)
+			set(MarkNeverEvict, no)
+		case AnnotationPreferNoEviction:
+			marks |= MarkPreferNoEviction
+		case AnnotationRequestEvictOnly:
+			marks |= MarkRequestEvictOnly
+		case AnnotationEvictionInProgress:
+			marks |= MarkEvictionInProgress
+		case AnnotationDoNotDisrupt:
+			set(MarkDoNotDisrupt, !no)
+		case AnnotationSafeToEvict:
+			set(MarkNotSafeToEvict, no)
+		case corev1.MirrorPodAnnotationKey:
+			marks |= MarkStatic
+		case annotationConfigSource:
+			set(MarkStatic, value != "api")
+		}
+	}
+	for i := range in.OwnerReferences {
+		set(MarkDaemon, Kind(in.OwnerReferences[i].Kind) == KindDaemonSet)
+	}
+	set(MarkGated, len(in.Spec.SchedulingGates) > 0)
+	set(MarkResourceClaims, len(in.Spec.ResourceClaims) > 0)
+	return marks
+}

@@ -1,0 +1,63 @@
+// Package decision holds the words that strategies, the guard and the engine share.
+package decision
+
+import (
+	"time"
+
+	"github.com/reseat/reseat/internal/cluster"
+)
+
+// Kind is how much a proposal is needed, which sets what it has to prove.
+type Kind string
+
+// The kinds of proposal.
+const (
+	// Removal is of a pod that is failed, lost or too old.
+	Removal Kind = "Removal"
+	// RequiredMove is of a pod whose node breaks a hard rule.
+	RequiredMove Kind = "RequiredMove"
+	// OptionalMove is for balance or preference.
+	OptionalMove Kind = "OptionalMove"
+)
+
+// Proposal is a strategy's wish to evict a pod, or to empty a node.
+type Proposal struct {
+	Kind Kind
+	// Pod is nil for a drain.
+	Pod   *cluster.Pod
+	Drain *Drain
+	// Reason is a sentence with the real values.
+	Reason string
+	// NotBefore is when the state behind the proposal will have lasted for its trigger's `after`.
+	NotBefore time.Time
+	// Objection is why the strategy itself would leave the pod, although it matches.
+	Objection string
+	// Advice is added to the verdict when the pod would not land where that helps.
+	Advice string
+	// Note is added to the log when the pod is evicted.
+	Note string
+	// BadState marks a removal that was futile if the replacement ends up the same.
+	BadState bool
+	// DespiteDrain is set when the policy asks for the pod although another controller drains its node.
+	DespiteDrain bool
+	// NodeLimit caps the strategy's evictions from the pod's node in one window. Nil is no cap.
+	NodeLimit *uint
+}
+
+// Drain is all of one node's optional moves, judged as a whole.
+type Drain struct {
+	Node string
+	Pods []*cluster.Pod
+	// Idle holds empty nodes that are tainted with it, or the scheduler would fill them instead.
+	Idle []string
+}
+
+// Cost gives a strategy's measure with one pod's replacement on a node; lower is better.
+// Only differences between nodes have meaning. NaN means that the node cannot be measured.
+type Cost func(*cluster.NodeInfo) float64
+
+// Strategy identifies one strategy of one profile.
+type Strategy struct {
+	Profile string `json:"profile"`
+	Name    string `json:"strategy"`
+}
