@@ -159,7 +159,7 @@ func (d *Detail) addContainers(role ContainerRole, statuses []corev1.ContainerSt
 }
 
 // Lost reports whether the kubelet has lost track of the container.
-func (c Container) Lost() bool { return c.Reason == "Unknown" || c.Reason == "ContainerStatusUnknown" }
+func (c *Container) Lost() bool { return c.Reason == "Unknown" || c.Reason == "ContainerStatusUnknown" }
 
 // headedFor returns the nominated node, or the one that a DaemonSet made the pod for.
 func headedFor(in *corev1.Pod) string {

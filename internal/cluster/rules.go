@@ -58,8 +58,8 @@ type Spread struct {
 	HonorAffinity, HonorTaints bool
 }
 
-// Counts reports whether the constraint counts pods of a template in its namespace.
-func (s *Spread) Counts(t *Template) bool {
+// Selects reports whether the constraint counts pods of a template in its namespace.
+func (s *Spread) Selects(t *Template) bool {
 	if s.Owner != nil {
 		return len(t.Owners) > 0 && t.Owners[0] == *s.Owner && s.Selector.Matches(t.Labels)
 	}

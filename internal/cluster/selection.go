@@ -130,7 +130,7 @@ func (c *Cluster) Counted(t *Template, spread *Spread) iter.Seq[*Pod] {
 		counts := false
 		for pod := range pods {
 			if pod.Template != last {
-				last, counts = pod.Template, spread.Counts(pod.Template)
+				last, counts = pod.Template, spread.Selects(pod.Template)
 			}
 			if counts && pod.Settled() && !yield(pod) {
 				return

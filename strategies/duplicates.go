@@ -1,0 +1,177 @@
+package strategies
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/reseat/reseat/internal/cluster"
+	"github.com/reseat/reseat/internal/decision"
+)
+
+type duplicatesArgs struct {
+	Namespaces        filter[string] `json:"namespaces"`
+	ExcludeOwnerKinds []cluster.Kind `json:"excludeOwnerKinds"`
+}
+
+// duplicates spreads the replicas of one owner over the nodes that could run them.
+type duplicates struct {
+	byWorkload
+	scope
+	excluded []cluster.Kind
+}
+
+func (a *duplicatesArgs) Build(problems *Problems) Strategy {
+	return &duplicates{scope: scopeArgs{Namespaces: a.Namespaces}.scope(problems), excluded: a.ExcludeOwnerKinds}
+}
+
+func (d *duplicates) Events() []cluster.Event {
+	return []cluster.Event{cluster.NodeReady, cluster.TaintChanged, cluster.NodeChanged, cluster.PodPlaced, cluster.PodChanged, cluster.PodRemoved}
+}
+
+func (d *duplicates) considers(t *cluster.Template) bool {
+	return len(t.Owners) > 0 && !t.NodeBound() && d.covers(t) && !t.OwnedBy(d.excluded...)
+}
+
+func (d *duplicates) Targets(s *Scene) []cluster.Target {
+	return workloadsWhere(s, func(g *cluster.Group) bool { return d.considers(g.Template) })
+}
+
+func (d *duplicates) Affected(s *Scene, signal *cluster.Signal) Reach {
+	var reach Reach
+	switch {
+	case signal.Pod != nil:
+		for _, pod := range []*cluster.Pod{signal.Pod, signal.OldPod} {
+			if pod != nil && signal.Rearranges() && d.considers(pod.Template) {
+				reach.add(d.TargetOf(pod))
+			}
+		}
+	case s.opens(signal):
+		reach.All = true
+	case s.resumes(signal):
+		for _, pod := range s.Cluster.PodsOn(signal.Node.Name) {
+			if d.considers(pod.Template) {
+				reach.add(d.TargetOf(pod))
+			}
+		}
+	}
+	return reach
+}
+
+// twins is the settled pods of one owner that run the same images.
+type twins struct {
+	size    int
+	perNode map[string]int
+}
+
+func areTwins(a, b *cluster.Template) bool {
+	return a == b || (a.Owners[0] == b.Owners[0] && slices.Equal(slices.Sorted(slices.Values(a.Images)), slices.Sorted(slices.Values(b.Images))))
+}
+
+func twinsOf(s *Scene, t *cluster.Template) twins {
+	set := twins{perNode: map[string]int{}}
+	for _, group := range s.Cluster.Workload(t.Workload).Groups {
+		if len(group.Owners) == 0 || !areTwins(group.Template, t) {
+			continue
+		}
+		for _, pod := range group.Pods {
+			if pod.Settled() {
+				set.size++
+				set.perNode[pod.NodeName]++
+			}
+		}
+	}
+	return set
+}
+
+// share is the most that one node should run of size replicas. It is zero when fewer than two nodes could.
+func share(s *Scene, t *cluster.Template, size int) (limit, nodes int) {
+	for _, node := range s.Cluster.Nodes() {
+		if s.Open(node.Node) && t.Admits(node.Node) {
+			if nodes++; nodes >= max(size, 2) {
+				break // more nodes cannot bring the share below one
+			}
+		}
+	}
+	if nodes < 2 {
+		return 0, nodes
+	}
+	return (size + nodes - 1) / nodes, nodes
+}
+
+func (d *duplicates) Evaluate(s *Scene, target cluster.Target) Result {
+	var result Result
+	var last *cluster.Template
+	var set twins
+	limit, nodes := -1, 0
+	crowd := map[*cluster.Pod]int{}
+	for pod := range s.Cluster.Workload(cluster.Ref(target)).Pods() {
+		if !pod.Movable() || !d.considers(pod.Template) {
+			continue
+		}
+		result.Examined++
+		if pod.Template != last {
+			if last == nil || !areTwins(last, pod.Template) {
+				set = twinsOf(s, pod.Template)
+			}
+			last, limit = pod.Template, -1
+		}
+		here := set.perNode[pod.NodeName]
+		if here < 2 {
+			continue
+		}
+		if limit < 0 {
+			limit, nodes = share(s, pod.Template, set.size)
+		}
+		if node := s.working(pod.NodeName); limit > 0 && here > limit && node != nil && !node.Consolidating() {
+			crowd[pod] = here
+			result.Proposals = append(result.Proposals, decision.Proposal{Kind: decision.OptionalMove, Pod: pod, Reason: fmt.Sprintf(
+				"node %s runs %d of %d replicas; spread over %d nodes, none would run more than %d", pod.NodeName, here, set.size, nodes, limit)})
+		}
+	}
+	slices.SortFunc(result.Proposals, func(a, b decision.Proposal) int {
+		return cmp.Or(cmp.Compare(crowd[b.Pod], crowd[a.Pod]), leastMissed(a.Pod, b.Pod))
+	})
+	return result
+}
+
+func (d *duplicates) Measure() string { return "duplicates" }
+
+func (d *duplicates) Cost(s *Scene, pod *cluster.Pod) decision.Cost {
+	if !d.considers(pod.Template) {
+		return nil
+	}
+	set := twinsOf(s, pod.Template)
+	limit, _ := share(s, pod.Template, set.size+1)
+	if limit == 0 {
+		return nil
+	}
+	return func(node *cluster.NodeInfo) float64 {
+		return float64(rank(set.perNode[node.Name] >= limit && !node.Consolidating()))
+	}
+}
+
+func (d *duplicates) Explain(s *Scene, pod *cluster.Pod) string {
+	if why := cmp.Or(d.uncovered(pod), s.immobile(pod)); why != "" {
+		return why
+	}
+	if pod.OwnedBy(d.excluded...) {
+		return fmt.Sprintf("`excludeOwnerKinds` %v leaves its owner out", d.excluded)
+	}
+	if !d.considers(pod.Template) {
+		return "the pod is not one of a set of replicas"
+	}
+	set := twinsOf(s, pod.Template)
+	here := set.perNode[pod.NodeName]
+	if here < 2 {
+		return fmt.Sprintf("it is the only replica on node %s", pod.NodeName)
+	}
+	limit, nodes := share(s, pod.Template, set.size)
+	switch {
+	case limit == 0:
+		return fmt.Sprintf("node %s runs %d replicas, but fewer than two available nodes would take them", pod.NodeName, here)
+	case here > limit:
+		return fmt.Sprintf("node %s is being consolidated", pod.NodeName)
+	}
+	return fmt.Sprintf("node %s runs %d of %d replicas, which is within the even share of %d over the %d nodes that would take them", pod.NodeName, here, set.size, limit, nodes)
+}

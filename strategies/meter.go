@@ -1,0 +1,107 @@
+package strategies
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/reseat/reseat/internal/cluster"
+)
+
+// metricResource is the one resource that a Prometheus query measures.
+const metricResource corev1.ResourceName = "MetricResource"
+
+type metricsArgs struct {
+	Source        string `json:"source"`
+	MetricsServer bool   `json:"metricsServer"`
+	Prometheus    *struct {
+		Query string `json:"query"`
+	} `json:"prometheus"`
+}
+
+// source checks the block against the resources that have thresholds. With no block, load is requests.
+func (a *metricsArgs) source(resources []corev1.ResourceName, problems *Problems) cluster.UsageSource {
+	if a == nil {
+		return ""
+	}
+	const kubernetes, prometheus = "KubernetesMetrics", "Prometheus"
+	path := field.NewPath("metricsUtilization")
+	switch {
+	case a.Source == kubernetes && a.MetricsServer:
+		problems.fail(field.Forbidden(path.Child("metricsServer"), "is the old form of source: KubernetesMetrics; set only one"))
+	case a.Source == kubernetes && a.Prometheus != nil:
+		problems.fail(field.Forbidden(path.Child("prometheus"), "needs source: Prometheus"))
+	case a.Source == kubernetes || a.MetricsServer:
+		for _, name := range resources {
+			if name != corev1.ResourceCPU && name != corev1.ResourceMemory && name != corev1.ResourcePods {
+				problems.fail(field.Forbidden(field.NewPath("thresholds", string(name)), "KubernetesMetrics measures only cpu, memory and pods"))
+			}
+		}
+		return cluster.MetricsAPI
+	case a.Source != prometheus:
+		problems.fail(field.NotSupported(path.Child("source"), a.Source, []string{kubernetes, prometheus}))
+	case a.Prometheus == nil || a.Prometheus.Query == "":
+		problems.fail(field.Required(path.Child("prometheus", "query"), "source: Prometheus needs a query"))
+	case len(resources) != 1 || resources[0] != metricResource:
+		problems.fail(field.Forbidden(field.NewPath("thresholds"), "with Prometheus the only key is "+string(metricResource)))
+	default:
+		return cluster.UsageSource(a.Prometheus.Query)
+	}
+	return ""
+}
+
+// meter reads load, in percent, from requests or from usage samples.
+type meter struct {
+	source cluster.UsageSource
+	usage  *cluster.Usage
+}
+
+func newMeter(s *Scene, source cluster.UsageSource) meter {
+	return meter{source, cluster.Find[*cluster.Usage](s.Cluster, cluster.KindUsage, "", string(source))}
+}
+
+// measures reports whether the node has a sample that is newer than Reseat's last move there.
+func (m meter) measures(node *cluster.NodeInfo) bool {
+	if m.source == "" {
+		return true
+	}
+	if m.usage == nil {
+		return false
+	}
+	sample, ok := m.usage.Nodes[node.Name]
+	return ok && !sample.At.Before(node.Disturbed)
+}
+
+// sampled reports whether a resource's load comes from a sample.
+func (m meter) sampled(name corev1.ResourceName) bool {
+	return m.source != "" && name != corev1.ResourcePods
+}
+
+func (m meter) node(node *cluster.NodeInfo, name corev1.ResourceName) float64 {
+	if !m.sampled(name) {
+		return percentOf(node, name, node.Load.Get(name))
+	}
+	sample := m.usage.Nodes[node.Name]
+	if name == metricResource {
+		return 100 * sample.Ratio
+	}
+	return percentOf(node, name, pick(name, sample.CPU, sample.Memory))
+}
+
+// pod is how much of a resource the pod takes, if that is known.
+func (m meter) pod(pod *cluster.Pod, name corev1.ResourceName) (int64, bool) {
+	if !m.sampled(name) {
+		return pod.Room().Get(name), true
+	}
+	if m.usage == nil {
+		return 0, false
+	}
+	sample, ok := m.usage.Pods[cluster.PodName{Namespace: pod.Namespace, Name: pod.Name}]
+	return pick(name, sample.CPU, sample.Memory), ok
+}
+
+func pick(name corev1.ResourceName, cpu, memory int64) int64 {
+	if name == corev1.ResourceCPU {
+		return cpu
+	}
+	return memory
+}

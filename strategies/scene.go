@@ -1,0 +1,120 @@
+package strategies
+
+import (
+	"fmt"
+	"time"
+
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/reseat/reseat/internal/cluster"
+)
+
+// Scene is everything that one strategy may read.
+type Scene struct {
+	Cluster *cluster.Cluster
+	Now     time.Time
+	// Nodes is the policy's nodeSelector.
+	Nodes labels.Selector
+	// After is how long the state behind an event must last before it counts for this strategy.
+	After func(cluster.Event, *cluster.Node, *cluster.Taint) time.Duration
+	// BrakeReleased restarts the clocks of unknown pods.
+	BrakeReleased time.Time
+	// DefaultSpread is the policy's scheduler.defaultConstraints.
+	DefaultSpread []cluster.Spread
+	// Levels is kept up to date for a Gauge.
+	Levels Levels
+}
+
+// Open reports whether pods may be aimed at a node.
+func (s *Scene) Open(node *cluster.Node) bool {
+	return s.works(node) && node.Available() && !node.Consolidating() &&
+		node.FindTaint((*cluster.Taint).Drains) == nil && !s.OpensAt(node).After(s.Now)
+}
+
+// OpensAt is when a node will have been available for long enough.
+func (s *Scene) OpensAt(node *cluster.Node) time.Time {
+	return s.ripeAt(cluster.NodeReady, node, nil, node.AvailableSince)
+}
+
+// ripeAt is when a state that began at since has lasted for its event's `after`.
+func (s *Scene) ripeAt(event cluster.Event, node *cluster.Node, taint *cluster.Taint, since time.Time) time.Time {
+	if since.IsZero() {
+		return since
+	}
+	return since.Add(s.After(event, node, taint))
+}
+
+// works reports whether pods may be moved off a node.
+func (s *Scene) works(node *cluster.Node) bool {
+	return node != nil && node.Ready() && s.Nodes.Matches(node.Labels)
+}
+
+// working returns a node that pods may be moved off, or nil.
+func (s *Scene) working(name string) *cluster.NodeInfo {
+	if node := s.Cluster.Node(name); node != nil && s.works(node.Node) {
+		return node
+	}
+	return nil
+}
+
+// opens reports whether a node's event may have given pods a new place to go.
+func (s *Scene) opens(signal *cluster.Signal) bool {
+	return (signal.Event == cluster.NodeReady || signal.Event == cluster.NodeChanged || signal.TaintRemoved) && s.Open(signal.Node)
+}
+
+// resumes reports whether a node's event may have brought its pods into reach.
+func (s *Scene) resumes(signal *cluster.Signal) bool {
+	return s.works(signal.Node) &&
+		(signal.Event == cluster.NodeReady || (signal.Event == cluster.NodeChanged && !s.works(signal.OldNode)))
+}
+
+// immobile says why no strategy moves the pod, or nothing if one may.
+func (s *Scene) immobile(pod *cluster.Pod) string {
+	node := s.Cluster.Node(pod.NodeName)
+	switch {
+	case pod.Finished():
+		return fmt.Sprintf("the pod has finished (%s), so there is nothing to move", pod.Phase)
+	case pod.NodeName == "":
+		return "the pod has no node yet"
+	case node == nil:
+		return fmt.Sprintf("its node %s does not exist", pod.NodeName)
+	case !s.Nodes.Matches(node.Labels):
+		return s.outsideSelector(pod)
+	case !node.Ready():
+		return fmt.Sprintf("its node %s is not Ready; PodLifeTime with the state Unknown evicts the pods of a lost node", node.Name)
+	}
+	return ""
+}
+
+func (s *Scene) outsideSelector(pod *cluster.Pod) string {
+	return fmt.Sprintf("its node %s is outside the policy's nodeSelector %q", pod.NodeName, s.Nodes)
+}
+
+// Level is how loaded a node is, by one strategy's thresholds.
+type Level int8
+
+// The levels. Unmeasured also covers nodes that the strategy does not count.
+const (
+	Unmeasured Level = iota
+	Under
+	Normal
+	Over
+)
+
+// Levels holds, for each level, the nodes at it and since when.
+type Levels [Over + 1]map[string]time.Time
+
+// at reports whether a node is at a level, and when it will have been there for long enough.
+func (s *Scene) at(level Level, node *cluster.Node) (ripe time.Time, ok bool) {
+	since, ok := s.Levels[level][node.Name]
+	if !ok {
+		return time.Time{}, false
+	}
+	return s.ripeAt(cluster.UtilizationChanged, node, nil, since), true
+}
+
+// settledAt reports whether a node has been at a level for long enough.
+func (s *Scene) settledAt(level Level, node *cluster.Node) bool {
+	ripe, ok := s.at(level, node)
+	return ok && !ripe.After(s.Now)
+}

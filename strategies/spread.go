@@ -1,0 +1,222 @@
+package strategies
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/reseat/reseat/internal/cluster"
+	"github.com/reseat/reseat/internal/decision"
+)
+
+type spreadArgs struct {
+	scopeArgs
+	Constraints            []corev1.UnsatisfiableConstraintAction `json:"constraints"`
+	TopologyBalanceNodeFit *bool                                  `json:"topologyBalanceNodeFit"`
+	// IncludeSoftConstraints is what older releases had in place of Constraints.
+	IncludeSoftConstraints bool `json:"includeSoftConstraints"`
+}
+
+// spread moves pods until their topology spread constraints hold.
+type spread struct {
+	byWorkload
+	scope
+	hard, soft bool
+}
+
+func (a *spreadArgs) Build(problems *Problems) Strategy {
+	oneOf(problems, "constraints", a.Constraints, corev1.DoNotSchedule, corev1.ScheduleAnyway)
+	if a.TopologyBalanceNodeFit != nil && !*a.TopologyBalanceNodeFit {
+		problems.warn(field.Invalid(field.NewPath("topologyBalanceNodeFit"), false,
+			"has no effect; to evict although no node has room, set the DefaultEvictor's nodeFit to false"))
+	}
+	return &spread{
+		scope: a.scope(problems),
+		hard:  len(a.Constraints) == 0 || slices.Contains(a.Constraints, corev1.DoNotSchedule),
+		soft:  a.IncludeSoftConstraints || slices.Contains(a.Constraints, corev1.ScheduleAnyway),
+	}
+}
+
+func (p *spread) Events() []cluster.Event {
+	return []cluster.Event{
+		cluster.NodeReady, cluster.TaintChanged, cluster.NodeChanged, cluster.NodeRemoved,
+		cluster.PodPlaced, cluster.PodChanged, cluster.PodRemoved,
+	}
+}
+
+func (p *spread) Targets(s *Scene) []cluster.Target {
+	return workloadsWhere(s, func(g *cluster.Group) bool { return p.considers(s, g.Template) })
+}
+
+func (p *spread) considers(s *Scene, t *cluster.Template) bool {
+	return (len(t.Spread) > 0 || len(s.DefaultSpread) > 0) && !t.NodeBound() && p.covers(t)
+}
+
+func constraintsOf(s *Scene, t *cluster.Template) []cluster.Spread {
+	if len(t.Spread) > 0 {
+		return t.Spread
+	}
+	return s.Cluster.DefaultSpread(t, s.DefaultSpread)
+}
+
+// enforces is true for every default constraint: the policy itself asks for those.
+func (p *spread) enforces(t *cluster.Template, constraint *cluster.Spread) bool {
+	return len(t.Spread) == 0 || (constraint.Hard && p.hard) || (!constraint.Hard && p.soft)
+}
+
+func (p *spread) Affected(s *Scene, signal *cluster.Signal) Reach {
+	var reach Reach
+	var pods []*cluster.Pod
+	switch {
+	case signal.Pod != nil:
+		if signal.Rearranges() {
+			pods = []*cluster.Pod{signal.Pod, cmp.Or(signal.OldPod, signal.Pod)}
+		}
+	case s.opens(signal):
+		return Reach{All: true}
+	default:
+		// A node that closes can upset only the constraints that count its pods.
+		pods = s.Cluster.PodsOn(signal.Node.Name)
+	}
+	matters := func(c cluster.Spread) bool { return signal.Event != cluster.TaintChanged || c.HonorTaints }
+	for _, pod := range pods {
+		if p.considers(s, pod.Template) && slices.ContainsFunc(constraintsOf(s, pod.Template), matters) {
+			reach.add(p.TargetOf(pod))
+		}
+		for _, group := range s.Cluster.Spreading(pod.Namespace) {
+			counts := func(c cluster.Spread) bool { return matters(c) && c.Selects(pod.Template) }
+			if slices.ContainsFunc(group.Spread, counts) && p.considers(s, group.Template) {
+				reach.add(cluster.Target(group.Workload))
+			}
+		}
+	}
+	return reach
+}
+
+// DependsOn covers Services, whose selectors say which pods a default constraint counts.
+func (p *spread) DependsOn(s *Scene, ref cluster.Ref) Reach {
+	if ref.Kind != cluster.KindService || len(s.DefaultSpread) == 0 {
+		return Reach{}
+	}
+	return Reach{Targets: workloadsWhere(s, func(g *cluster.Group) bool { return g.Namespace == ref.Namespace && p.considers(s, g.Template) })}
+}
+
+// skews measures the enforced constraints of the carrier that count pods of the template.
+func (p *spread) skews(s *Scene, carrier, counted *cluster.Template) []*skew {
+	var skews []*skew
+	constraints := constraintsOf(s, carrier)
+	for i := range constraints {
+		if p.enforces(carrier, &constraints[i]) && constraints[i].Selects(counted) {
+			skews = append(skews, newSkew(s, carrier, &constraints[i], constraints))
+		}
+	}
+	return skews
+}
+
+func (p *spread) Evaluate(s *Scene, target cluster.Target) Result {
+	var result Result
+	var last *cluster.Template
+	var broken []*skew
+	relief := map[*cluster.Pod][2]int{}
+	for pod := range s.Cluster.Workload(cluster.Ref(target)).Pods() {
+		if !pod.Movable() || !p.considers(s, pod.Template) {
+			continue
+		}
+		result.Examined++
+		if pod.Template != last {
+			last, broken = pod.Template, slices.DeleteFunc(p.skews(s, pod.Template, pod.Template), func(k *skew) bool { return k.moves() == 0 })
+		}
+		if len(broken) == 0 {
+			continue
+		}
+		var reasons []string
+		crowd := 0
+		for _, k := range broken {
+			if node := s.working(pod.NodeName); node != nil && k.Eligible(node.Node) && k.relievedBy(k.Counts[node.Labels[k.TopologyKey]]) {
+				reasons = append(reasons, k.String())
+				crowd += k.Counts[node.Labels[k.TopologyKey]]
+			}
+		}
+		if len(reasons) > 0 {
+			relief[pod] = [2]int{len(reasons), crowd}
+			result.Proposals = append(result.Proposals, decision.Proposal{Kind: decision.OptionalMove, Pod: pod, Reason: strings.Join(reasons, "; ")})
+		}
+	}
+	// A move that relieves several constraints saves the others a move of their own.
+	slices.SortFunc(result.Proposals, func(a, b decision.Proposal) int {
+		x, y := relief[a.Pod], relief[b.Pod]
+		return cmp.Or(slices.Compare(y[:], x[:]), leastMissed(a.Pod, b.Pod))
+	})
+	return result
+}
+
+func (p *spread) Measure() string { return "topology skew" }
+
+// Cost sums every enforced constraint that counts the pod, whichever workload carries it.
+func (p *spread) Cost(s *Scene, pod *cluster.Pod) decision.Cost {
+	type revision struct {
+		workload cluster.Ref
+		name     string
+	}
+	carriers := []*cluster.Template{pod.Template}
+	seen := map[revision]bool{{pod.Workload, pod.Revision}: true}
+	for _, group := range s.Cluster.Spreading(pod.Namespace) {
+		counts := func(c cluster.Spread) bool { return c.Selects(pod.Template) }
+		if r := (revision{group.Workload, group.Revision}); slices.ContainsFunc(group.Spread, counts) && !seen[r] &&
+			slices.ContainsFunc(group.Pods, (*cluster.Pod).Settled) {
+			seen[r], carriers = true, append(carriers, group.Template)
+		}
+	}
+	var terms []func(*cluster.Node) int
+	for _, carrier := range carriers {
+		if p.considers(s, carrier) {
+			for _, k := range p.skews(s, carrier, pod.Template) {
+				terms = append(terms, k.withPodOn(s))
+			}
+		}
+	}
+	if len(terms) == 0 {
+		return nil
+	}
+	return func(node *cluster.NodeInfo) float64 {
+		sum := 0
+		for _, moves := range terms {
+			sum += moves(node.Node)
+		}
+		return float64(sum)
+	}
+}
+
+func (p *spread) Explain(s *Scene, pod *cluster.Pod) string {
+	if why := cmp.Or(p.uncovered(pod), s.immobile(pod)); why != "" {
+		return why
+	}
+	constraints := constraintsOf(s, pod.Template)
+	if len(constraints) == 0 || pod.NodeBound() {
+		return "the pod has no topology spread constraint; `scheduler.defaultConstraints` can supply the cluster's"
+	}
+	var parts []string
+	for i := range constraints {
+		constraint := &constraints[i]
+		k := newSkew(s, pod.Template, constraint, constraints)
+		action := corev1.ScheduleAnyway
+		if constraint.Hard {
+			action = corev1.DoNotSchedule
+		}
+		switch {
+		case !p.enforces(pod.Template, constraint):
+			parts = append(parts, fmt.Sprintf("%s, but the constraint is %s, which `constraints` does not list", k, action))
+		case !constraint.Selects(pod.Template):
+			parts = append(parts, fmt.Sprintf("the constraint on %s does not select the pod itself", constraint.TopologyKey))
+		case k.moves() == 0:
+			parts = append(parts, fmt.Sprintf("%s, so the constraint holds among the domains that could take the pod", k))
+		default:
+			parts = append(parts, fmt.Sprintf("%s, but moving this pod would not narrow that", k))
+		}
+	}
+	return strings.Join(parts, "; ")
+}

@@ -1,0 +1,137 @@
+package strategies
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/reseat/reseat/internal/cluster"
+	"github.com/reseat/reseat/internal/decision"
+)
+
+type toleratedNodesArgs struct {
+	scopeArgs
+	IncludedTaints taintList `json:"includedTaints"`
+}
+
+// toleratedNodes moves pods back to the tainted nodes that they were meant for.
+type toleratedNodes struct {
+	byNode
+	scope
+	included taintList
+}
+
+func (a *toleratedNodesArgs) Build(problems *Problems) Strategy {
+	return &toleratedNodes{scope: a.scope(problems), included: a.IncludedTaints}
+}
+
+func (t *toleratedNodes) Events() []cluster.Event {
+	return []cluster.Event{cluster.NodeReady, cluster.TaintChanged, cluster.NodeChanged, cluster.PodPlaced, cluster.PodChanged}
+}
+
+func (t *toleratedNodes) Affected(s *Scene, signal *cluster.Signal) Reach {
+	switch {
+	case signal.Node == nil:
+		return Reach{}
+	case signal.Pod != nil:
+		if !signal.Rearranges() || !slices.ContainsFunc(signal.Pod.Tolerations, byKey) {
+			return Reach{}
+		}
+	case s.Open(signal.Node) && signal.Node.FindTaint(t.considers) != nil:
+		return Reach{All: true}
+	case !signal.TaintRemoved && !s.resumes(signal):
+		return Reach{}
+	}
+	return onNode(signal.Node.Name)
+}
+
+// byKey reports whether a toleration names a taint of the operator's own.
+func byKey(toleration corev1.Toleration) bool {
+	return toleration.Key != "" && !strings.HasPrefix(toleration.Key, "node.kubernetes.io/")
+}
+
+func (t *toleratedNodes) considers(taint *cluster.Taint) bool {
+	return !taint.Passing() && !taint.Drains() && taint.Key != cluster.ConsolidatingTaint && (t.included == nil || t.included.names(taint))
+}
+
+// invitation returns a taint of the node that the pod tolerates by key, or nil.
+func (t *toleratedNodes) invitation(pod *cluster.Pod, node *cluster.Node) *cluster.Taint {
+	return node.FindTaint(func(taint *cluster.Taint) bool {
+		for i, toleration := range pod.Tolerations {
+			if rules := (cluster.Rules{Tolerations: pod.Tolerations[i : i+1]}); byKey(toleration) && rules.Tolerates(taint) {
+				return t.considers(taint)
+			}
+		}
+		return false
+	})
+}
+
+// home returns an open node that invites the pod, and the taint by which it does.
+func (t *toleratedNodes) home(s *Scene, pod *cluster.Pod) (*cluster.Node, *cluster.Taint) {
+	if !slices.ContainsFunc(pod.Tolerations, byKey) || pod.NodeBound() {
+		return nil, nil
+	}
+	for _, node := range s.Cluster.Nodes() {
+		if taint := t.invitation(pod, node.Node); taint != nil && s.Open(node.Node) && pod.Admits(node.Node) {
+			return node.Node, taint
+		}
+	}
+	return nil, nil
+}
+
+func (t *toleratedNodes) Evaluate(s *Scene, target cluster.Target) Result {
+	return judgeNode(s, target.Name, t.scope, func(pod *cluster.Pod, node *cluster.NodeInfo) *decision.Proposal {
+		if t.invitation(pod, node.Node) != nil {
+			return nil
+		}
+		home, taint := t.home(s, pod)
+		if home == nil {
+			return nil
+		}
+		return &decision.Proposal{
+			Kind: decision.OptionalMove, Pod: pod,
+			Reason:    fmt.Sprintf("the pod tolerates the taint %s of node %s, and its own node %s has no such taint", taint.ToString(), home.Name, node.Name),
+			NotBefore: s.ripeAt(cluster.TaintChanged, home, taint, taint.Since),
+			Advice:    "a toleration does not attract; a preferred node affinity of weight 100 for " + labelFor(home, node.Node, taint) + " would bring the pod back",
+		}
+	})
+}
+
+// labelFor picks a label that tells the tainted node from the pod's own, preferring one that echoes the taint.
+func labelFor(home, own *cluster.Node, taint *cluster.Taint) string {
+	key := corev1.LabelHostname
+	score := func(k string) int {
+		return 4*rank(k == taint.Key) + 2*rank(home.Labels[k] == taint.Value || home.Labels[k] == taint.Key) + rank(k == corev1.LabelHostname)
+	}
+	for k, value := range home.Labels {
+		if own.Labels[k] != value && cmp.Or(cmp.Compare(score(k), score(key)), cmp.Compare(key, k)) > 0 {
+			key = k
+		}
+	}
+	return key + "=" + cmp.Or(home.Labels[key], home.Name)
+}
+
+func (t *toleratedNodes) Measure() string { return "pods away from their tolerated nodes" }
+
+func (t *toleratedNodes) Cost(_ *Scene, pod *cluster.Pod) decision.Cost {
+	if !t.covers(pod.Template) || !slices.ContainsFunc(pod.Tolerations, byKey) {
+		return nil
+	}
+	return func(node *cluster.NodeInfo) float64 { return float64(rank(t.invitation(pod, node.Node) == nil)) }
+}
+
+func (t *toleratedNodes) Explain(s *Scene, pod *cluster.Pod) string {
+	if why := cmp.Or(t.uncovered(pod), s.immobile(pod)); why != "" {
+		return why
+	}
+	if !slices.ContainsFunc(pod.Tolerations, byKey) {
+		return "the pod tolerates no taint by key; wildcards and node.kubernetes.io/* do not count"
+	}
+	if taint := t.invitation(pod, s.Cluster.Node(pod.NodeName).Node); taint != nil {
+		return fmt.Sprintf("the pod is already on a node with the taint %s", taint.ToString())
+	}
+	return "no available node that would take the pod has a taint that it tolerates by key (and that `includedTaints` allows)"
+}
