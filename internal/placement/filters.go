@@ -1,0 +1,93 @@
+package placement
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/reseat/reseat/internal/cluster"
+)
+
+// Misfit is the filter that rules a node out.
+type Misfit uint8
+
+// The filters. Those that only a change to the node can lift come first.
+const (
+	Fits Misfit = iota
+	Cordoned
+	Tainted
+	NotSelected
+	VolumeElsewhere
+	LacksRoom
+	PortTaken
+	AttachLimit
+	TooSkewed
+	AffinityUnmet
+	AntiAffinity
+	Shunned
+)
+
+// Misfit returns the first filter that the node fails.
+func (q *Question) Misfit(node *cluster.NodeInfo) Misfit {
+	q.placer.Work++
+	t := q.template
+	switch {
+	case t.CordonedOff(node.Node):
+		return Cordoned
+	case t.Untolerated(node.Node) != nil:
+		return Tainted
+	case !t.Selects(node.Node):
+		return NotSelected
+	case q.volumes.unreachable(node.Node) != nil:
+		return VolumeElsewhere
+	case lacking(t, node) != "":
+		return LacksRoom
+	case takenPort(t, node) != nil:
+		return PortTaken
+	case q.volumes.overLimit(q.placer.Cluster, node) != "":
+		return AttachLimit
+	case q.skewed(node.Node) != nil:
+		return TooSkewed
+	}
+	return q.affinity.misfit(node.Node)
+}
+
+// MayFit is the part of the filters that needs no Question, for a cheap test of one changed node.
+func MayFit(t *cluster.Template, node *cluster.NodeInfo) bool {
+	return lacking(t, node) == "" && t.Admits(node.Node) && takenPort(t, node) == nil
+}
+
+// lacking names the first resource that the node has too little of.
+func lacking(t *cluster.Template, node *cluster.NodeInfo) corev1.ResourceName {
+	want, have, held := &t.Requests, &node.Allocatable, &node.Held
+	switch {
+	case held.Pods >= have.Pods:
+		return corev1.ResourcePods
+	case want.CPU > 0 && want.CPU > have.CPU-held.CPU:
+		return corev1.ResourceCPU
+	case want.Memory > 0 && want.Memory > have.Memory-held.Memory:
+		return corev1.ResourceMemory
+	case want.Storage > 0 && want.Storage > have.Storage-held.Storage:
+		return corev1.ResourceEphemeralStorage
+	}
+	for _, amount := range want.Extended {
+		if amount.Value > 0 && amount.Value > have.Get(amount.Name)-held.Get(amount.Name) {
+			return amount.Name
+		}
+	}
+	return ""
+}
+
+func takenPort(t *cluster.Template, node *cluster.NodeInfo) *cluster.Port {
+	for i, want := range t.Ports {
+		clashes := func(held cluster.Port) bool {
+			return held.Number == want.Number && held.Protocol == want.Protocol && (held.IP == want.IP || held.IP == "" || want.IP == "")
+		}
+		for _, pod := range node.Pods {
+			if pod.HoldsRoom() && slices.ContainsFunc(pod.Ports, clashes) {
+				return &t.Ports[i]
+			}
+		}
+	}
+	return nil
+}

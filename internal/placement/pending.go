@@ -1,0 +1,55 @@
+package placement
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/reseat/reseat/internal/cluster"
+)
+
+// maxPending bounds the cost of one prediction. With more pods about to be placed, it would be a guess anyway.
+const maxPending = 200
+
+// Pending returns the pods that the scheduler will try before a new one, in its order.
+// It leaves out replacements whose room is booked already.
+func (p *Placer) Pending() []*cluster.Pod {
+	pending := slices.DeleteFunc(slices.Clone(p.Cluster.PodsOn("")), func(pod *cluster.Pod) bool {
+		return !pod.Live() || pod.Marks.Has(cluster.MarkGated)
+	})
+	slices.SortFunc(pending, func(a, b *cluster.Pod) int {
+		return cmp.Or(cmp.Compare(b.Priority, a.Priority), cmp.Compare(a.Created, b.Created), cmp.Compare(a.UID, b.UID))
+	})
+	booked := map[cluster.Ref]int{}
+	return slices.DeleteFunc(pending, func(pod *cluster.Pod) bool {
+		left, ok := booked[pod.Workload]
+		if !ok {
+			left = p.Cluster.Workload(pod.Workload).Count(func(pod *cluster.Pod) bool { return pod.Booked })
+		}
+		booked[pod.Workload] = left - 1
+		return left > 0
+	})
+}
+
+// BookPending supposes that the pods are where the scheduler will put them. It is false when there are too many.
+func (p *Placer) BookPending(whatIf *cluster.WhatIf, pending []*cluster.Pod) bool {
+	unschedulable := map[*cluster.Template]bool{}
+	booked := 0
+	for _, pod := range pending {
+		node := p.Cluster.Node(pod.Detail.Nominated)
+		if node == nil && pod.Detail.Nominated == "" && !unschedulable[pod.Template] {
+			q := p.Ask(pod.Template)
+			if best := q.Rank(q.Sample(pod.Name)).Best(); len(best) > 0 && !q.MayBePinned {
+				node = best[0]
+			}
+			unschedulable[pod.Template] = node == nil
+		}
+		if node == nil {
+			continue
+		}
+		if booked++; booked > maxPending {
+			return false
+		}
+		whatIf.Book(pod, node.Name)
+	}
+	return true
+}

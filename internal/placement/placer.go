@@ -1,0 +1,115 @@
+// Package placement predicts where kube-scheduler would put a new pod, by the
+// default profile's filters and scores.
+package placement
+
+import (
+	"fmt"
+	"hash/fnv"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/reseat/reseat/internal/cluster"
+)
+
+// Config mirrors a customised scheduler.
+type Config struct {
+	MostAllocated      bool
+	DefaultConstraints []cluster.Spread
+}
+
+// builtInConstraints is how the scheduler spreads a pod that has no constraints.
+var builtInConstraints = []cluster.Spread{
+	{TopologyKey: corev1.LabelHostname, MaxSkew: 3, MinDomains: 1, HonorAffinity: true},
+	{TopologyKey: corev1.LabelTopologyZone, MaxSkew: 5, MinDomains: 1, HonorAffinity: true},
+}
+
+// Placer answers questions about one cluster.
+type Placer struct {
+	Cluster *cluster.Cluster
+	Config  Config
+	// Work counts the nodes that were tested, so that a caller can pace itself without a clock.
+	Work int
+}
+
+// Question is one new pod against the cluster as it is now. A change to the model voids it.
+type Question struct {
+	placer   *Placer
+	template *cluster.Template
+	// Unknown names what decides the pod's placement but cannot be modelled.
+	Unknown string
+	// MayBePinned is set when that is a volume.
+	MayBePinned bool
+
+	volumes     volumes
+	constraints []cluster.Spread
+	// builtIn is set when the constraints are builtInConstraints, which tolerate missing labels.
+	builtIn  bool
+	spread   []hardSpread
+	affinity podAffinity
+}
+
+// Ask prepares the filters for a new pod of the template.
+func (p *Placer) Ask(t *cluster.Template) *Question {
+	q := &Question{placer: p, template: t, constraints: t.Spread}
+	if len(t.Spread) == 0 {
+		defaults := p.Config.DefaultConstraints
+		if q.builtIn = len(defaults) == 0; q.builtIn {
+			defaults = builtInConstraints
+		}
+		q.constraints = p.Cluster.DefaultSpread(t, defaults)
+	}
+	q.volumes, q.Unknown = findVolumes(p.Cluster, t)
+	q.MayBePinned = q.Unknown != ""
+	q.spread = countHardSpread(p.Cluster, t, q.constraints)
+	q.affinity = countPodAffinity(p.Cluster, t)
+	switch {
+	case q.Unknown != "":
+	case t.Invalid != "":
+		q.Unknown = fmt.Sprintf("a scheduling rule cannot be parsed (%s)", t.Invalid)
+	case t.Marks.Has(cluster.MarkResourceClaims):
+		q.Unknown = "the pod has resource claims, whose devices Reseat cannot see"
+	case !p.Cluster.Readable(cluster.KindNamespace) && selectsNamespaces(t):
+		q.Unknown = "the pod's affinity selects namespaces, which Reseat cannot read"
+	}
+	return q
+}
+
+func selectsNamespaces(t *cluster.Template) bool {
+	return slices.ContainsFunc(t.Terms, func(term cluster.Term) bool {
+		return term.NamespaceSelector != nil && !term.NamespaceSelector.Empty()
+	})
+}
+
+// OtherScheduler reports whether the pod's scheduler is one whose scores are not known.
+func OtherScheduler(t *cluster.Template) bool {
+	return t.Scheduler != "" && t.Scheduler != corev1.DefaultSchedulerName
+}
+
+// Feasible returns every node that passes the filters.
+func (q *Question) Feasible() []*cluster.NodeInfo {
+	return q.search(0, len(q.placer.Cluster.Nodes()))
+}
+
+// Sample returns as many feasible nodes as the scheduler is sure to look at.
+// The seed picks where the search starts, so that bookings do not pile up.
+func (q *Question) Sample(seed string) []*cluster.NodeInfo {
+	nodes := len(q.placer.Cluster.Nodes())
+	if nodes <= minSample {
+		return q.Feasible()
+	}
+	hash := fnv.New32a()
+	_, _ = hash.Write([]byte(seed))
+	return q.search(int(hash.Sum32()>>1)%nodes, minSample)
+}
+
+func (q *Question) search(start, limit int) []*cluster.NodeInfo {
+	nodes := q.placer.Cluster.Nodes()
+	var feasible []*cluster.NodeInfo
+	for i := 0; i < len(nodes) && len(feasible) < limit; i++ {
+		if node := nodes[(start+i)%len(nodes)]; q.Misfit(node) == Fits {
+			feasible = append(feasible, node)
+		}
+	}
+	return feasible
+}

@@ -1,0 +1,97 @@
+package placement
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/reseat/reseat/internal/cluster"
+)
+
+// cause is why nodes are ruled out, as a verb in both numbers and the rest of the sentence.
+type cause struct {
+	one, many, rest string
+	// lacks is set for a lack of room.
+	lacks corev1.ResourceName
+}
+
+func because(one, many, rest string) cause { return cause{one: one, many: many, rest: rest} }
+
+func (q *Question) cause(node *cluster.NodeInfo) (c cause, free int64) {
+	t := q.template
+	switch q.Misfit(node) {
+	case Cordoned:
+		return because("is", "are", "cordoned"), 0
+	case Tainted:
+		return because("has", "have", "the taint "+t.Untolerated(node.Node).ToString()), 0
+	case NotSelected:
+		return because("does", "do", "not meet the pod's node selector or affinity"), 0
+	case VolumeElsewhere:
+		return because("is", "are", "outside "+q.volumes.unreachable(node.Node).where()), 0
+	case LacksRoom:
+		name := lacking(t, node)
+		return cause{"lacks", "lack", string(name), name}, max(0, node.Allocatable.Get(name)-node.Held.Get(name))
+	case PortTaken:
+		port := takenPort(t, node)
+		return because("has", "have", fmt.Sprintf("host port %d/%s taken", port.Number, port.Protocol)), 0
+	case AttachLimit:
+		return because("is", "are", "at the attach limit of "+q.volumes.overLimit(q.placer.Cluster, node)), 0
+	case TooSkewed:
+		spread := q.skewed(node.Node)
+		if !node.Labels.Has(spread.TopologyKey) {
+			return because("has", "have", "no label "+spread.TopologyKey+" to spread over"), 0
+		}
+		return because("would", "would", fmt.Sprintf("exceed maxSkew %d over %s", spread.MaxSkew, spread.TopologyKey)), 0
+	case AffinityUnmet:
+		return because("is", "are", "not near a pod that its affinity requires"), 0
+	case AntiAffinity:
+		return because("is", "are", "near a pod that its anti-affinity forbids"), 0
+	case Shunned:
+		return because("is", "are", "near a pod whose anti-affinity forbids it"), 0
+	}
+	return cause{}, 0
+}
+
+// amounts gives the figures behind a lack of room, and nothing for any other cause.
+func (q *Question) amounts(c cause, word string, free int64) string {
+	name := c.lacks
+	if name == "" {
+		return ""
+	}
+	return fmt.Sprintf(" (needs %s, %s %s)", cluster.Format(name, q.template.Requests.Get(name)), word, cluster.Format(name, free))
+}
+
+// Why says why the node is ruled out, such as "lacks cpu (needs 1500m, free 900m)". It is empty for a node that fits.
+func (q *Question) Why(node *cluster.NodeInfo) string {
+	c, free := q.cause(node)
+	return strings.TrimSpace(c.one + " " + c.rest + q.amounts(c, "free", free))
+}
+
+// Summary counts why the nodes other than one are ruled out, commonest cause first.
+func (q *Question) Summary(except string) string {
+	const shown = 5
+	counts, mostFree := map[cause]int{}, map[cause]int64{}
+	for _, node := range q.placer.Cluster.Nodes() {
+		if c, free := q.cause(node); node.Name != except && c != (cause{}) {
+			counts[c]++
+			mostFree[c] = max(mostFree[c], free)
+		}
+	}
+	causes := slices.SortedFunc(maps.Keys(counts), func(a, b cause) int { return cmp.Or(cmp.Compare(counts[b], counts[a]), cmp.Compare(a.rest, b.rest)) })
+	var parts []string
+	for _, c := range causes[:min(shown, len(causes))] {
+		verb := c.many
+		if counts[c] == 1 {
+			verb = c.one
+		}
+		parts = append(parts, fmt.Sprintf("%d %s %s%s", counts[c], verb, c.rest, q.amounts(c, "most free", mostFree[c])))
+	}
+	if len(causes) > shown {
+		parts = append(parts, fmt.Sprintf("and %d more causes", len(causes)-shown))
+	}
+	return strings.Join(parts, ", ")
+}

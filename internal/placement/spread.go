@@ -1,0 +1,111 @@
+package placement
+
+import (
+	"math"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/reseat/reseat/internal/cluster"
+)
+
+// hardSpread is a DoNotSchedule constraint and the most pods that a domain may already have.
+type hardSpread struct {
+	*cluster.SpreadTally
+	most int
+}
+
+func countHardSpread(c *cluster.Cluster, t *cluster.Template, constraints []cluster.Spread) []hardSpread {
+	var counted []hardSpread
+	for i := range constraints {
+		constraint := &constraints[i]
+		if !constraint.Hard {
+			continue
+		}
+		tally := c.Tally(t, constraint, constraints, nil)
+		smallest := 0
+		if len(tally.Counts) > 0 && !tally.TooFewDomains() && tally.Empty(1, nil) == 0 {
+			smallest = math.MaxInt
+			for _, count := range tally.Counts {
+				smallest = min(smallest, count)
+			}
+		}
+		most := smallest + constraint.MaxSkew
+		if constraint.Owner != nil || constraint.Selector.Matches(t.Labels) {
+			most-- // the new pod counts too
+		}
+		counted = append(counted, hardSpread{tally, most})
+	}
+	return counted
+}
+
+// skewed returns the first constraint that the node would break.
+func (q *Question) skewed(node *cluster.Node) *hardSpread {
+	for i, spread := range q.spread {
+		if value, ok := node.Labels[spread.TopologyKey]; !ok || spread.Counts[value] > spread.most {
+			return &q.spread[i]
+		}
+	}
+	return nil
+}
+
+// scoreSpread adds the score of the ScheduleAnyway constraints.
+func (q *Question) scoreSpread(ranking Ranking) {
+	c, siblings := q.placer.Cluster, q.constraints
+	if q.builtIn {
+		siblings = nil
+	}
+	var raw []float64
+	var ignored []bool
+	for i := range q.constraints {
+		constraint := &q.constraints[i]
+		if constraint.Hard {
+			continue
+		}
+		tally := c.Tally(q.template, constraint, siblings, nil)
+		if raw == nil {
+			raw, ignored = make([]float64, len(ranking)), make([]bool, len(ranking))
+			for j := range ranking {
+				ignored[j] = !tally.Labelled(ranking[j].Node.Node)
+			}
+		}
+		addCrowding(raw, ignored, ranking, tally)
+	}
+	least, most := int64(math.MaxInt64), int64(0)
+	for j := range raw {
+		if raw[j] = math.Round(raw[j]); !ignored[j] {
+			least, most = min(least, int64(raw[j])), max(most, int64(raw[j]))
+		}
+	}
+	for j := range raw {
+		switch {
+		case ignored[j]:
+		case most == 0:
+			ranking[j].Score += spreadWeight * maxScore
+		default:
+			ranking[j].Score += spreadWeight * (maxScore * (most + least - int64(raw[j])) / most)
+		}
+	}
+}
+
+// addCrowding weighs each node's domain by its pods. A key with more domains weighs more.
+func addCrowding(raw []float64, ignored []bool, ranking Ranking, tally *cluster.SpreadTally) {
+	domains := 0
+	seen := map[string]bool{}
+	for j := range ranking {
+		if ignored[j] {
+			continue
+		}
+		if tally.TopologyKey == corev1.LabelHostname {
+			domains++
+		} else if value := ranking[j].Node.Labels[tally.TopologyKey]; !seen[value] {
+			seen[value] = true
+			domains++
+		}
+	}
+	weight := math.Log(float64(domains + 2))
+	for j := range ranking {
+		if value, ok := ranking[j].Node.Labels[tally.TopologyKey]; ok {
+			raw[j] += float64(tally.Counts[value])*weight + float64(tally.MaxSkew-1)
+		}
+	}
+}
