@@ -1,0 +1,56 @@
+// Package evict makes every write to the cluster: evictions, the consolidation taint and Events.
+package evict
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"k8s.io/client-go/kubernetes"
+
+	"github.com/reseat/reseat/internal/decision"
+)
+
+const (
+	// controllerName signs evictions and Events.
+	controllerName = "reseat"
+	requestTimeout = 10 * time.Second
+)
+
+// Writer runs requests beside the goroutine that decides. Each yields one Reply, unless its context ends first.
+type Writer struct {
+	client   kubernetes.Interface
+	replies  chan<- decision.Reply
+	timeout  time.Duration
+	underWay sync.WaitGroup
+
+	mu sync.Mutex
+	// lastTaint is closed when the node's latest request has been answered. A node with none under way has no entry.
+	lastTaint map[string]chan struct{}
+}
+
+// New returns a Writer that answers on replies.
+func New(client kubernetes.Interface, replies chan<- decision.Reply) *Writer {
+	return &Writer{client: client, replies: replies, timeout: requestTimeout, lastTaint: map[string]chan struct{}{}}
+}
+
+// Wait returns when no request is under way. Until their contexts end, that needs their replies to be received.
+func (w *Writer) Wait() { w.underWay.Wait() }
+
+// attempt runs a write under the deadline and sends the reply, completed by the result.
+func (w *Writer) attempt(ctx context.Context, reply decision.Reply, write func(context.Context) error) {
+	bounded, cancel := context.WithTimeout(ctx, w.timeout)
+	defer cancel()
+	err := write(bounded)
+	if ctx.Err() != nil && err != nil {
+		return
+	}
+	reply.Result, reply.RetryAfter = classify(err)
+	if err != nil {
+		reply.Message = describe(err)
+	}
+	select {
+	case w.replies <- reply:
+	case <-ctx.Done():
+	}
+}

@@ -1,0 +1,66 @@
+package server
+
+import (
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/tls"
+	"crypto/x509"
+	"crypto/x509/pkix"
+	"fmt"
+	"net"
+	"sync"
+	"time"
+
+	"go.uber.org/zap"
+)
+
+func selfSigned() (tls.Certificate, error) {
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	if err != nil {
+		return tls.Certificate{}, err
+	}
+	template := &x509.Certificate{
+		Subject:     pkix.Name{CommonName: "reseat"},
+		NotBefore:   time.Now().Add(-time.Hour),
+		NotAfter:    time.Now().AddDate(10, 0, 0),
+		KeyUsage:    x509.KeyUsageDigitalSignature,
+		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
+		DNSNames:    []string{"localhost"},
+		IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1), net.IPv6loopback},
+	}
+	der, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
+	return tls.Certificate{Certificate: [][]byte{der}, PrivateKey: key}, err
+}
+
+// certificateFiles reads its files at each handshake. Only probes and scrapes connect, so that costs less than a watch.
+type certificateFiles struct {
+	certFile, keyFile string
+	log               *zap.Logger
+
+	mu sync.Mutex
+	// good is the last pair that loaded. It serves while the files are half replaced.
+	good *tls.Certificate
+	// failing is set once a failure has been logged, until the files load again.
+	failing bool
+}
+
+func (f *certificateFiles) refresh() error {
+	pair, err := tls.LoadX509KeyPair(f.certFile, f.keyFile)
+	if err != nil {
+		return fmt.Errorf("loading the TLS certificate %s and key %s: %w", f.certFile, f.keyFile, err)
+	}
+	f.good = &pair
+	return nil
+}
+
+func (f *certificateFiles) get(*tls.ClientHelloInfo) (*tls.Certificate, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	err := f.refresh()
+	if err != nil && !f.failing {
+		f.log.Warn("Keeping the previous TLS certificate", zap.Error(err))
+	}
+	f.failing = err != nil
+	return f.good, nil
+}

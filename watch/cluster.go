@@ -1,0 +1,54 @@
+package watch
+
+import (
+	"context"
+	"time"
+
+	"go.uber.org/zap"
+	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/kubernetes"
+)
+
+// timing holds the waits of a watch, so that tests can shorten them.
+type timing struct {
+	// retry paces the attempts after a failure.
+	retry wait.Backoff
+	// backlog is what a resumed watch gets to deliver the events that were missed.
+	backlog time.Duration
+	// reopen is how long a watch may stay closed after its routine time-out before the model counts as stale.
+	reopen time.Duration
+	// denial is how long a 403 must last to be believed once the server has been seen to work or to be down:
+	// an API server that has just started refuses everyone until it has loaded the roles.
+	denial time.Duration
+	// recheck is how often a missing right is tried again.
+	recheck time.Duration
+}
+
+func defaultTiming() timing {
+	return timing{
+		retry:   wait.Backoff{Duration: 100 * time.Millisecond, Factor: 2, Jitter: 0.5, Steps: 10, Cap: 2 * time.Second},
+		backlog: 500 * time.Millisecond,
+		reopen:  time.Second,
+		denial:  5 * time.Second,
+		recheck: 30 * time.Second,
+	}
+}
+
+// Cluster lists and watches every kind that the model holds, until ctx ends. It rides out every failure but one:
+// it returns an error if pods or nodes are forbidden before the first sync. The caller must not close out.
+func Cluster(ctx context.Context, client kubernetes.Interface, log *zap.Logger, out chan<- Message) error {
+	return follow(ctx, client, log, out, defaultTiming())
+}
+
+func follow(ctx context.Context, client kubernetes.Interface, log *zap.Logger, out chan<- Message, waits timing) error {
+	group, ctx := errgroup.WithContext(ctx)
+	state := newSyncState(log, func(change Sync) { send(ctx, out, Message{Sync: change, At: time.Now()}) })
+	defer state.close()
+	for _, r := range resources {
+		f := &feed{resource: r, client: client, log: log, state: state, waits: waits}
+		f.store = forwarder{kind: r.kind, ctx: ctx, out: out}
+		group.Go(func() error { return f.run(ctx) })
+	}
+	return group.Wait()
+}

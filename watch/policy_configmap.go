@@ -1,0 +1,145 @@
+package watch
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/runtime"
+	apiwatch "k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/tools/cache"
+	"k8s.io/utils/clock"
+)
+
+const (
+	policyKey        = "policy.yaml"
+	pausedAnnotation = "reseat/paused"
+)
+
+// PolicyConfigMap sends the ConfigMap's first state, whatever it is, and then each change, until ctx ends.
+// A later outage of the API server is no change.
+func PolicyConfigMap(ctx context.Context, client kubernetes.Interface, namespace, name string, out chan<- PolicyText) {
+	source := &configMapSource{ctx: ctx, client: client, namespace: namespace, name: name, changes: policyChanges{out: out}}
+	source.run(defaultTiming())
+}
+
+// configMapSource is a Reflector's source and its store.
+type configMapSource struct {
+	// ctx is held because a store's methods take none.
+	ctx             context.Context
+	client          kubernetes.Interface
+	namespace, name string
+	changes         policyChanges
+	// latest is nil while there is no such ConfigMap.
+	latest *corev1.ConfigMap
+	denial denial
+}
+
+func (s *configMapSource) run(waits timing) {
+	source := plainListWatch{&cache.ListWatch{ListWithContextFunc: s.list, WatchFuncWithContext: s.watch}}
+	reflector := cache.NewReflectorWithOptions(source, &corev1.ConfigMap{}, s, cache.ReflectorOptions{Name: "policy", Backoff: &waits.retry})
+	delay := waits.retry.DelayWithReset(clock.RealClock{}, time.Minute)
+	for {
+		if err := reflector.ListAndWatchWithContext(s.ctx); s.denial.confirmed(err, waits.denial) {
+			s.offer(PolicyText{Err: fmt.Errorf("cannot read ConfigMap %s/%s without the RBAC rule %s in its namespace: %w",
+				s.namespace, s.name, rule("", "configmaps", watchVerbs), apiCause(err))})
+		} else if err != nil {
+			s.failed(err)
+		}
+		if !pause(s.ctx, delay()) {
+			return
+		}
+	}
+}
+
+func (s *configMapSource) selector() string {
+	return fields.OneTermEqualSelector("metadata.name", s.name).String()
+}
+
+// list names no resourceVersion, so that a lagging server cannot bring an older policy back.
+func (s *configMapSource) list(ctx context.Context, _ metav1.ListOptions) (runtime.Object, error) {
+	ctx, cancel := context.WithTimeout(ctx, openTimeout)
+	defer cancel()
+	return s.client.CoreV1().ConfigMaps(s.namespace).List(ctx, metav1.ListOptions{FieldSelector: s.selector()})
+}
+
+// watch publishes what was listed only once it can be followed, or a role with only list would yield the text
+// and an error in turns.
+func (s *configMapSource) watch(ctx context.Context, options metav1.ListOptions) (apiwatch.Interface, error) {
+	options.FieldSelector = s.selector()
+	request := s.client.CoreV1().RESTClient().Get().Namespace(s.namespace).Resource("configmaps")
+	opened, err := openStream(ctx, request, options, func(bool) {})
+	if err != nil {
+		s.failed(err)
+		return nil, err
+	}
+	s.denial.doubt()
+	s.publish()
+	return opened, nil
+}
+
+func (s *configMapSource) failed(err error) {
+	if apierrors.IsForbidden(err) {
+		return
+	}
+	s.denial.doubt()
+	if s.changes.last == nil {
+		s.offer(PolicyText{Err: fmt.Errorf("reading ConfigMap %s/%s: %w", s.namespace, s.name, apiCause(err))})
+	}
+}
+
+func (s *configMapSource) publish() {
+	if s.latest == nil {
+		s.offer(PolicyText{Missing: true})
+		return
+	}
+	state := PolicyText{Paused: s.latest.Annotations[pausedAnnotation] == "true", Object: s.reference()}
+	state.Object.UID = s.latest.UID
+	if text, ok := s.latest.Data[policyKey]; ok {
+		state.Text = []byte(text)
+	} else if state.Text, ok = s.latest.BinaryData[policyKey]; !ok {
+		state.Err = fmt.Errorf("ConfigMap %s/%s has no key %s, only %q",
+			s.namespace, s.name, policyKey, slices.Sorted(maps.Keys(s.latest.Data)))
+	}
+	s.changes.offer(s.ctx, state)
+}
+
+// offer sends a state in which the ConfigMap cannot be seen. Losing sight of a pause must not lift it.
+func (s *configMapSource) offer(state PolicyText) {
+	state.Object = s.reference()
+	if last := s.changes.last; last != nil {
+		state.Paused, state.Object = last.Paused, last.Object
+	}
+	s.changes.offer(s.ctx, state)
+}
+
+func (s *configMapSource) reference() *corev1.ObjectReference {
+	return &corev1.ObjectReference{APIVersion: "v1", Kind: "ConfigMap", Namespace: s.namespace, Name: s.name}
+}
+
+func (s *configMapSource) Add(item any) error { return s.Update(item) }
+
+func (s *configMapSource) Delete(any) error { return s.Update(nil) }
+
+func (s *configMapSource) Update(item any) error {
+	s.latest, _ = item.(*corev1.ConfigMap)
+	s.publish()
+	return nil
+}
+
+func (s *configMapSource) Replace(items []any, _ string) error {
+	s.latest = nil
+	if len(items) > 0 {
+		s.latest, _ = items[0].(*corev1.ConfigMap)
+	}
+	return nil
+}
+
+func (*configMapSource) Resync() error { return nil }

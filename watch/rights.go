@@ -1,0 +1,40 @@
+package watch
+
+import (
+	"errors"
+	"fmt"
+	"net/url"
+
+	"go.uber.org/zap"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/reseat/reseat/internal/cluster"
+)
+
+// deniedError is the error for a kind without which nothing works.
+func (r resource) deniedError(verbs string, cause error) error {
+	return fmt.Errorf("cannot read %s without the RBAC rule %s: %w", r.name, rule(r.group, r.name, verbs), apiCause(cause))
+}
+
+func (r resource) warnDenied(log *zap.Logger, verbs string) {
+	log.Warn("Missing permission", zap.String("rule", rule(r.group, r.name, verbs)), zap.String("consequence", r.without))
+}
+
+// unreadable replaces what the model knows of the kind by the fact that it cannot know.
+func (r resource) unreadable() []cluster.Update {
+	return []cluster.Update{
+		&cluster.Unreadable{Kind: r.kind},
+		cluster.Listed{Kind: r.kind, Has: func(cluster.Ref) bool { return false }},
+	}
+}
+
+// apiCause strips the Reflector's wrapping, which names Go types, from an answer of the API server.
+func apiCause(err error) error {
+	if status, ok := errors.AsType[*apierrors.StatusError](err); ok {
+		return status
+	}
+	if transport, ok := errors.AsType[*url.Error](err); ok {
+		return transport
+	}
+	return err
+}

@@ -1,0 +1,71 @@
+package watch
+
+import (
+	"context"
+	"errors"
+	"reflect"
+	"sync"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	apiwatch "k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/cache"
+)
+
+const (
+	// openTimeout bounds the wait for the server to accept a watch.
+	openTimeout = 30 * time.Second
+	// overdue is how long past its time-out a watch is taken for a dead connection.
+	overdue = 15 * time.Second
+)
+
+var (
+	errBroken   = errors.New("the connection broke before the watch was open")
+	errNoAnswer = errors.New("no answer to a watch request within " + openTimeout.String())
+)
+
+// stream is a watch that tells how it ended. A Reflector stops a watch on its own goroutine, after the last event.
+type stream struct {
+	apiwatch.Interface
+	once   sync.Once
+	cancel context.CancelFunc
+	// due is when the server will end the watch as a matter of routine.
+	due   time.Time
+	ended func(routine bool)
+}
+
+// openStream makes one attempt. The options must have a time-out, as a Reflector's do.
+func openStream(ctx context.Context, request *rest.Request, options metav1.ListOptions, ended func(routine bool)) (apiwatch.Interface, error) {
+	options.Watch = true
+	due := time.Now().Add(time.Duration(*options.TimeoutSeconds) * time.Second)
+	ctx, cancel := context.WithDeadline(ctx, due.Add(overdue))
+	giveUp := time.AfterFunc(openTimeout, cancel)
+	opened, err := request.VersionedParams(&options, scheme.ParameterCodec).MaxRetries(0).Watch(ctx)
+	switch inTime := giveUp.Stop(); {
+	case err != nil && !inTime:
+		err = errNoAnswer
+	case err == nil && reflect.TypeOf(opened) == reflect.TypeOf(apiwatch.NewEmptyWatch()):
+		err = errBroken // client-go reports that as a watch without events
+	}
+	if err != nil {
+		cancel()
+		return nil, err
+	}
+	return &stream{Interface: opened, cancel: cancel, due: due, ended: ended}, nil
+}
+
+func (s *stream) Stop() {
+	s.once.Do(func() {
+		s.Interface.Stop()
+		s.cancel()
+		late := time.Since(s.due)
+		s.ended(late > -time.Second && late < overdue)
+	})
+}
+
+// plainListWatch keeps a Reflector from streaming its list, which it would gather whole.
+type plainListWatch struct{ *cache.ListWatch }
+
+func (plainListWatch) IsWatchListSemanticsUnSupported() bool { return true }
