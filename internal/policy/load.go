@@ -1,0 +1,90 @@
+package policy
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"slices"
+)
+
+// MaxSize is the largest policy in bytes, which is also the most that a ConfigMap holds.
+const MaxSize = 1 << 20
+
+const (
+	policyKind = "DeschedulerPolicy"
+	v1alpha1   = "descheduler/v1alpha1"
+	v1alpha2   = "descheduler/v1alpha2"
+)
+
+// Load reads a policy, or the manifest of a ConfigMap that holds one. It reports every
+// problem that it finds, and the Policy is nil if one of them is an error.
+func Load(text []byte) (*Policy, Problems) {
+	r := &report{}
+	var policy *Policy
+	if len(text) > MaxSize {
+		r.fail(&node{}, "the policy is larger than 1 MiB")
+	} else if documents := parse(r, text); isManifests(documents) && !r.failed {
+		policy = readEmbedded(r, documents)
+	} else {
+		policy = read(r, documents)
+	}
+	if r.failed {
+		return nil, r.sorted()
+	}
+	digest := sha256.Sum256(text)
+	policy.Text, policy.Hash = slices.Clone(text), hex.EncodeToString(digest[:6])
+	return policy, r.sorted()
+}
+
+// readEmbedded reads the policy in a ConfigMap, and gives its problems the lines of the outer file.
+func readEmbedded(r *report, manifests []*node) *Policy {
+	text := embeddedPolicy(r, manifests)
+	if text == nil {
+		return nil
+	}
+	policy := read(r, parse(r, []byte(text.text)))
+	for i := range r.problems {
+		switch problem := &r.problems[i]; {
+		case problem.Line == 0:
+			problem.Line = text.line
+		case text.literalAfter > 0:
+			problem.Line += text.literalAfter
+		default:
+			problem.Message += fmt.Sprintf(" (line %d of %s)", problem.Line, ConfigMapKey)
+			problem.Line = text.line
+		}
+	}
+	return policy
+}
+
+func read(r *report, documents []*node) *Policy {
+	if r.failed {
+		return nil
+	}
+	if len(documents) == 0 {
+		r.fail(&node{}, "the policy is empty; it needs at least apiVersion: %s", v1alpha2)
+		return nil
+	}
+	root := documents[0]
+	if len(documents) > 1 {
+		r.fail(documents[1], "a second document starts here; a file holds one policy")
+	}
+	if root.kind != mapNode {
+		r.fail(root, "a policy is a map that starts with apiVersion: %s, not %s", v1alpha2, root.describe())
+		return nil
+	}
+	if kind := root.get("kind"); kind.text != "" && kind.isSet() && !oneOf(r, kind, kind.text, policyKind) && misspelt(kind.text, []string{policyKind}) == "" {
+		return nil // some other object, whose keys are not worth listing
+	}
+	version := root.get("apiVersion")
+	if !version.isSet() && root.find("deschedulerPolicy") != nil {
+		r.fail(version, "is missing; these look like a chart's values, so check the output of helm template instead")
+		return nil
+	}
+	// Without a valid version the body tells, so that its problems are reported in the same run.
+	known := oneOf(r, version, version.text, v1alpha2, v1alpha1)
+	if version.text == v1alpha1 || (!known && root.find("strategies") != nil && root.find("profiles") == nil) {
+		return readV1alpha1(r, root)
+	}
+	return readV1alpha2(r, root)
+}

@@ -1,0 +1,193 @@
+package policy
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/reseat/reseat/internal/decision"
+	"github.com/reseat/reseat/strategies"
+)
+
+type profileEntry struct {
+	Name         string `json:"name"`
+	Mode         Mode   `json:"mode" policy:"own"`
+	PluginConfig []struct {
+		Name string   `json:"name"`
+		Args deferred `json:"args"`
+	} `json:"pluginConfig"`
+	Plugins struct {
+		Deschedule        pluginSet `json:"deschedule"`
+		Balance           pluginSet `json:"balance"`
+		Filter            pluginSet `json:"filter"`
+		PreEvictionFilter pluginSet `json:"preevictionfilter"`
+		Presort           pluginSet `json:"presort"`
+		Sort              pluginSet `json:"sort"`
+	} `json:"plugins"`
+}
+
+// pluginSet gives the shape that the decoder checks. The names are then read from the nodes, which know their lines.
+type pluginSet struct {
+	Enabled  []string `json:"enabled"`
+	Disabled []string `json:"disabled"`
+}
+
+// strategyPoints is in the order in which upstream runs them.
+var strategyPoints = []strategies.Point{strategies.Deschedule, strategies.Balance}
+
+// plugin is an enabled strategy and its place in the file.
+type plugin struct {
+	*Strategy
+	point           strategies.Point
+	enabledAt, args *node
+}
+
+// configured is an entry of pluginConfig. The DefaultEvictor's has no strategy.
+type configured struct {
+	strategy strategies.Strategy
+	at       *node
+}
+
+func (p *profileEntry) read(d decoder, at *node, name string) []plugin {
+	evictor, configs := p.readConfigs(d, at.get("pluginConfig"))
+	mode := readMode(d.report, at, p.Mode)
+	lists := at.get("plugins")
+	var plugins []plugin
+	enabled := map[string]bool{defaultEvictor: true}
+	for _, point := range strategyPoints {
+		for _, item := range lists.get(string(point), "enabled").items {
+			config, ok := configs[item.text]
+			switch {
+			case !checkPoint(d.report, item, string(point)):
+			case !ok:
+				d.fail(item, "%s has no entry in this profile's pluginConfig; add {name: %s} there", item.text, item.text)
+			case enabled[item.text]:
+				d.warn(item, "%s is listed twice; it runs once", item.text)
+			default:
+				id := decision.Strategy{Profile: name, Name: item.text}
+				plugins = append(plugins, plugin{&Strategy{id, config.strategy, evictor, mode}, point, item, config.at.get("args")})
+			}
+			enabled[item.text] = true
+		}
+	}
+	for _, definition := range strategies.All() {
+		if config, ok := configs[definition.Name]; ok && !enabled[definition.Name] {
+			d.warn(config.at, "%s is configured but not enabled; list it under plugins.%s.enabled", definition.Name, definition.Point)
+		}
+	}
+	checkOtherLists(d.report, lists, enabled)
+	return plugins
+}
+
+// readConfigs checks every entry, enabled or not, and keeps the first of each name.
+func (p *profileEntry) readConfigs(d decoder, at *node) (*Evictor, map[string]configured) {
+	evictor := readEvictor(d, &node{})
+	configs := map[string]configured{}
+	for i, config := range p.PluginConfig {
+		item := at.item(i)
+		if !oneOf(d.report, item.get("name"), config.Name, pluginNames()...) {
+			continue
+		}
+		first, repeated := configs[config.Name]
+		if repeated {
+			d.warn(item, "has no effect: the entry for %s on line %d is the one that counts; use a second profile to run it twice", config.Name, first.at.line)
+		}
+		next := configured{at: item}
+		if definition, ok := definitionOf(config.Name); ok {
+			next.strategy = buildStrategy(d, definition, item.get("args"))
+		} else if e := readEvictor(d, item.get("args")); !repeated {
+			evictor = e
+		}
+		if !repeated {
+			configs[config.Name] = next
+		}
+	}
+	return evictor, configs
+}
+
+func buildStrategy(d decoder, definition strategies.Definition, at *node) strategies.Strategy {
+	args := definition.NewArgs()
+	d.decodeArgs(definition.Name, at, args)
+	var problems strategies.Problems
+	strategy := args.Build(&problems)
+	d.addFieldErrors(Error, at, problems.Errors)
+	d.addFieldErrors(Warning, at, problems.Warnings)
+	return strategy
+}
+
+func (d decoder) decodeArgs(plugin string, at *node, args any) {
+	// Upstream's args are API objects, so they may carry these.
+	at.remove("apiVersion")
+	at.remove("kind")
+	d.plugin = plugin
+	d.decode(at, args)
+}
+
+// checkPoint reports whether the item names a plugin that can be enabled under this point.
+func checkPoint(r *report, item *node, point string) bool {
+	if !oneOf(r, item, item.text, pluginNames()...) {
+		return false
+	}
+	home := "filter"
+	if definition, ok := definitionOf(item.text); ok {
+		home = string(definition.Point)
+	}
+	if home != point {
+		r.fail(item, "%s belongs under plugins.%s.enabled", item.text, home)
+	}
+	return home == point
+}
+
+// checkOtherLists covers the lists that change nothing, here as upstream.
+func checkOtherLists(r *report, lists *node, enabled map[string]bool) {
+	for _, set := range lists.entries {
+		switch items := set.value.get("enabled"); set.key {
+		case "filter", "preevictionfilter":
+			for _, item := range items.items {
+				checkPoint(r, item, "filter")
+			}
+		case "presort", "sort":
+			if len(items.items) > 0 {
+				r.warn(items, "has no effect: no plugin runs at %s", set.key)
+			}
+		}
+		for _, item := range set.value.get("disabled").items {
+			switch {
+			case item.text == defaultEvictor:
+				r.warn(item, "has no effect: %s still runs, as it cannot be turned off", defaultEvictor)
+			case enabled[item.text]:
+				r.warn(item, "has no effect: %s still runs; to stop it, take it out of enabled", item.text)
+			default:
+				r.warn(item, "has no effect: a plugin runs if, and only if, enabled lists it")
+			}
+		}
+	}
+}
+
+func definitionOf(name string) (strategies.Definition, bool) {
+	all := strategies.All()
+	if i := slices.IndexFunc(all, func(d strategies.Definition) bool { return d.Name == name }); i >= 0 {
+		return all[i], true
+	}
+	return strategies.Definition{}, false
+}
+
+func strategyNames() []string {
+	var names []string
+	for _, definition := range strategies.All() {
+		names = append(names, definition.Name)
+	}
+	return names
+}
+
+func pluginNames() []string { return append(strategyNames(), defaultEvictor) }
+
+// profileNames counts the uses of each name.
+type profileNames map[string]int
+
+// unique returns the name, or from its second use on name#2, name#3 and so on.
+func (seen profileNames) unique(name string) string {
+	if seen[name]++; seen[name] > 1 {
+		return seen.unique(fmt.Sprintf("%s#%d", name, seen[name]))
+	}
+	return name
+}

@@ -1,0 +1,95 @@
+package policy
+
+import (
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/intstr"
+)
+
+type safetyBlock struct {
+	Mode               Mode               `json:"mode"`
+	EvictionsPerSecond float64            `json:"evictionsPerSecond"`
+	Burst              int32              `json:"burst"`
+	MaxInFlight        int32              `json:"maxInFlight"`
+	MaxUnavailable     intstr.IntOrString `json:"maxUnavailable"`
+	MaxUnreadyNodes    intstr.IntOrString `json:"maxUnreadyNodes"`
+	ReplacementTimeout time.Duration      `json:"replacementTimeout"`
+	Backoff            backoffBlock       `json:"backoff"`
+	Churn              churnBlock         `json:"churn"`
+	Windows            []windowEntry      `json:"windows"`
+}
+
+type backoffBlock struct {
+	Initial time.Duration `json:"initial"`
+	Max     time.Duration `json:"max"`
+}
+
+type churnBlock struct {
+	MovesPerReplica int32         `json:"movesPerReplica"`
+	Per             time.Duration `json:"per"`
+}
+
+func defaultSafety() safetyBlock {
+	return safetyBlock{
+		EvictionsPerSecond: 2,
+		Burst:              10,
+		MaxInFlight:        20,
+		MaxUnavailable:     intstr.FromString("10%"),
+		MaxUnreadyNodes:    intstr.FromString("20%"),
+		ReplacementTimeout: 5 * time.Minute,
+		Backoff:            backoffBlock{Initial: 5 * time.Minute, Max: 24 * time.Hour},
+		Churn:              churnBlock{MovesPerReplica: 2, Per: 6 * time.Hour},
+	}
+}
+
+func (b *safetyBlock) read(r *report, at *node) Safety {
+	checkRate(r, at.get("evictionsPerSecond"), b.EvictionsPerSecond)
+	checkCount(r, at.get("burst"), b.Burst, 1)
+	checkCount(r, at.get("maxInFlight"), b.MaxInFlight, 1)
+	if pods, _ := intstr.GetScaledValueFromIntOrPercent(&b.MaxUnavailable, 1, true); pods < 1 {
+		r.fail(at.get("maxUnavailable"), "must allow at least one pod; to stop evictions, set safety.mode to %s", Paused)
+	}
+	checkCount(r, at.get("maxUnreadyNodes"), b.MaxUnreadyNodes.IntVal, 0)
+	checkDuration(r, at.get("replacementTimeout"), b.ReplacementTimeout, time.Millisecond)
+	checkDuration(r, at.get("backoff", "initial"), b.Backoff.Initial, 0)
+	checkDuration(r, at.get("backoff", "max"), b.Backoff.Max, 0)
+	if b.Backoff.Max < b.Backoff.Initial && b.Backoff.Max >= 0 {
+		r.fail(at.get("backoff"), "max (%s) must not be below initial (%s)", b.Backoff.Max, b.Backoff.Initial)
+	}
+	checkCount(r, at.get("churn", "movesPerReplica"), b.Churn.MovesPerReplica, 0)
+	checkDuration(r, at.get("churn", "per"), b.Churn.Per, time.Millisecond)
+	return Safety{
+		Mode:                 readMode(r, at, b.Mode),
+		EvictionsPerSecond:   b.EvictionsPerSecond,
+		Burst:                int(b.Burst),
+		MaxInFlight:          int(b.MaxInFlight),
+		MaxUnavailable:       b.MaxUnavailable,
+		MaxUnreadyNodes:      b.MaxUnreadyNodes,
+		ReplacementTimeout:   b.ReplacementTimeout,
+		BackoffInitial:       b.Backoff.Initial,
+		BackoffMax:           b.Backoff.Max,
+		ChurnMovesPerReplica: int(b.Churn.MovesPerReplica),
+		ChurnPer:             b.Churn.Per,
+		Windows:              readWindows(r, at.get("windows"), b.Windows),
+	}
+}
+
+var modes = []Mode{Enforce, DryRun, Paused}
+
+// readMode refuses a mode key with no value, as a template leaves it when a variable is unset.
+func readMode(r *report, parent *node, mode Mode) Mode {
+	at := parent.find("mode")
+	if at == nil {
+		return Enforce
+	}
+	oneOf(r, at, mode, modes...)
+	return mode
+}
+
+func moreCautious(a, b Mode) Mode {
+	if slices.Index(modes, b) > slices.Index(modes, a) {
+		return b
+	}
+	return a
+}

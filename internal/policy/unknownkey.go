@@ -1,0 +1,92 @@
+package policy
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+)
+
+// unknownKey reports a key that its map does not have. Upstream drops such a key everywhere but in args.
+func (d decoder) unknownKey(n *node, valid keys) {
+	if n.parent.parent == nil && strings.HasPrefix(n.key, "x-") {
+		return // the customary home of anchors
+	}
+	severity, message := Error, "unknown key"
+	isArg := d.plugin != "" && n.parent.key == "args"
+	switch {
+	case isArg:
+		message = fmt.Sprintf("%s has no arg %s", d.plugin, quote(n.key))
+	case d.plugin == "" && !d.own && !meantForReseat(n, valid):
+		severity, message = Warning, "unknown key, which has no effect"
+	}
+	names := valid.names()
+	guess, home := nearest(n.key, names), d.home(n)
+	if home != "" && !strings.EqualFold(guess, n.key) {
+		message += "; it belongs " + home
+	}
+	if isArg {
+		message += "; its args are " + list(names, "and")
+	} else if guess == "" && home == "" {
+		message += "; the keys here are " + list(names, "and")
+	}
+	if guess != "" {
+		message += "; did you mean " + guess + "?"
+	}
+	d.add(severity, n, "%s", message)
+}
+
+// meantForReseat reports whether a key looks like one of Reseat's own, misspelt or misplaced.
+// Ignoring it could mean evicting where the operator asked for a dry run.
+func meantForReseat(n *node, valid keys) bool {
+	if mode := Mode(n.text); mode == DryRun || mode == Paused {
+		return true
+	}
+	if k, ok := valid.find(misspelt(n.key, valid.names())); ok && k.own {
+		// A block is no scalar, which tells the chart's `schedule` from `scheduler`.
+		return k.name == "mode" || n.kind == mapNode || n.kind == listNode
+	}
+	_, block := keysOf(reflect.TypeFor[ownBlocks]()).find(n.key)
+	_, setting := keysOf(reflect.TypeFor[safetyBlock]()).find(n.key)
+	return block || setting
+}
+
+// home says where a key is valid, or nothing.
+func (d decoder) home(n *node) string {
+	all := d.places[n.key]
+	// An entry of pluginConfig names the plugin whose args the key probably fell out of.
+	plugin := d.plugin
+	if plugin == "" {
+		plugin = n.parent.get("name").text
+	}
+	if near := slices.DeleteFunc(slices.Clone(all), func(p place) bool { return plugin == "" || p.plugin != plugin }); len(near) > 0 {
+		all = near
+	}
+	var homes []string
+	plugins := map[string][]string{}
+	for _, p := range all {
+		if _, seen := plugins[p.path]; !seen {
+			plugins[p.path], homes = nil, append(homes, p.path)
+		}
+		if p.plugin != "" {
+			plugins[p.path] = append(plugins[p.path], p.plugin)
+		}
+	}
+	const mostWorthListing = 3
+	if len(homes) > mostWorthListing {
+		return ""
+	}
+	for i, path := range homes {
+		switch owners := plugins[path]; {
+		case path == "":
+			homes[i] = "at the top level"
+		case len(owners) == 0:
+			homes[i] = "under " + path
+		case len(owners) > mostWorthListing:
+			homes[i] = fmt.Sprintf("under %s of a plugin that takes it, such as %s", path, owners[0])
+		default:
+			homes[i] = fmt.Sprintf("under %s of %s", path, list(owners, "or"))
+		}
+	}
+	return list(homes, "or")
+}
