@@ -1,0 +1,257 @@
+package watch
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"go.uber.org/zap"
+	"go.uber.org/zap/zaptest/observer"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/reseat/reseat/internal/cluster"
+)
+
+func TestSyncIsGainedAfterEveryPage(t *testing.T) {
+	s := newAPIServer(t)
+	s.hold("pods", numbered(1200)...)
+	f := startFollower(t, s, quickTiming())
+	f.untilSyncs(t, SyncGained)
+	if got := podCount(f.model); got != 1200 {
+		t.Errorf("%d pods at sync, want 1200", got)
+	}
+}
+
+func TestEveryKindIsListedAndDeletedUnderOneName(t *testing.T) {
+	for _, r := range resources {
+		meta := r.example.DeepCopyObject()
+		want := cluster.Ref{Kind: r.kind, Name: "x"}
+		if r.namespaced {
+			want.Namespace = "ns"
+		}
+		meta.(metav1.Object).SetName(want.Name)
+		meta.(metav1.Object).SetNamespace(want.Namespace)
+		if got := cluster.From(meta).Ref(); got != want {
+			t.Errorf("the model knows %s as %s", want, got)
+		}
+	}
+}
+
+func TestWatchEventsReachTheModel(t *testing.T) {
+	s := newAPIServer(t)
+	s.hold("pods", "old")
+	s.hold("replicasets", "web")
+	f := startFollower(t, s, quickTiming())
+	f.untilSyncs(t, SyncGained)
+	web := cluster.Ref{Kind: cluster.KindReplicaSet, Namespace: "ns", Name: "web"}
+	if f.model.Owner(web) == nil {
+		t.Fatal("the bare ReplicaSet is not in the model")
+	}
+
+	adopted := item("replicasets", "web")
+	adopted["metadata"].(object)["ownerReferences"] = []object{{"kind": "Deployment", "name": "web", "controller": true}}
+	s.push(t, "replicasets", object{"type": "MODIFIED", "object": adopted})
+	s.push(t, "pods", object{"type": "ADDED", "object": item("pods", "new")})
+	s.push(t, "pods", object{"type": "DELETED", "object": item("pods", "old")})
+	f.until(t, "the three changes", func() bool {
+		return f.model.Pod("ns", "new") != nil && f.model.Pod("ns", "old") == nil && f.model.Owner(web) == nil
+	})
+}
+
+func TestExpiredContinueTokenRestartsTheList(t *testing.T) {
+	s := newAPIServer(t)
+	s.hold("pods", numbered(700)...)
+	s.setRefusal(func(r request) int {
+		if r.token != "" && len(s.names["pods"]) == 700 {
+			s.names["pods"] = s.names["pods"][1:]
+			return http.StatusGone
+		}
+		return 0
+	})
+	model, err := Snapshot(t.Context(), s.client, zap.NewNop(), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if podCount(model) != 699 || model.Pod("ns", "p0") != nil {
+		t.Errorf("%d pods, want the 699 of the second list", podCount(model))
+	}
+}
+
+func TestBrokenWatchLosesSyncUntilItsBacklogIsIn(t *testing.T) {
+	s := newAPIServer(t)
+	waits := quickTiming()
+	waits.backlog = 300 * time.Millisecond
+	f := startFollower(t, s, waits)
+	f.untilSyncs(t, SyncGained)
+
+	s.push(t, "pods", object{"type": "ADDED", "object": item("pods", "first")})
+	broken := time.Now()
+	s.push(t, "pods", nil)
+	f.untilSyncs(t, SyncGained, SyncLost, SyncGained)
+	if took := time.Since(broken); took < waits.backlog {
+		t.Errorf("in sync again after %s, before the backlog had its %s", took, waits.backlog)
+	}
+	if lists := s.count(request{resource: "pods"}); lists != 1 {
+		t.Errorf("%d lists, want the watch to resume", lists)
+	}
+}
+
+func TestRelistIsCoveredByLostSync(t *testing.T) {
+	s := newAPIServer(t)
+	s.hold("pods", "gone", "kept")
+	f := startFollower(t, s, quickTiming())
+	f.untilSyncs(t, SyncGained)
+
+	s.hold("pods", "kept", "new")
+	s.push(t, "pods", object{"type": "ERROR", "object": status(http.StatusGone)})
+	f.untilSyncs(t, SyncGained, SyncLost)
+	if f.model.Pod("ns", "new") != nil {
+		t.Error("the list arrived before the loss of sync")
+	}
+	f.untilSyncs(t, SyncGained, SyncLost, SyncGained)
+	if f.model.Pod("ns", "gone") != nil || podCount(f.model) != 2 {
+		t.Errorf("pods after the relist: %v", slices.Collect(f.model.Pods()))
+	}
+}
+
+func TestOnlyTheRoutineTimeOutKeepsSync(t *testing.T) {
+	s := newAPIServer(t)
+	for seconds, want := range map[int64]bool{0: true, 300: false} {
+		routine := !want
+		opened, err := openStream(t.Context(), resources[0].request(s.client), metav1.ListOptions{TimeoutSeconds: &seconds}, func(r bool) { routine = r })
+		if err != nil {
+			t.Fatal(err)
+		}
+		if opened.Stop(); routine != want {
+			t.Errorf("an end %d s before the time-out: routine is %v", seconds, routine)
+		}
+	}
+
+	changes := make(chan Sync, 8)
+	state := newSyncState(zap.NewNop(), func(change Sync) { changes <- change })
+	for _, r := range resources {
+		state.current(r.kind, 0)
+	}
+	state.staleAfter(cluster.KindPod, time.Hour)
+	state.current(cluster.KindPod, 0)
+	if len(changes) != 1 || <-changes != SyncGained || len(state.timers) != 0 {
+		t.Error("a watch that reopened in time lost sync, or still can")
+	}
+	state.staleAfter(cluster.KindPod, time.Millisecond)
+	if receive(t, changes) != SyncLost {
+		t.Error("a watch that did not reopen kept sync")
+	}
+}
+
+func TestMissingRightIsReportedOnceAndDoesNotFlap(t *testing.T) {
+	const budgets = "poddisruptionbudgets"
+	for name, refuse := range map[string]func(request) int{
+		"no right": forbid(budgets),
+		"only list": func(r request) int {
+			if !r.watch {
+				return 0
+			}
+			return forbid(budgets)(r)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newAPIServer(t)
+			s.hold(budgets, "web")
+			s.setRefusal(refuse)
+			f := startFollower(t, s, quickTiming())
+			budget := func() *cluster.Budget { return cluster.Find[*cluster.Budget](f.model, cluster.KindBudget, "ns", "web") }
+			f.untilSyncs(t, SyncGained)
+			f.until(t, "retries", func() bool { return s.count(request{resource: budgets, watch: true}) > 3 })
+			if f.model.Readable(cluster.KindBudget) || budget() != nil {
+				t.Error("the model claims to know the PDBs")
+			}
+
+			s.setRefusal(nil)
+			f.until(t, "readable PDBs", func() bool { return f.model.Readable(cluster.KindBudget) })
+			if budget() == nil || len(f.syncs) != 1 {
+				t.Errorf("PDB %v and syncs %v once readable", budget(), f.syncs)
+			}
+			warnings := f.logs.FilterMessage("Missing permission").All()
+			want := `{apiGroups: ["policy"], resources: [poddisruptionbudgets], verbs: [list, watch]}`
+			if len(warnings) != 1 || warnings[0].ContextMap()["rule"] != want {
+				t.Errorf("warnings: %v", warnings)
+			}
+		})
+	}
+}
+
+func TestPassingDenialOnlyLosesSync(t *testing.T) {
+	s := newAPIServer(t)
+	waits := quickTiming()
+	waits.denial = time.Hour
+	f := startFollower(t, s, waits)
+	f.untilSyncs(t, SyncGained)
+
+	s.setRefusal(forbid("services"))
+	s.push(t, "services", nil)
+	f.until(t, "retries", func() bool { return s.count(request{resource: "services"}) > 3 })
+	if !f.model.Readable(cluster.KindService) || !slices.Equal(f.syncs, []Sync{SyncGained, SyncLost}) {
+		t.Errorf("the 403 was believed at once; syncs %v", f.syncs)
+	}
+	s.setRefusal(nil)
+	f.untilSyncs(t, SyncGained, SyncLost, SyncGained)
+}
+
+func TestForbiddenPodsAreFatalOnlyAtStart(t *testing.T) {
+	s := newAPIServer(t)
+	s.setRefusal(forbid("pods"))
+	f := startFollower(t, s, quickTiming())
+	f.until(t, "the end", func() bool { return len(f.ended) > 0 })
+	if err := <-f.ended; err == nil || !strings.Contains(err.Error(), "resources: [pods], verbs: [list, watch]") {
+		t.Errorf("got %v, want the rule", err)
+	}
+
+	s = newAPIServer(t)
+	f = startFollower(t, s, quickTiming())
+	f.untilSyncs(t, SyncGained)
+	s.setRefusal(forbid("pods"))
+	s.push(t, "pods", nil)
+	f.until(t, "the error", func() bool { return f.logs.Len() > 0 })
+	lists := s.count(request{resource: "pods"})
+	f.until(t, "retries", func() bool { return s.count(request{resource: "pods"}) > lists+3 })
+	if f.logs.FilterLevelExact(zap.ErrorLevel).Len() != 1 || !slices.Equal(f.syncs, []Sync{SyncGained, SyncLost}) {
+		t.Errorf("syncs %v, log %v", f.syncs, f.logs.All())
+	}
+	s.setRefusal(nil)
+	f.untilSyncs(t, SyncGained, SyncLost, SyncGained)
+}
+
+func TestOutageIsLoggedOnce(t *testing.T) {
+	s := newAPIServer(t)
+	s.setRefusal(func(request) int { return http.StatusServiceUnavailable })
+	f := startFollower(t, s, quickTiming())
+	f.until(t, "retries", func() bool { return s.count(request{resource: "pods"}) > 3 })
+	s.setRefusal(nil)
+	f.untilSyncs(t, SyncGained)
+	if all := f.logs.All(); len(all) != 2 || all[0].Level != zap.ErrorLevel || all[1].Message != "API server readable again" {
+		t.Errorf("log: %v", all)
+	}
+}
+
+func TestSnapshotFollowsTheRulesForMissingRights(t *testing.T) {
+	s := newAPIServer(t)
+	s.hold("nodes", "a")
+	s.hold("pods", numbered(501)...)
+	s.setRefusal(forbid("csinodes"))
+	core, logs := observer.New(zap.InfoLevel)
+	objects := 0
+	model, err := Snapshot(t.Context(), s.client, zap.New(core), func(n int) { objects = n })
+	if err != nil {
+		t.Fatal(err)
+	}
+	if objects != 502 || model.Readable(cluster.KindCSINode) || logs.Len() != 1 {
+		t.Errorf("%d objects, log %v", objects, logs.All())
+	}
+
+	s.setRefusal(forbid("nodes"))
+	if _, err := Snapshot(t.Context(), s.client, zap.NewNop(), nil); err == nil || !strings.Contains(err.Error(), "resources: [nodes]") {
+		t.Errorf("got %v, want the rule", err)
+	}
+}
