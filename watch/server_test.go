@@ -213,7 +213,7 @@ func (f *follower) until(t *testing.T, what string, done func() bool) {
 
 func (f *follower) untilSyncs(t *testing.T, want ...Sync) {
 	t.Helper()
-	f.until(t, fmt.Sprint("syncs ", want), func() bool { return slices.Equal(f.syncs, want) })
+	f.until(t, fmt.Sprintf("syncs %d", want), func() bool { return slices.Equal(f.syncs, want) })
 }
 
 func podCount(model *cluster.Cluster) int { return len(slices.Collect(model.Pods())) }

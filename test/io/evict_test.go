@@ -31,7 +31,7 @@ func evictOnce(t *testing.T, client kubernetes.Interface, pod *corev1.Pod, grace
 }
 
 // budget makes a PDB for the pod. With no allowance given, its status stays stale.
-func budget(t *testing.T, pod *corev1.Pod, allowed *int32) *policyv1.PodDisruptionBudget {
+func budget(t *testing.T, pod *corev1.Pod, allowed *int32) {
 	t.Helper()
 	budgets := shared.Client.PolicyV1().PodDisruptionBudgets(pod.Namespace)
 	pdb, err := budgets.Create(t.Context(), &policyv1.PodDisruptionBudget{
@@ -41,10 +41,9 @@ func budget(t *testing.T, pod *corev1.Pod, allowed *int32) *policyv1.PodDisrupti
 	must(t, err)
 	if allowed != nil {
 		pdb.Status = policyv1.PodDisruptionBudgetStatus{ObservedGeneration: pdb.Generation, DisruptionsAllowed: *allowed, DesiredHealthy: 1, CurrentHealthy: 1 + *allowed}
-		pdb, err = budgets.UpdateStatus(t.Context(), pdb, metav1.UpdateOptions{})
+		_, err = budgets.UpdateStatus(t.Context(), pdb, metav1.UpdateOptions{})
 		must(t, err)
 	}
-	return pdb
 }
 
 func TestEvictionReplies(t *testing.T) {
