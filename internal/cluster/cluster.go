@@ -85,6 +85,9 @@ func (c *Cluster) TakeChanges() []Change {
 	return changes
 }
 
+// HasChanges reports whether TakeChanges would return any.
+func (c *Cluster) HasChanges() bool { return len(c.changes) > 0 }
+
 func (c *Cluster) record(change Change) {
 	if c.loaded {
 		c.changes = append(c.changes, change)

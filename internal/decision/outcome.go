@@ -11,6 +11,8 @@ type Request struct {
 	Pod      *cluster.Pod
 	Strategy Strategy
 	Reason   string
+	// Destination is where the replacement is expected, if anywhere.
+	Destination string
 	// GracePeriodSeconds overrides the pod's own when set.
 	GracePeriodSeconds *int64
 }

@@ -76,8 +76,6 @@ type Wait struct {
 	Line Topic
 	// Room waits for a node to have room for the template.
 	Room *cluster.Template
-	// Scores waits for a change to how the scheduler ranks nodes for the template.
-	Scores *cluster.Template
 }
 
 // Topic names something whose changes can be waited for: an object; with no
@@ -90,6 +88,8 @@ const (
 	TopicReadiness cluster.Kind = "Readiness"
 	// TopicPending is the set of pods that wait for a node.
 	TopicPending cluster.Kind = "Pending"
+	// TopicScores is anything that can change how the scheduler ranks nodes, or what a strategy measures.
+	TopicScores cluster.Kind = "Scores"
 	// TopicMoves is an eviction reaching its end, or a consolidation.
 	TopicMoves cluster.Kind = "Moves"
 	// TopicLimit is a shared limit, named by its check.

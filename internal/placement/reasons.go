@@ -71,12 +71,16 @@ func (q *Question) Why(node *cluster.NodeInfo) string {
 	return strings.TrimSpace(c.one + " " + c.rest + q.amounts(c, "free", free))
 }
 
-// Summary counts why the nodes other than one are ruled out, commonest cause first.
-func (q *Question) Summary(except string) string {
+// Summary counts why the nodes other than one are ruled out, commonest cause first, and returns those that are not.
+func (q *Question) Summary(except string) (summary string, feasible []*cluster.NodeInfo) {
 	const shown = 5
 	counts, mostFree := map[cause]int{}, map[cause]int64{}
 	for _, node := range q.placer.Cluster.Nodes() {
-		if c, free := q.cause(node); node.Name != except && c != (cause{}) {
+		switch c, free := q.cause(node); {
+		case node.Name == except:
+		case c == cause{}:
+			feasible = append(feasible, node)
+		default:
 			counts[c]++
 			mostFree[c] = max(mostFree[c], free)
 		}
@@ -93,5 +97,5 @@ func (q *Question) Summary(except string) string {
 	if len(causes) > shown {
 		parts = append(parts, fmt.Sprintf("and %d more causes", len(causes)-shown))
 	}
-	return strings.Join(parts, ", ")
+	return strings.Join(parts, ", "), feasible
 }

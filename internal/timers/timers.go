@@ -65,6 +65,9 @@ func (t *Heap[T]) Due(now time.Time) (value T, ok bool) {
 	return value, true
 }
 
+// First returns the value with the earliest deadline. The heap must not be empty.
+func (t *Heap[T]) First() T { return t.heap[0].value }
+
 // Len counts the armed timers.
 func (t *Heap[T]) Len() int { return len(t.heap) }
 

@@ -1,0 +1,250 @@
+// Package engine is the loop's body. It tries each strategy's proposals, best
+// first, against the guard, and follows every eviction to its outcome.
+//
+// An Engine belongs to one goroutine and never blocks, so budgets and booked
+// room cannot race. Its owner passes on changes and replies, calls Step until
+// there is nothing to do, and sleeps until Deadline.
+package engine
+
+import (
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/clock"
+
+	"github.com/reseat/reseat/internal/cluster"
+	"github.com/reseat/reseat/internal/decision"
+	"github.com/reseat/reseat/internal/guard"
+	"github.com/reseat/reseat/internal/policy"
+	"github.com/reseat/reseat/internal/timers"
+	"github.com/reseat/reseat/triggers"
+)
+
+// Actor carries out writes. Each call returns at once and is answered later, through Engine.Reply.
+type Actor interface {
+	Evict(decision.Request)
+	Taint(node string, on bool)
+}
+
+// DefaultWindow is the time over which upstream's per-cycle caps count, unless an interval is given.
+const DefaultWindow = 5 * time.Minute
+
+// Settings is what the command line decides.
+type Settings struct {
+	// Window is the time over which the caps count; zero means DefaultWindow.
+	Window time.Duration
+	Self   types.NamespacedName
+	// Background is the EvictionsInBackground feature gate.
+	Background bool
+	// UndatedIsOld takes a state that has no timestamp as old enough.
+	UndatedIsOld bool
+	// Unpaced lifts the limits on rates, for a clock that stands still.
+	Unpaced bool
+}
+
+// Options configure an Engine.
+type Options struct {
+	Settings
+	Cluster  *cluster.Cluster
+	Clock    clock.PassiveClock
+	Actor    Actor
+	Observer decision.Observer
+	// Runs says which strategies this engine acts for; nil means all. The measures of the others still count.
+	Runs func(*policy.Strategy) bool
+	// DryRun marks everything that the engine reports.
+	DryRun bool
+}
+
+// Engine decides for one cluster.
+type Engine struct {
+	options    Options
+	cluster    *cluster.Cluster
+	observer   decision.Observer
+	policy     *policy.Policy
+	dispatcher *triggers.Dispatcher
+	guard      *guard.Guard
+	ledger     *guard.Ledger
+
+	// rounds holds evaluations that have yielded to fresher work.
+	rounds map[triggers.Key]*round
+	// told holds the refusals that were last reported, so that only a change is.
+	told map[triggers.Key]map[types.UID]gist
+	// changes counts what the model has seen.
+	changes uint64
+
+	moves      moves
+	probations probations
+	drains     drains
+
+	braked        bool
+	brakeReleased time.Time
+}
+
+// New returns an engine that will evaluate everything once. memory may be nil.
+func New(options Options, p *policy.Policy, paused bool, memory *Memory) *Engine {
+	if options.Window == 0 {
+		options.Window = DefaultWindow
+	}
+	if options.Runs == nil {
+		options.Runs = func(*policy.Strategy) bool { return true }
+	}
+	e := &Engine{
+		options: options, cluster: options.Cluster, observer: options.Observer,
+		ledger: guard.NewLedger(options.Window),
+		moves:  newMoves(), probations: probations{byPod: map[types.UID]*move{}}, drains: newDrains(),
+	}
+	e.guard = &guard.Guard{Cluster: e.cluster, Ledger: e.ledger, Progress: progress{e}, Self: options.Self, Paused: paused}
+	e.configure(p)
+	if memory != nil {
+		e.recall(memory)
+	}
+	e.adoptBackgroundEvictions()
+	e.start(cluster.Startup)
+	return e
+}
+
+// SetPolicy replaces the policy and evaluates everything again. Evictions under way are still followed.
+func (e *Engine) SetPolicy(p *policy.Policy) {
+	e.configure(p)
+	e.start(cluster.PolicyChanged)
+}
+
+func (e *Engine) configure(p *policy.Policy) {
+	e.policy = p
+	e.dispatcher = triggers.New(triggers.Options{
+		Cluster: e.cluster, Policy: p, Runs: e.options.Runs, Clock: e.options.Clock, Observer: e.observer,
+		UndatedIsOld: e.options.UndatedIsOld, Unpaced: e.options.Unpaced,
+	})
+	e.dispatcher.RestartUnknownClocks(e.brakeReleased)
+	e.guard.Policy, e.guard.Scene = p, e.dispatcher.Scene
+	safety := p.Safety
+	if e.options.Unpaced {
+		safety.Burst = 1 << 30
+	}
+	e.ledger.Configure(safety, e.now())
+	e.rounds, e.told = map[triggers.Key]*round{}, map[triggers.Key]map[types.UID]gist{}
+	e.drains.forbidden = false // the right may have come with the policy
+}
+
+func (e *Engine) start(event cluster.Event) {
+	e.dispatcher.Start(event)
+	e.reviewDrains()
+	e.Notice(nil)
+}
+
+// SetPaused follows the pause annotation.
+func (e *Engine) SetPaused(paused bool) {
+	if e.guard.Paused == paused {
+		return
+	}
+	e.guard.Paused = paused
+	e.reviewDrains()
+	e.dispatcher.Wake(guard.Limit(decision.CheckPaused))
+	e.Notice(nil)
+}
+
+func (e *Engine) now() time.Time { return e.options.Clock.Now() }
+
+// strategy finds a strategy of the current policy, or returns nil.
+func (e *Engine) strategy(id decision.Strategy) *policy.Strategy {
+	for _, s := range e.policy.Strategies {
+		if s.ID == id {
+			return s
+		}
+	}
+	return nil
+}
+
+// Notice takes in changes that the model has made, and then those that the engine makes in answer.
+func (e *Engine) Notice(changes []cluster.Change) {
+	for changes = append(changes, e.cluster.TakeChanges()...); ; changes = e.cluster.TakeChanges() {
+		e.changes += uint64(len(changes))
+		e.checkBrake()
+		for _, change := range changes {
+			e.dispatcher.Notice(change)
+			e.noticeForDrains(change)
+			e.noticeForMoves(change)
+		}
+		// Only now has every new pod been matched to its eviction.
+		e.advanceMoves()
+		e.advanceDrains()
+		if !e.cluster.HasChanges() {
+			return
+		}
+	}
+}
+
+func (e *Engine) checkBrake() {
+	braked := e.guard.Braked()
+	if braked == e.braked {
+		return
+	}
+	e.braked = braked
+	stricken, inService := e.cluster.Outage()
+	e.observer.Braked(braked, stricken, inService)
+	if !braked {
+		e.brakeReleased = e.now()
+		e.dispatcher.RestartUnknownClocks(e.brakeReleased)
+		e.dispatcher.Wake(guard.Limit(decision.CheckBrake))
+	}
+}
+
+// Step does one piece of work that is due, and reports whether there was any.
+func (e *Engine) Step() bool {
+	now := e.now()
+	if m, ok := e.moves.deadlines.Due(now); ok {
+		e.overdue(m)
+	} else if m, ok := e.probations.ends.Due(now); ok {
+		e.passProbation(m)
+	} else if node, ok := e.drains.deadlines.Due(now); ok {
+		e.drainOverdue(node)
+	} else if work, ok := e.dispatcher.Next(); ok {
+		// The key is parked before its own evictions are noticed, so that none of them is missed.
+		e.dispatcher.Done(work, e.evaluate(work))
+	} else {
+		return false
+	}
+	e.Notice(nil)
+	return true
+}
+
+// Deadline is when Step may have work although nothing changes; zero for never.
+func (e *Engine) Deadline() time.Time {
+	return timers.Earliest(e.dispatcher.Deadline(), e.moves.deadlines.Next(), e.probations.ends.Next(), e.drains.deadlines.Next())
+}
+
+// Load counts what the engine has outstanding.
+type Load struct {
+	triggers.Load
+	InFlight int
+}
+
+// Load returns the counts.
+func (e *Engine) Load() Load {
+	load := Load{e.dispatcher.Load(), e.moves.inFlight}
+	load.Timers += e.moves.deadlines.Len() + e.probations.ends.Len() + e.drains.deadlines.Len()
+	return load
+}
+
+// Busy reports whether paced evictions are still going on, as opposed to waiting for the cluster to change.
+func (e *Engine) Busy() bool {
+	return e.dispatcher.Load().Queued > 0 || e.dispatcher.Awaited(guard.Limit(decision.CheckRate)) ||
+		e.drains.active() != "" || e.moves.expected(e.now().Add(-e.policy.Safety.ReplacementTimeout))
+}
+
+// progress is the guard's view of the engine.
+type progress struct{ *Engine }
+
+func (p progress) InFlight() int         { return p.moves.inFlight }
+func (p progress) Consolidating() string { return p.drains.active() }
+func (p progress) CanTaint() bool        { return !p.drains.forbidden }
+
+func (p progress) Unreplaced(workload cluster.Ref) int {
+	n := 0
+	for _, m := range p.moves.byWorkload[workload] {
+		if m.awaitsNode && m.replacement == nil {
+			n++
+		}
+	}
+	return n
+}

@@ -1,0 +1,146 @@
+package guard
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/reseat/reseat/internal/cluster"
+	"github.com/reseat/reseat/internal/decision"
+)
+
+// futileInARow is how many futile outcomes pause a whole strategy.
+const futileInARow = 5
+
+type backoffKey struct {
+	strategy decision.Strategy
+	workload cluster.Ref
+}
+
+// Penalty is a wait that doubles each time it is earned.
+type Penalty struct {
+	Until  time.Time     `json:"until,omitzero"`
+	Delay  time.Duration `json:"delayNanoseconds,omitempty"`
+	Reason string        `json:"reason,omitempty"`
+	// Revision is the pod template that a workload's back-off applies to.
+	Revision string `json:"revision,omitempty"`
+	// Strikes counts a strategy's futile outcomes since its last good one.
+	Strikes int `json:"strikes,omitempty"`
+}
+
+func (p *Penalty) double(initial, most time.Duration, reason string, now time.Time) {
+	p.Delay = max(initial, min(2*p.Delay, most))
+	p.Until, p.Reason = now.Add(p.Delay), reason
+}
+
+// forgiven reports whether a penalty ended so long ago that the next starts afresh.
+func (l *Ledger) forgiven(p *Penalty, now time.Time) bool {
+	return now.Sub(p.Until) > max(l.safety.BackoffMax, p.Delay)
+}
+
+// Futile records an eviction that did not help, and returns the back-offs that begin.
+func (l *Ledger) Futile(s decision.Strategy, pod *cluster.Pod, reason string, now time.Time) []decision.Backoff {
+	if l.safety.BackoffInitial == 0 {
+		return nil
+	}
+	key := backoffKey{s, pod.Workload}
+	backoff := l.backoffs[key]
+	if backoff == nil || backoff.Revision != pod.Revision {
+		backoff = &Penalty{Revision: pod.Revision}
+		l.backoffs[key] = backoff
+	}
+	if backoff.Until.After(now) {
+		return nil // replicas that were evicted together are one lesson
+	}
+	l.Version++
+	backoff.double(l.safety.BackoffInitial, l.safety.BackoffMax, reason, now)
+	begun := []decision.Backoff{{Strategy: s, Workload: pod.Workload, Reason: reason, Until: backoff.Until}}
+
+	if l.pauses[s] == nil {
+		l.pauses[s] = &Penalty{}
+	}
+	pause := l.pauses[s]
+	if pause.Until.After(now) {
+		return begun
+	}
+	if pause.Strikes++; pause.Strikes >= futileInARow {
+		pause.Strikes = 0
+		pause.double(l.safety.BackoffInitial, l.safety.BackoffMax, reason, now)
+		begun = append(begun, decision.Backoff{Strategy: s, Until: pause.Until, Reason: fmt.Sprintf("%d evictions in a row were futile; the last: %s", futileInARow, reason)})
+	}
+	return begun
+}
+
+// Useful records an eviction that helped. That ends the doubling, but no wait that has begun.
+func (l *Ledger) Useful(s decision.Strategy, workload cluster.Ref, now time.Time) {
+	if backoff := l.backoffs[backoffKey{s, workload}]; backoff != nil && !backoff.Until.After(now) {
+		delete(l.backoffs, backoffKey{s, workload})
+	}
+	if pause := l.pauses[s]; pause != nil && !pause.Until.After(now) {
+		delete(l.pauses, s)
+	}
+	l.Version++
+}
+
+// GiveUp keeps a node from being consolidated again at once, even with back-off switched off.
+func (l *Ledger) GiveUp(node, reason string, now time.Time) {
+	if l.holds[node] == nil {
+		l.holds[node] = &Penalty{}
+	}
+	initial := max(l.safety.BackoffInitial, l.safety.ReplacementTimeout)
+	l.holds[node].double(initial, max(l.safety.BackoffMax, initial), reason, now)
+	l.Version++
+}
+
+// GivenUp reports whether a node's last consolidation was given up too recently for another.
+func (l *Ledger) GivenUp(node string, now time.Time) bool {
+	return l.holds[node] != nil && l.holds[node].Until.After(now)
+}
+
+// Paused reports whether futile outcomes have paused a strategy.
+func (l *Ledger) Paused(s decision.Strategy, now time.Time) bool {
+	return l.pauses[s] != nil && l.pauses[s].Until.After(now)
+}
+
+const maxRetryDelay = 5 * time.Minute
+
+// retry is the wait after the API server did not accept an eviction.
+type retry struct {
+	pod, message string
+	result       decision.Result
+	until        time.Time
+	delay        time.Duration
+	// budgets is the PDBs as they were when the request was made. Once they change, a PDB's refusal is void.
+	template *cluster.Template
+	budgets  []*cluster.Budget
+}
+
+func (r *retry) sameBudgets(c *cluster.Cluster) bool {
+	return slices.Equal(r.budgets, c.Budgets(r.template))
+}
+
+// Rejected holds a workload after a reply that is not an acceptance.
+func (l *Ledger) Rejected(reply decision.Reply, budgets []*cluster.Budget, now time.Time) {
+	first, most := time.Second, maxRetryDelay
+	switch reply.Result {
+	case decision.Forbidden:
+		first = 10 * time.Second
+	case decision.BudgetClosed:
+		first, most = 2*time.Second, 30*time.Second // the PDB may be one that Reseat cannot watch
+	case decision.SeveralBudgets:
+		first, most = 24*time.Hour, 24*time.Hour
+	}
+	r := &retry{pod: reply.Pod.Key(), message: reply.Message, result: reply.Result, delay: first, template: reply.Pod.Template, budgets: budgets}
+	if last := l.retries[reply.Pod.Workload]; last != nil {
+		r.delay = max(first, min(2*last.delay, most))
+	}
+	r.until = now.Add(max(r.delay, min(reply.RetryAfter, maxRetryDelay)))
+	l.retries[reply.Pod.Workload] = r
+}
+
+// Accepted ends a workload's run of rejections.
+func (l *Ledger) Accepted(workload cluster.Ref, now time.Time) {
+	if r := l.retries[workload]; r != nil && !r.until.After(now) {
+		delete(l.retries, workload)
+	}
+}

@@ -1,0 +1,158 @@
+package guard
+
+import (
+	"maps"
+	"math"
+	"slices"
+	"time"
+
+	"golang.org/x/time/rate"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/reseat/reseat/internal/cluster"
+	"github.com/reseat/reseat/internal/decision"
+	"github.com/reseat/reseat/internal/policy"
+)
+
+// Ledger is what the guard remembers of past evictions. It outlives a policy.
+type Ledger struct {
+	safety policy.Safety
+	// window is the time over which the caps count.
+	window time.Duration
+	bucket *rate.Limiter
+
+	// spent is oldest first, and so is each workload's list in optional.
+	spent    []Spent
+	optional map[cluster.Ref][]time.Time
+
+	backoffs map[backoffKey]*Penalty
+	pauses   map[decision.Strategy]*Penalty
+	// holds is keyed by the node whose consolidation was given up.
+	holds   map[string]*Penalty
+	retries map[cluster.Ref]*retry
+
+	// Version rises with each change that is worth saving.
+	Version  uint64
+	prunedAt time.Time
+}
+
+// Spent is an eviction that counts against the caps.
+type Spent struct {
+	decision.Strategy
+	At        time.Time `json:"at"`
+	UID       types.UID `json:"uid"`
+	Namespace string    `json:"namespace"`
+	Node      string    `json:"node"`
+	// lasting keeps an eviction in the background counting for as long as it runs.
+	lasting bool
+}
+
+// NewLedger returns an empty ledger whose caps count over the window.
+func NewLedger(window time.Duration) *Ledger {
+	return &Ledger{
+		window:   window,
+		optional: map[cluster.Ref][]time.Time{},
+		backoffs: map[backoffKey]*Penalty{},
+		pauses:   map[decision.Strategy]*Penalty{},
+		holds:    map[string]*Penalty{},
+		retries:  map[cluster.Ref]*retry{},
+	}
+}
+
+// Configure applies a policy's settings. Tokens that were spent stay spent.
+func (l *Ledger) Configure(safety policy.Safety, now time.Time) {
+	l.safety = safety
+	limit := rate.Limit(safety.EvictionsPerSecond)
+	if l.bucket == nil {
+		l.bucket = rate.NewLimiter(limit, safety.Burst)
+	}
+	l.bucket.SetLimitAt(now, limit)
+	l.bucket.SetBurstAt(now, safety.Burst)
+	if safety.BackoffInitial == 0 {
+		clear(l.backoffs)
+		clear(l.pauses)
+	}
+}
+
+// Spend records an eviction that has passed every check.
+func (l *Ledger) Spend(c *decision.Case, now time.Time) {
+	l.bucket.ReserveN(now, 1)
+	l.count(c.Strategy, c.Pod, now)
+	if c.Kind == decision.OptionalMove {
+		l.optional[c.Pod.Workload] = append(l.optional[c.Pod.Workload], now)
+	}
+}
+
+func (l *Ledger) count(s decision.Strategy, pod *cluster.Pod, now time.Time) {
+	l.prune(now)
+	l.spent = append(l.spent, Spent{Strategy: s, At: now, UID: pod.UID, Namespace: pod.Namespace, Node: pod.NodeName})
+	l.Version++
+}
+
+// Refund takes back an eviction that did not happen. Its token stays spent, since the request was made.
+func (l *Ledger) Refund(c *decision.Case, at time.Time) {
+	l.spent = slices.DeleteFunc(l.spent, func(s Spent) bool { return s.UID == c.Pod.UID })
+	moves := l.optional[c.Pod.Workload]
+	if i := slices.IndexFunc(moves, at.Equal); i >= 0 && c.Kind == decision.OptionalMove {
+		l.optional[c.Pod.Workload] = slices.Delete(moves, i, i+1)
+	}
+	l.Version++
+}
+
+// SetBackground makes a pod count against the caps beyond the window, whoever started its eviction, or ends that.
+func (l *Ledger) SetBackground(pod *cluster.Pod, running bool, now time.Time) {
+	i := slices.IndexFunc(l.spent, func(s Spent) bool { return s.UID == pod.UID })
+	if i < 0 && running {
+		l.count(decision.Strategy{}, pod, now)
+		i = len(l.spent) - 1
+	}
+	if i >= 0 {
+		l.spent[i].lasting = running
+	}
+}
+
+// spentInWindow also returns when the first of the evictions stops counting.
+func (l *Ledger) spentInWindow(now time.Time, counts func(*Spent) bool) (used int, frees time.Time) {
+	for i := range l.spent {
+		s := &l.spent[i]
+		if ends := s.At.Add(l.window); (s.lasting || ends.After(now)) && counts(s) {
+			if used++; frees.IsZero() && !s.lasting {
+				frees = ends
+			}
+		}
+	}
+	return used, frees
+}
+
+func (l *Ledger) movesSince(workload cluster.Ref, since time.Time) []time.Time {
+	moves := l.optional[workload]
+	for len(moves) > 0 && !moves[0].After(since) {
+		moves = moves[1:]
+	}
+	return moves
+}
+
+func (l *Ledger) untilToken(now time.Time) time.Duration {
+	missing := 1 - l.bucket.TokensAt(now)
+	if missing <= 0 {
+		return 0
+	}
+	return time.Duration(math.Ceil(missing / float64(l.bucket.Limit()) * float64(time.Second)))
+}
+
+// prune forgets what no check can ask about any more, at most once a minute.
+func (l *Ledger) prune(now time.Time) {
+	if now.Sub(l.prunedAt) < time.Minute {
+		return
+	}
+	l.prunedAt = now
+	l.spent = slices.DeleteFunc(l.spent, func(s Spent) bool { return !s.lasting && !s.At.Add(l.window).After(now) })
+	for workload := range l.optional {
+		if l.optional[workload] = l.movesSince(workload, now.Add(-l.safety.ChurnPer)); len(l.optional[workload]) == 0 {
+			delete(l.optional, workload)
+		}
+	}
+	maps.DeleteFunc(l.backoffs, func(_ backoffKey, p *Penalty) bool { return l.forgiven(p, now) })
+	maps.DeleteFunc(l.holds, func(_ string, p *Penalty) bool { return l.forgiven(p, now) })
+	maps.DeleteFunc(l.retries, func(_ cluster.Ref, r *retry) bool { return now.Sub(r.until) > maxRetryDelay })
+}

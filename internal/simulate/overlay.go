@@ -1,0 +1,66 @@
+package simulate
+
+import (
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/reseat/reseat/internal/cluster"
+)
+
+// overlay is where the World differs from the real cluster that it mirrors.
+type overlay struct {
+	// hidden maps each real pod that the World has evicted to the pod that now stands in for it, if any.
+	hidden map[types.UID]*cluster.Pod
+	// origin maps a stand-in back to that real pod.
+	origin map[types.UID]types.UID
+	taints map[string]bool
+}
+
+func newOverlay() overlay {
+	return overlay{hidden: map[types.UID]*cluster.Pod{}, origin: map[types.UID]types.UID{}, taints: map[string]bool{}}
+}
+
+func (o *overlay) hide(pod *cluster.Pod) {
+	if _, simulated := o.origin[pod.UID]; !simulated {
+		o.hidden[pod.UID] = nil
+	}
+}
+
+func (o *overlay) standIn(old, replacement *cluster.Pod) {
+	origin, simulated := o.origin[old.UID]
+	if delete(o.origin, old.UID); !simulated {
+		origin = old.UID
+	}
+	o.hidden[origin], o.origin[replacement.UID] = replacement, origin
+}
+
+// Mirror takes in a change of the real cluster. A pod that the World has evicted
+// stays evicted, so that it is reported once, until the real pod leaves too.
+func (w *World) Mirror(change cluster.Change) {
+	if old, pod := change.Pods(); old != nil {
+		if standIn, hidden := w.hidden[old.UID]; hidden {
+			if pod != nil && !pod.Terminating {
+				return
+			}
+			delete(w.hidden, old.UID)
+			if standIn != nil {
+				delete(w.origin, standIn.UID)
+				if w.truth.Current(standIn) != nil {
+					w.Apply(cluster.Deleted{Object: standIn.Ref()})
+				}
+			}
+		}
+	}
+	ref := change.Ref()
+	_, node := change.Nodes()
+	switch on, simulated := w.taints[ref.Name]; {
+	case change.New == nil:
+		if ref.Kind == cluster.KindNode {
+			delete(w.taints, ref.Name)
+		}
+		w.Apply(cluster.Deleted{Object: ref})
+	case node != nil && simulated:
+		w.Apply(node.With(func(n *cluster.Node) { n.SetConsolidationTaint(on) }))
+	default:
+		w.Apply(change.New)
+	}
+}
