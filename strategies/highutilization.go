@@ -8,6 +8,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/reseat/reseat/internal/cluster"
 	"github.com/reseat/reseat/internal/decision"
@@ -16,6 +17,8 @@ import (
 type highUtilizationArgs struct {
 	utilizationArgs
 	EvictionModes []string `json:"evictionModes"`
+	// MetricsUtilization is an arg that one older release took and never read.
+	MetricsUtilization *metricsArgs `json:"metricsUtilization"`
 }
 
 const (
@@ -33,6 +36,9 @@ type highUtilization struct {
 func (a *highUtilizationArgs) Build(problems *Problems) Strategy {
 	a.check(problems)
 	oneOf(problems, "evictionModes", a.EvictionModes, onlyThresholdingResources)
+	if a.MetricsUtilization != nil {
+		problems.warn(field.Forbidden(field.NewPath("metricsUtilization"), "has no effect; this strategy always goes by requests"))
+	}
 	return &highUtilization{args: a, resources: a.Thresholds.resources()}
 }
 

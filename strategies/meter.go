@@ -18,9 +18,10 @@ type metricsArgs struct {
 	} `json:"prometheus"`
 }
 
-// source checks the block against the resources that have thresholds. With no block, load is requests.
+// source checks the block against the resources that have thresholds. With no block, load is requests,
+// as it is with one that asks for nothing, such as an older release's `metricsServer: false`.
 func (a *metricsArgs) source(resources []corev1.ResourceName, problems *Problems) cluster.UsageSource {
-	if a == nil {
+	if a == nil || *a == (metricsArgs{}) {
 		return ""
 	}
 	const kubernetes, prometheus = "KubernetesMetrics", "Prometheus"
