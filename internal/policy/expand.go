@@ -11,6 +11,7 @@ import (
 // Limits on a file once its aliases are expanded.
 const (
 	maxDepth    = 64
+	maxKeys     = 1000
 	maxValues   = 50_000
 	maxExpanded = 4 * MaxSize
 )
@@ -91,6 +92,9 @@ func (e *expander) addEntries(out *node, in *yaml.Node, depth int) {
 		value := e.fill(&node{parent: out, key: name, line: rawKey.Line}, rawValue, depth+1)
 		put(entry{key: name, value: value, repeats: written[name]})
 		written[name] = rawKey.Line
+	}
+	if len(out.entries) > maxKeys {
+		e.fail(out, "has more than %d keys", maxKeys)
 	}
 }
 

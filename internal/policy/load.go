@@ -73,8 +73,8 @@ func read(r *report, documents []*node) *Policy {
 		r.fail(root, "a policy is a map that starts with apiVersion: %s, not %s", v1alpha2, root.describe())
 		return nil
 	}
-	if kind := root.get("kind"); kind.text != "" && kind.isSet() && !oneOf(r, kind, kind.text, policyKind) && misspelt(kind.text, []string{policyKind}) == "" {
-		return nil // some other object, whose keys are not worth listing
+	if !checkKind(r, root.get("kind")) {
+		return nil
 	}
 	version := root.get("apiVersion")
 	if !version.isSet() && root.find("deschedulerPolicy") != nil {
@@ -87,4 +87,12 @@ func read(r *report, documents []*node) *Policy {
 		return readV1alpha1(r, root)
 	}
 	return readV1alpha2(r, root)
+}
+
+// checkKind reports whether the document is meant as a policy. Another object's keys are not worth listing.
+func checkKind(r *report, kind *node) bool {
+	if !kind.isSet() || (kind.kind == stringNode && kind.text == "") || oneOf(r, kind, kind.text, policyKind) {
+		return true
+	}
+	return misspelt(kind.text, []string{policyKind}) != ""
 }

@@ -11,8 +11,9 @@ const ConfigMapKey = "policy.yaml"
 // isManifests reports whether the documents are Kubernetes objects and not policies.
 func isManifests(documents []*node) bool {
 	if len(documents) == 1 {
+		// Version v1 catches a ConfigMap whose kind is wrong, too.
 		kind := documents[0].get("kind").text
-		return kind == "ConfigMap" || kind == "List"
+		return kind == "ConfigMap" || kind == "List" || (documents[0].get("apiVersion").text == "v1" && kind != policyKind)
 	}
 	return len(documents) > 1 && !slices.ContainsFunc(documents, func(document *node) bool {
 		kind := document.get("kind").text
@@ -36,7 +37,7 @@ func embeddedPolicy(r *report, documents []*node) *node {
 	}
 	switch {
 	case len(found) == 0:
-		r.fail(documents[0], "the file holds no ConfigMap with a policy under data[%q]", ConfigMapKey)
+		r.fail(documents[0], "the file holds no object of kind ConfigMap with a policy under data[%q]", ConfigMapKey)
 	case len(found) > 1:
 		r.fail(found[1], "is a second policy, after the one on line %d; a file holds one", found[0].line)
 	case found[0].kind != stringNode:

@@ -104,8 +104,10 @@ func locateSyntaxError(text []byte, err error) (line int, cause string) {
 	switch culprit := string(lines[i]); {
 	case strings.HasPrefix(strings.TrimLeft(culprit, " "), "\t"):
 		cause = "the line is indented with a tab; use spaces"
-	case strings.Contains(culprit, "\u00A0"):
-		cause += "; the line holds a no-break space"
+	case bytes.Contains(bytes.Join(lines[max(0, i-1):i+1], nil), []byte("\u00A0")):
+		cause += "; this line or the one above holds a no-break space"
+	case strings.HasPrefix(culprit, "```"):
+		cause = "the line is a Markdown fence; remove it"
 	case strings.Contains(culprit, "{{"):
 		cause += "; if this is a template, render it first"
 	case strings.Contains(cause, "UTF-8"):

@@ -81,6 +81,8 @@ func (r *report) addFieldErrors(severity Severity, args *node, errs field.ErrorL
 				valid = append(valid, match[1])
 			}
 			message = notOneOf(fmt.Sprint(err.BadValue), valid)
+		case err.Type == field.ErrorTypeRequired && slices.ContainsFunc(at.entries, func(e entry) bool { return e.value.unreadable }):
+			continue // it looks empty only because of an error that is already reported
 		case err.Type == field.ErrorTypeRequired && !at.isSet():
 			message = strings.TrimSuffix("is missing; "+message, "; ")
 		case message == "":

@@ -34,6 +34,7 @@ func (e *triggerEntry) read(r *report, at *node) Trigger {
 	if oneOf(r, at.get("event"), e.Event, cluster.Events()...) && e.Event != cluster.TaintChanged && len(e.Taints) > 0 {
 		r.fail(at.get("taints"), "applies only to event %s", cluster.TaintChanged)
 	}
+	checkLength(r, at.get("taints"))
 	for i, pattern := range e.Taints {
 		if key, _, _ := strings.Cut(pattern, "="); key == "" || strings.ContainsAny(pattern, ": ,") {
 			r.fail(at.get("taints").item(i), "%s matches no taint; write key or key=value, with * for any text and with no effect", quote(pattern))

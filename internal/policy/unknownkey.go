@@ -25,7 +25,9 @@ func (d decoder) unknownKey(n *node, valid keys) {
 	if home != "" && !strings.EqualFold(guess, n.key) {
 		message += "; it belongs " + home
 	}
-	if isArg {
+	if mode := modeAsKey(n); mode != "" {
+		message += "; set safety.mode, or a profile's mode, to " + string(mode)
+	} else if isArg {
 		message += "; its args are " + list(names, "and")
 	} else if guess == "" && home == "" {
 		message += "; the keys here are " + list(names, "and")
@@ -39,7 +41,7 @@ func (d decoder) unknownKey(n *node, valid keys) {
 // meantForReseat reports whether a key looks like one of Reseat's own, misspelt or misplaced.
 // Ignoring it could mean evicting where the operator asked for a dry run.
 func meantForReseat(n *node, valid keys) bool {
-	if mode := Mode(n.text); mode == DryRun || mode == Paused {
+	if mode := Mode(n.text); mode == DryRun || mode == Paused || modeAsKey(n) != "" {
 		return true
 	}
 	if k, ok := valid.find(misspelt(n.key, valid.names())); ok && k.own {
@@ -49,6 +51,14 @@ func meantForReseat(n *node, valid keys) bool {
 	_, block := keysOf(reflect.TypeFor[ownBlocks]()).find(n.key)
 	_, setting := keysOf(reflect.TypeFor[safetyBlock]()).find(n.key)
 	return block || setting
+}
+
+// modeAsKey returns the mode that a key such as `dryRun: true` asks for, or nothing.
+func modeAsKey(n *node) Mode {
+	if n.canonical != "true" {
+		return ""
+	}
+	return misspelt(n.key, []Mode{DryRun, Paused})
 }
 
 // home says where a key is valid, or nothing.

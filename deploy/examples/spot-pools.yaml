@@ -1,0 +1,44 @@
+# Spot nodes come and go. Move pods back to them, and spread replicas again, when capacity returns.
+# Assumes that spot nodes have the label pool=spot and the taint example.com/spot:NoSchedule.
+apiVersion: descheduler/v1alpha2
+kind: DeschedulerPolicy
+
+triggers:
+  # A spot node that has lasted two minutes is worth moving to.
+  - event: NodeReady
+    nodeSelector: pool=spot
+    after: 2m
+  # A spot node that stops answering is not coming back.
+  - event: PodUnknown
+    nodeSelector: pool=spot
+    after: 10s
+
+profiles:
+  - name: lost-nodes
+    pluginConfig:
+      - name: PodLifeTime
+        args:
+          states: [Unknown]
+    plugins:
+      deschedule:
+        enabled: [PodLifeTime]
+
+  - name: back-to-spot
+    pluginConfig:
+      # Saving money is not worth taking a lone replica down.
+      - name: DefaultEvictor
+        args:
+          minReplicas: 2
+      # A toleration does not attract: give the pods a preferred node affinity for pool=spot too.
+      - name: ReturnPodsToToleratedNodes
+        args:
+          includedTaints: [example.com/spot]
+      - name: RemoveDuplicates
+        args:
+          namespaces:
+            exclude: [kube-system]
+    plugins:
+      deschedule:
+        enabled: [ReturnPodsToToleratedNodes]
+      balance:
+        enabled: [RemoveDuplicates]
