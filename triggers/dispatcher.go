@@ -133,6 +133,9 @@ func (d *Dispatcher) now() time.Time { return d.options.Clock.Now() }
 
 // Start evaluates everything once. The event is Startup or PolicyChanged.
 func (d *Dispatcher) Start(event cluster.Event) {
+	if len(d.running) == 0 {
+		return
+	}
 	for _, g := range d.gauges {
 		d.readAll(g)
 	}

@@ -85,6 +85,15 @@ func (c *Cluster) Pods() iter.Seq[*Pod] {
 	}
 }
 
+// PodCount counts what Pods yields.
+func (c *Cluster) PodCount() int {
+	count := 0
+	for _, ns := range c.namespaces {
+		count += len(ns.pods)
+	}
+	return count
+}
+
 // Workload returns a workload that has pods, or nil.
 func (c *Cluster) Workload(ref Ref) *Workload { return c.workloads[ref] }
 

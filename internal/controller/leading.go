@@ -1,0 +1,107 @@
+package controller
+
+import (
+	"context"
+	"time"
+
+	"github.com/reseat/reseat/internal/decision"
+	"github.com/reseat/reseat/internal/evict"
+	"github.com/reseat/reseat/internal/lease"
+	"github.com/reseat/reseat/internal/ledger"
+)
+
+const (
+	// saveSpacing bounds the ledger's writes. A crash forgets at most this much.
+	saveSpacing = time.Second
+	// farewell is how long shutting down waits for replies, and then for the ledger.
+	farewell = 5 * time.Second
+)
+
+// campaign sends the loop a term for each time that this replica leads.
+func (c *Controller) campaign(ctx context.Context) error {
+	if c.Lease == nil {
+		c.offerTerm(ctx)
+		return nil
+	}
+	won := make(chan context.Context)
+	c.helpers.Go(func() {
+		for {
+			select {
+			case leading := <-won:
+				c.offerTerm(leading)
+			case <-ctx.Done():
+				return
+			}
+		}
+	})
+	return lease.Campaign(ctx, c.Client, *c.Lease, c.Log, won)
+}
+
+// offerTerm reads the ledger first, since the last leader has written it until now.
+func (c *Controller) offerTerm(ctx context.Context) {
+	t := &term{ctx: ctx, replies: make(chan decision.Reply)}
+	t.writer = evict.New(c.Client, t.replies)
+	if c.Ledger.Name != "" && !c.DryRun {
+		t.store, t.stored = ledger.NewStore(c.Client, c.Ledger, c.Log), make(chan struct{})
+		t.recalled = new(t.store.Load(ctx).Memory)
+		c.helpers.Go(func() {
+			defer close(t.stored)
+			t.store.Run(ctx)
+		})
+	}
+	select {
+	case c.terms <- t:
+	case <-ctx.Done():
+	}
+}
+
+// standBy ends a term. The model stays warm, without the marks and bookings that were the term's.
+func (c *Controller) standBy() {
+	if c.term != nil && c.term.engine != nil {
+		c.model = c.model.Clone()
+	}
+	c.term = nil
+}
+
+func (t *term) unsaved() bool {
+	return t.store != nil && t.engine != nil && t.engine.MemoryVersion() != t.savedVersion
+}
+
+// saveLedger hands the store a copy, which it writes on a goroutine of its own.
+func (c *Controller) saveLedger(force bool) {
+	t := c.term
+	if t == nil || t.store == nil || t.engine == nil {
+		return
+	}
+	if !force && (!t.unsaved() || time.Since(t.savedAt) < saveSpacing) {
+		return
+	}
+	t.savedVersion, t.savedAt = t.engine.MemoryVersion(), time.Now()
+	t.store.Save(ledger.Contents{Memory: *t.engine.Memory(), Paused: c.paused, Policy: c.policy.Text})
+}
+
+// resign takes in the last replies, so that every eviction is logged and in the ledger.
+func (c *Controller) resign() {
+	t := c.term
+	if t == nil {
+		return
+	}
+	waiting, cancel := context.WithTimeout(t.ctx, farewell)
+	defer cancel()
+	for t.asked > 0 && waiting.Err() == nil {
+		select {
+		case reply := <-t.replies:
+			t.answered(reply)
+		case <-waiting.Done():
+		}
+	}
+	if t.store == nil {
+		return
+	}
+	c.saveLedger(t.unsaved())
+	t.store.Close()
+	select {
+	case <-t.stored:
+	case <-time.After(farewell):
+	}
+}

@@ -1,0 +1,155 @@
+package controller
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"k8s.io/utils/clock"
+
+	"github.com/reseat/reseat/internal/cluster"
+	"github.com/reseat/reseat/internal/decision"
+	"github.com/reseat/reseat/internal/engine"
+	"github.com/reseat/reseat/internal/evict"
+	"github.com/reseat/reseat/internal/ledger"
+	"github.com/reseat/reseat/internal/policy"
+	"github.com/reseat/reseat/internal/simulate"
+	"github.com/reseat/reseat/internal/timers"
+)
+
+// term is one stretch of time as the leader.
+type term struct {
+	// ctx ends with the lease, and takes the requests under way with it.
+	ctx     context.Context
+	writer  *evict.Writer
+	replies chan decision.Reply
+	// asked counts the requests that have no reply yet.
+	asked int
+
+	begun bool
+	// engine is nil under --dry-run. rehearsal is nil unless some strategy runs dry;
+	// it has a model of its own, so that no pretence can sway a real eviction.
+	engine    *engine.Engine
+	rehearsal *simulate.Rehearsal
+
+	// store is nil when there is no ledger. stored is closed when it has stopped.
+	store    *ledger.Store
+	stored   chan struct{}
+	recalled *engine.Memory
+	// savedVersion and savedAt describe the last save.
+	savedVersion uint64
+	savedAt      time.Time
+}
+
+// Evict implements engine.Actor.
+func (t *term) Evict(request decision.Request) {
+	t.asked++
+	t.writer.Evict(t.ctx, request)
+}
+
+// Taint implements engine.Actor.
+func (t *term) Taint(node string, on bool) {
+	t.asked++
+	t.writer.Taint(t.ctx, node, on)
+}
+
+func (t *term) answered(reply decision.Reply) {
+	t.asked--
+	t.engine.Reply(reply)
+}
+
+func (c *Controller) runsDry(s *policy.Strategy) bool { return c.DryRun || s.Mode == policy.DryRun }
+
+func (c *Controller) engineOptions() engine.Options {
+	return engine.Options{Settings: c.Settings, Cluster: c.model, Clock: clock.RealClock{}, Observer: c.reporter}
+}
+
+// begin starts deciding, once the term has both the lease and a synced model.
+func (c *Controller) begin() {
+	t := c.term
+	t.begun = true
+	c.rehearse()
+	if !c.DryRun {
+		options := c.engineOptions()
+		options.Actor, options.Runs = t, func(s *policy.Strategy) bool { return !c.runsDry(s) }
+		t.engine = engine.New(options, c.policy, c.paused, t.recalled)
+		t.recalled = nil
+		c.saveLedger(true)
+	}
+}
+
+// rehearse starts the dry run afresh from the real cluster.
+func (c *Controller) rehearse() {
+	c.term.rehearsal = nil
+	if !slices.ContainsFunc(c.policy.Strategies, c.runsDry) {
+		return
+	}
+	options := c.engineOptions()
+	options.Runs, options.DryRun = c.runsDry, true
+	if !c.DryRun {
+		options.Observer = besideReal{c.reporter}
+	}
+	c.term.rehearsal = simulate.Rehearse(options, c.policy, c.paused, nil, simulate.Behaviour{})
+}
+
+// besideReal leaves it to the real engine to report on the cluster itself.
+type besideReal struct{ decision.Observer }
+
+func (besideReal) Braked(bool, int, int)   {}
+func (besideReal) Signalled(cluster.Event) {}
+
+func (t *term) engines() []*engine.Engine {
+	var engines []*engine.Engine
+	if t.engine != nil {
+		engines = append(engines, t.engine)
+	}
+	if t.rehearsal != nil {
+		engines = append(engines, t.rehearsal.Engine)
+	}
+	return engines
+}
+
+func (t *term) notice(changes []cluster.Change) {
+	if t.rehearsal != nil {
+		for _, change := range changes {
+			t.rehearsal.World.Mirror(change)
+		}
+	}
+	if t.engine != nil {
+		t.engine.Notice(changes)
+	}
+}
+
+func (t *term) step() bool {
+	return (t.engine != nil && t.engine.Step()) || (t.rehearsal != nil && t.rehearsal.Step())
+}
+
+func (t *term) deadline() time.Time {
+	var deadline time.Time
+	if t.rehearsal != nil {
+		deadline = t.rehearsal.Deadline()
+	}
+	if t.engine != nil {
+		deadline = timers.Earliest(deadline, t.engine.Deadline())
+	}
+	if t.unsaved() {
+		deadline = timers.Earliest(deadline, t.savedAt.Add(saveSpacing))
+	}
+	return deadline
+}
+
+func (t *term) busy() bool {
+	return t.asked > 0 || slices.ContainsFunc(t.engines(), (*engine.Engine).Busy)
+}
+
+func (t *term) load() engine.Load {
+	var sum engine.Load
+	for _, e := range t.engines() {
+		load := e.Load()
+		sum.Queued, sum.Waiting, sum.Timers = sum.Queued+load.Queued, sum.Waiting+load.Waiting, sum.Timers+load.Timers
+		if e == t.engine {
+			sum.InFlight = load.InFlight
+		}
+	}
+	return sum
+}

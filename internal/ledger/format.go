@@ -1,0 +1,116 @@
+// Package ledger keeps the engine's memory and the last good policy in one
+// ConfigMap, so that a restart or a new leader carries on where the last left off.
+package ledger
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/reseat/reseat/internal/engine"
+)
+
+const (
+	// formatVersion rises only with a change that an older Reseat would misread.
+	formatVersion = 1
+
+	stateKey  = "ledger.json"
+	policyKey = "last-good-policy"
+
+	// Together these stay under the 1 MiB that a ConfigMap holds.
+	maxState  = 512 << 10
+	maxPolicy = 384 << 10
+)
+
+// ErrNewerFormat means that a later Reseat wrote the ledger.
+var ErrNewerFormat = errors.New("a newer Reseat wrote it")
+
+// Contents is what a ledger holds.
+type Contents struct {
+	engine.Memory
+	// Paused is the pause annotation as last seen, for a start without the policy's ConfigMap.
+	Paused bool   `json:"paused,omitempty"`
+	Policy []byte `json:"-"`
+}
+
+type header struct {
+	Version int `json:"version"`
+}
+
+type document struct {
+	header
+	Contents
+}
+
+// NameFor is the ledger that goes with a policy's ConfigMap.
+func NameFor(policy types.NamespacedName) types.NamespacedName {
+	return types.NamespacedName{Namespace: policy.Namespace, Name: strings.TrimSuffix(policy.Name, "-policy") + "-ledger"}
+}
+
+// Decode reads a ledger's ConfigMap. Where only the state is damaged, it returns the policy with the error.
+func Decode(configMap *corev1.ConfigMap) (Contents, error) {
+	state := []byte(configMap.Data[stateKey])
+	var doc document
+	err := json.Unmarshal(state, &doc.header)
+	if doc.Version > formatVersion {
+		return Contents{}, fmt.Errorf("%w: its format is %d, and this one reads %d", ErrNewerFormat, doc.Version, formatVersion)
+	}
+	if err == nil && doc.Version < 1 {
+		err = errors.New("it has no version")
+	}
+	if err == nil {
+		err = json.Unmarshal(state, &doc)
+	}
+	if err != nil {
+		doc.Contents, err = Contents{}, fmt.Errorf("%s is damaged: %w", stateKey, err)
+	}
+	if doc.Policy = configMap.BinaryData[policyKey]; doc.Policy == nil && configMap.Data[policyKey] != "" {
+		doc.Policy = []byte(configMap.Data[policyKey])
+	}
+	return doc.Contents, err
+}
+
+// encode writes the contents into a ConfigMap and leaves its other keys alone.
+func encode(contents Contents, into *corev1.ConfigMap) error {
+	state, err := json.Marshal(document{header{formatVersion}, contents})
+	for err == nil && len(state) > maxState {
+		shrink(&contents.Memory)
+		state, err = json.Marshal(document{header{formatVersion}, contents})
+	}
+	if err != nil {
+		return err
+	}
+	if into.Data == nil {
+		into.Data = map[string]string{}
+	}
+	into.Data[stateKey] = string(state)
+	delete(into.Data, policyKey)
+	delete(into.BinaryData, policyKey)
+	switch {
+	case len(contents.Policy) == 0 || len(contents.Policy) > maxPolicy:
+	case utf8.Valid(contents.Policy):
+		into.Data[policyKey] = string(contents.Policy)
+	default:
+		into.BinaryData = map[string][]byte{policyKey: contents.Policy}
+	}
+	return nil
+}
+
+// shrink drops the quarter of the longest list that matters least.
+func shrink(m *engine.Memory) {
+	switch longest := max(len(m.Evictions), len(m.Churn), len(m.Backoffs), len(m.InFlight)); longest {
+	case len(m.Churn):
+		m.Churn = m.Churn[longest/4+1:]
+	case len(m.Evictions):
+		m.Evictions = m.Evictions[longest/4+1:]
+	case len(m.Backoffs):
+		m.Backoffs = m.Backoffs[longest/4+1:]
+	default:
+		m.InFlight = m.InFlight[longest/4+1:]
+	}
+}
