@@ -1,0 +1,149 @@
+package scenario
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/util/retry"
+
+	"github.com/reseat/reseat/test/cluster"
+)
+
+// Stage is a cluster with this package's helpers.
+type Stage struct {
+	*cluster.Cluster
+}
+
+// Create creates workloads, budgets, pods and volumes, and does not wait for them.
+func (s Stage) Create(ctx context.Context, objects ...runtime.Object) error {
+	apps, core, options := s.Client.AppsV1(), s.Client.CoreV1(), metav1.CreateOptions{}
+	for _, object := range objects {
+		var err error
+		switch o := object.(type) {
+		case *appsv1.Deployment:
+			_, err = apps.Deployments(o.Namespace).Create(ctx, o, options)
+		case *appsv1.ReplicaSet:
+			_, err = apps.ReplicaSets(o.Namespace).Create(ctx, o, options)
+		case *appsv1.StatefulSet:
+			_, err = apps.StatefulSets(o.Namespace).Create(ctx, o, options)
+		case *appsv1.DaemonSet:
+			_, err = apps.DaemonSets(o.Namespace).Create(ctx, o, options)
+		case *policyv1.PodDisruptionBudget:
+			_, err = s.Client.PolicyV1().PodDisruptionBudgets(o.Namespace).Create(ctx, o, options)
+		case *corev1.Pod:
+			_, err = core.Pods(o.Namespace).Create(ctx, o, options)
+		case *corev1.PersistentVolume:
+			_, err = core.PersistentVolumes().Create(ctx, o, options)
+		case *corev1.PersistentVolumeClaim:
+			_, err = core.PersistentVolumeClaims(o.Namespace).Create(ctx, o, options)
+		default:
+			err = fmt.Errorf("cannot create a %T", o)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Place creates a Deployment with one Ready pod on each node named, and returns once its rollout is complete. The pods
+// are made first and then adopted, so they may break any scheduling rule, and the template holds no trace of the nodes.
+func (s Stage) Place(ctx context.Context, name string, nodes []string, options ...Option) error {
+	const hash = "6d4b9"
+	deployment := Deployment(name, int32(len(nodes)), options...)
+	pod := deployment.Spec.Template.DeepCopy()
+	pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey] = hash
+	set := &appsv1.ReplicaSet{
+		ObjectMeta: metav1.ObjectMeta{Namespace: Namespace, Name: name + "-" + hash, Labels: pod.Labels},
+		Spec:       appsv1.ReplicaSetSpec{Replicas: deployment.Spec.Replicas, Selector: metav1.SetAsLabelSelector(pod.Labels), Template: *pod.DeepCopy()},
+	}
+	pod.Namespace, pod.GenerateName = Namespace, set.Name+"-"
+	want := Layout{}
+	for _, node := range nodes {
+		pod.Spec.NodeName = node
+		want[node]++
+		if err := s.Create(ctx, &corev1.Pod{ObjectMeta: pod.ObjectMeta, Spec: pod.Spec}); err != nil {
+			return err
+		}
+	}
+	// Each owner comes once its controller has seen what it is to adopt; it would make its own otherwise.
+	if err := s.AwaitLayout(ctx, name, want); err != nil {
+		return err
+	}
+	if err := s.Create(ctx, set); err != nil {
+		return err
+	}
+	err := cluster.Until(ctx, func(ctx context.Context) error {
+		got, err := s.Client.AppsV1().ReplicaSets(Namespace).Get(ctx, set.Name, metav1.GetOptions{})
+		if err == nil && int(got.Status.AvailableReplicas) != len(nodes) {
+			err = fmt.Errorf("ReplicaSet %s has %d available replicas", set.Name, got.Status.AvailableReplicas)
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if err := s.Create(ctx, deployment); err != nil {
+		return err
+	}
+	if err := s.AwaitRollout(ctx, name); err != nil {
+		return err
+	}
+	return s.AwaitLayout(ctx, name, want)
+}
+
+// AwaitRollout waits until a Deployment's status says that all its replicas are new and available.
+func (s Stage) AwaitRollout(ctx context.Context, name string) error {
+	return cluster.Until(ctx, func(ctx context.Context) error {
+		d, err := s.Client.AppsV1().Deployments(Namespace).Get(ctx, name, metav1.GetOptions{})
+		if err != nil {
+			return err
+		}
+		want, got := *d.Spec.Replicas, d.Status
+		if got.ObservedGeneration < d.Generation || got.Replicas != want || got.UpdatedReplicas != want || got.AvailableReplicas != want {
+			return fmt.Errorf("the rollout of %s has %d of %d replicas available", name, got.AvailableReplicas, want)
+		}
+		return nil
+	})
+}
+
+// Scale sets a Deployment's replicas.
+func (s Stage) Scale(ctx context.Context, name string, replicas int) error {
+	patch := fmt.Appendf(nil, `{"spec":{"replicas":%d}}`, replicas)
+	_, err := s.Client.AppsV1().Deployments(Namespace).Patch(ctx, name, types.MergePatchType, patch, metav1.PatchOptions{})
+	return err
+}
+
+// Taint adds a NoSchedule taint to a node.
+func (s Stage) Taint(ctx context.Context, node, key string) error {
+	return s.UpdateNode(ctx, node, func(n *corev1.Node) {
+		n.Spec.Taints = append(n.Spec.Taints, corev1.Taint{Key: key, Effect: corev1.TaintEffectNoSchedule})
+	})
+}
+
+// Untaint removes a node's taints with this key.
+func (s Stage) Untaint(ctx context.Context, node, key string) error {
+	return s.UpdateNode(ctx, node, func(n *corev1.Node) {
+		n.Spec.Taints = slices.DeleteFunc(n.Spec.Taints, func(taint corev1.Taint) bool { return taint.Key == key })
+	})
+}
+
+// UpdateNode changes a node's labels or spec.
+func (s Stage) UpdateNode(ctx context.Context, name string, change func(*corev1.Node)) error {
+	return retry.RetryOnConflict(retry.DefaultBackoff, func() error {
+		node, err := s.Client.CoreV1().Nodes().Get(ctx, name, metav1.GetOptions{})
+		if err != nil {
+			return err
+		}
+		change(node)
+		_, err = s.Client.CoreV1().Nodes().Update(ctx, node, metav1.UpdateOptions{})
+		return err
+	})
+}
