@@ -51,6 +51,8 @@ type Cluster struct {
 	Access
 	// Dir holds the cluster's data and each program's log. Stop removes it.
 	Dir string
+	// Version is the API server's, such as v1.34.3. Nodes report it as their kubelet's.
+	Version string
 
 	options     Options
 	credentials credentials
@@ -102,6 +104,11 @@ func (c *Cluster) start(ctx context.Context) error {
 	if err := c.StartAPIServer(ctx); err != nil {
 		return err
 	}
+	version, err := c.Client.Discovery().ServerVersion()
+	if err != nil {
+		return err
+	}
+	c.Version = version.GitVersion
 	return c.awaitDefaultNamespace(ctx)
 }
 

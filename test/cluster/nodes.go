@@ -25,7 +25,7 @@ type Node struct {
 
 // AddNode registers a node and starts its kubelet. For a Ready node it returns once pods can be scheduled there.
 func (c *Cluster) AddNode(ctx context.Context, spec Node) error {
-	node, err := c.Client.CoreV1().Nodes().Create(ctx, spec.object(), metav1.CreateOptions{})
+	node, err := c.Client.CoreV1().Nodes().Create(ctx, spec.object(c.Version), metav1.CreateOptions{})
 	if err != nil {
 		return fmt.Errorf("adding node %s: %w", spec.Name, err)
 	}
@@ -91,7 +91,7 @@ func (c *Cluster) awaitUntainted(ctx context.Context, name string) error {
 	})
 }
 
-func (n Node) object() *corev1.Node {
+func (n Node) object(version string) *corev1.Node {
 	labels := map[string]string{corev1.LabelHostname: n.Name, corev1.LabelOSStable: "linux", corev1.LabelArchStable: "amd64"}
 	maps.Copy(labels, n.Labels)
 	allocatable := corev1.ResourceList{
@@ -108,7 +108,9 @@ func (n Node) object() *corev1.Node {
 			Capacity:    allocatable,
 			Allocatable: allocatable,
 			Conditions:  nodeConditions(nil, !n.NotReady),
-			NodeInfo:    corev1.NodeSystemInfo{OperatingSystem: labels[corev1.LabelOSStable], Architecture: labels[corev1.LabelArchStable]},
+			NodeInfo: corev1.NodeSystemInfo{
+				KubeletVersion: version, OperatingSystem: labels[corev1.LabelOSStable], Architecture: labels[corev1.LabelArchStable],
+			},
 		},
 	}
 }
