@@ -226,7 +226,7 @@ func (d *Dispatcher) Done(work Work, report Report) {
 	}
 	waitingSince := work.cause.waitingSince
 	if report.Evicted > 0 || waitingSince.IsZero() {
-		waitingSince = now // a key that has had its turn goes to the back
+		waitingSince = d.waiting.ticket(now) // a key that has had its turn goes to the back
 	}
 	if report.Again {
 		d.rechecks.add(work.Key, &cause{event: work.Trigger, due: now})

@@ -41,9 +41,10 @@ type waiting struct {
 	times   timers.Heap[*parked]
 	byTopic map[decision.Topic][]*parked
 
-	lines     map[decision.Topic]*line
-	lineTimes timers.Heap[decision.Topic]
-	open      []decision.Topic
+	lines      map[decision.Topic]*line
+	lineTimes  timers.Heap[decision.Topic]
+	open       []decision.Topic
+	lastTicket time.Time
 
 	// rooms is in the order in which templates began to wait.
 	rooms      []*room
@@ -57,6 +58,15 @@ func newWaiting() waiting {
 		lines:      map[decision.Topic]*line{},
 		byTemplate: map[*cluster.Template]*room{},
 	}
+}
+
+// ticket is the time, made unique so that no two keys share a place in line.
+func (w *waiting) ticket(now time.Time) time.Time {
+	if !now.After(w.lastTicket) {
+		now = w.lastTicket.Add(1)
+	}
+	w.lastTicket = now
+	return now
 }
 
 func (w *waiting) park(p *parked, waits []decision.Wait) {

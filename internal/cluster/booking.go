@@ -24,8 +24,22 @@ func (c *Cluster) Book(pod *Pod, node string) *Pod {
 	return booked
 }
 
+// Cover says which pending pod a booking stands for, so that its room is not counted twice.
+func (c *Cluster) Cover(booked, pending *Pod) { c.covered[booked] = pending.UID }
+
+// Covered reports whether room is booked for a pending pod.
+func (c *Cluster) Covered(pending *Pod) bool {
+	for _, uid := range c.covered {
+		if uid == pending.UID {
+			return true
+		}
+	}
+	return false
+}
+
 // Unbook releases what Book returned.
 func (c *Cluster) Unbook(booked *Pod) {
+	delete(c.covered, booked)
 	c.swap(booked, nil)
 	c.record(Change{Old: booked})
 }

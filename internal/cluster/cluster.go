@@ -31,8 +31,10 @@ type Cluster struct {
 	others map[Ref]map[string]Object
 
 	evicting map[types.UID]struct{}
-	loaded   bool
-	changes  []Change
+	// covered maps a booking to the pending pod that it stands for, once that exists.
+	covered map[*Pod]types.UID
+	loaded  bool
+	changes []Change
 }
 
 // New returns an empty model. Until Loaded is called it records no changes.
@@ -45,6 +47,7 @@ func New() *Cluster {
 		namespaces:  map[string]*namespace{},
 		workloads:   map[Ref]*Workload{},
 		others:      map[Ref]map[string]Object{},
+		covered:     map[*Pod]types.UID{},
 		evicting:    map[types.UID]struct{}{},
 	}
 }

@@ -33,9 +33,15 @@ func (e *Engine) noticeForMoves(change cluster.Change) {
 func (e *Engine) claim(pod *cluster.Pod) {
 	for _, m := range e.moves.byWorkload[pod.Workload] {
 		if m.awaitsNode && m.replacement == nil && replaces(pod, m.Pod) {
-			m.replacement = pod
+			e.replaceWith(m, pod)
 			return
 		}
+	}
+}
+
+func (e *Engine) replaceWith(m *move, pod *cluster.Pod) {
+	if m.replacement = pod; m.booking != nil {
+		e.cluster.Cover(m.booking, pod)
 	}
 }
 

@@ -65,7 +65,7 @@ func (e *Engine) recall(memory *Memory) {
 		for pod := range e.cluster.Workload(flight.Workload).Pods() {
 			if pod.Live() && pod.UID != flight.UID && !claimed[pod.UID] && replaces(pod, m.Pod) &&
 				!pod.Created.Time().Before(flight.At.Truncate(time.Second)) && (m.replacement == nil || newer(pod, m.replacement)) {
-				m.replacement = pod
+				e.replaceWith(m, pod)
 			}
 		}
 		if m.replacement != nil {

@@ -114,6 +114,10 @@ func (f *forecast) run(pending []*cluster.Pod) *decision.Refusal {
 	if !f.placer.BookPending(whatIf, pending) {
 		return &decision.Refusal{Reason: "where its replacement would go is open", Until: "fewer pods wait for a node"}
 	}
+	if len(pending) > 0 {
+		// They count in the measures too, or a replica that is about to land would be made up for twice.
+		f.judgeOfNodes = f.newJudgeOfNodes()
+	}
 	judge := f.someNodeFits
 	if f.Kind == decision.OptionalMove {
 		judge = f.helps

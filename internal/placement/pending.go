@@ -14,20 +14,12 @@ const maxPending = 200
 // It leaves out replacements whose room is booked already.
 func (p *Placer) Pending() []*cluster.Pod {
 	pending := slices.DeleteFunc(slices.Clone(p.Cluster.PodsOn("")), func(pod *cluster.Pod) bool {
-		return !pod.Live() || pod.Marks.Has(cluster.MarkGated)
+		return !pod.Live() || pod.Marks.Has(cluster.MarkGated) || p.Cluster.Covered(pod)
 	})
 	slices.SortFunc(pending, func(a, b *cluster.Pod) int {
 		return cmp.Or(cmp.Compare(b.Priority, a.Priority), cmp.Compare(a.Created, b.Created), cmp.Compare(a.UID, b.UID))
 	})
-	booked := map[cluster.Ref]int{}
-	return slices.DeleteFunc(pending, func(pod *cluster.Pod) bool {
-		left, ok := booked[pod.Workload]
-		if !ok {
-			left = p.Cluster.Workload(pod.Workload).Count(func(pod *cluster.Pod) bool { return pod.Booked })
-		}
-		booked[pod.Workload] = left - 1
-		return left > 0
-	})
+	return pending
 }
 
 // BookPending supposes that the pods are where the scheduler will put them. It is false when there are too many.

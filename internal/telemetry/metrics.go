@@ -140,7 +140,7 @@ func (m *Metrics) PolicyRejected() {
 	m.policyCurrent.Set(0)
 }
 
-// SetState costs six atomic stores.
+// SetState costs a few atomic stores.
 func (m *Metrics) SetState(state State) {
 	m.queued.Set(float64(state.Queued))
 	m.waiting.Set(float64(state.Waiting))
@@ -148,6 +148,9 @@ func (m *Metrics) SetState(state State) {
 	m.inFlight.Set(float64(state.InFlight))
 	m.synced.Set(oneIf(state.Synced))
 	m.leading.Set(oneIf(state.Leading))
+	if !state.Leading {
+		m.brake.Set(0) // only the leader has a brake
+	}
 }
 
 func oneIf(condition bool) float64 {

@@ -1,0 +1,182 @@
+package engine_test
+
+import (
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"pgregory.net/rapid"
+
+	"github.com/reseat/reseat/internal/cluster"
+	f "github.com/reseat/reseat/internal/fixture"
+)
+
+var (
+	nodeNames = []string{"n0", "n1", "n2", "n3", "n4", "n5"}
+	appNames  = []string{"api", "db", "web", "cache"}
+
+	strategyChoices = [][]string{
+		{taints, taints + " {includePreferNoSchedule: true}"},
+		{duplicates},
+		{spread, softSpread},
+		{antiAffinity, antiAffinity + " {includePreferred: true}"},
+		{"RemovePodsViolatingNodeAffinity {nodeAffinityType: [requiredDuringSchedulingIgnoredDuringExecution, preferredDuringSchedulingIgnoredDuringExecution]}"},
+		{"ReturnPodsToToleratedNodes"},
+		{low, "LowNodeUtilization {useDeviationThresholds: true, thresholds: {cpu: 10}, targetThresholds: {cpu: 10}}"},
+		{high},
+		{unknownPods},
+		{"RemoveFailedPods"},
+		{"RemovePodsHavingTooManyRestarts {podRestartThreshold: 5}"},
+	}
+
+	nodeTraits = map[string]f.NodeOption{
+		"small": f.Cores("2"), "large": f.Cores("8"), "ssd": f.Labelled("disk", "ssd"), "cordoned": f.Cordoned,
+		"spot": f.Tainted("pool=spot"), "broken": f.Tainted("broken"), "old": f.Tainted("old:PreferNoSchedule"),
+		"not ready": f.Condition(corev1.ConditionFalse),
+	}
+
+	podTraits = map[string]f.PodOption{
+		"big": f.CPU("1200m"), "medium": f.CPU("600m"), "tolerates spot": f.Tolerates("pool"), "scratch": f.Scratch, "port": f.HostPort(80),
+		"zone spread": f.Spread(zone, corev1.DoNotSchedule), "soft zone spread": f.Spread(zone, corev1.ScheduleAnyway),
+		"host spread": f.Spread(host, corev1.DoNotSchedule), "requires ssd": f.Requires("disk", "ssd"), "prefers ssd": f.Prefers("disk", "ssd"),
+		"avoids web": f.Avoids("web", host), "dislikes api": f.Dislikes("api", host), "dislikes db's zone": f.Dislikes("db", zone),
+	}
+)
+
+// history is a random cluster under a random policy, and random things that happen to it.
+type history struct {
+	*rig
+	draw *rapid.T
+	// models holds a pod of each app, for scaling up.
+	models map[string]*cluster.Pod
+}
+
+func some[T any](t *rapid.T, label string, from map[string]T, most int) []T {
+	var picked []T
+	for _, name := range rapid.SliceOfNDistinct(rapid.SampledFrom(slices.Sorted(maps.Keys(from))), 0, most, rapid.ID).Draw(t, label) {
+		picked = append(picked, from[name])
+	}
+	return picked
+}
+
+func randomNode(t *rapid.T, name string, options ...f.NodeOption) f.Objects {
+	options = append(options, f.Zone(rapid.SampledFrom([]string{"x", "y", "z"}).Draw(t, name+"'s zone")))
+	return f.Nodes(name, append(options, some(t, name, nodeTraits, 2)...)...)
+}
+
+func newHistory(t *rapid.T, settings ...string) *history {
+	all := rapid.Bool().Draw(t, "all strategies")
+	for _, choices := range strategyChoices {
+		if entry := rapid.SampledFrom(choices).Draw(t, "args"); all || rapid.Bool().Draw(t, entry) {
+			settings = append(settings, entry)
+		}
+	}
+	settings = append(settings, rapid.SampledFrom([]string{"", "DefaultEvictor {nodeFit: true}", noFit}).Draw(t, "evictor"))
+	h := &history{draw: t, models: map[string]*cluster.Pod{}}
+	nodes := nodeNames[:rapid.IntRange(2, len(nodeNames)).Draw(t, "nodes")]
+	var parts []f.Objects
+	for _, name := range nodes {
+		parts = append(parts, randomNode(t, name))
+	}
+	for _, name := range appNames {
+		on := rapid.SliceOfN(rapid.SampledFrom(nodes), 1, 6).Draw(t, name+" is on")
+		app := f.App(name, strings.Join(on, " "), some(t, name, podTraits, 3)...)
+		parts, h.models[name] = append(parts, app), cluster.From(app[0]).(*cluster.Pod)
+	}
+	h.rig = newRig(t, f.Policy(settings...), parts...)
+	ties := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "ties"), 0))
+	h.World.Pick = func(_ *cluster.Pod, best []*cluster.NodeInfo) string { return best[ties.IntN(len(best))].Name }
+	return h
+}
+
+func (h *history) unfold() {
+	t := h.draw
+	waits := rapid.SampledFrom([]time.Duration{0, 20 * time.Millisecond, 3 * time.Second, 20 * time.Second, 2 * time.Minute, 20 * time.Minute})
+	for range rapid.IntRange(0, 12).Draw(t, "events") {
+		h.run(waits.Draw(t, "wait"))
+		if rapid.Bool().Draw(t, "to a node") {
+			h.strikeNode(rapid.SampledFrom(nodeNames).Draw(t, "node"))
+		} else {
+			h.strikeApp(rapid.SampledFrom(appNames).Draw(t, "app"))
+		}
+	}
+}
+
+func (h *history) strikeNode(name string) {
+	truth := h.World.Truth()
+	node := truth.Node(name)
+	switch event := rapid.SampledFrom([]string{"set", "set", "lose", "remove"}).Draw(h.draw, "event"); {
+	case node == nil || event == "set":
+		for _, object := range randomNode(h.draw, name, f.Condition(corev1.ConditionTrue)) {
+			if changed, ok := cluster.From(object).(*cluster.Node); ok && node != nil {
+				h.World.Apply(changed.With(func(n *cluster.Node) { n.SetConsolidationTaint(node.ConsolidationTaint() != nil) }))
+			} else {
+				h.apply(object)
+			}
+		}
+		for _, pod := range slices.Clone(truth.PodsOn(name)) {
+			if pod.Terminating {
+				h.World.Apply(cluster.Deleted{Object: pod.Ref()})
+			} else if !pod.Finished() {
+				h.World.Apply(pod.With(func(p *cluster.Pod) { p.Phase, p.Ready = corev1.PodRunning, true }))
+			}
+		}
+	case event == "lose":
+		if !node.Lost() {
+			h.lose(name)
+		}
+	default:
+		h.World.Apply(cluster.Deleted{Object: node.Ref()})
+		for _, pod := range slices.Clone(truth.PodsOn(name)) {
+			if h.World.Apply(cluster.Deleted{Object: pod.Ref()}); pod.Live() && !pod.NodeBound() {
+				h.World.Create(pod, "")
+			}
+		}
+	}
+}
+
+func (h *history) strikeApp(name string) {
+	pods := h.pods(name)
+	if len(pods) == 0 {
+		return
+	}
+	pod := pods[rapid.IntRange(0, len(pods)-1).Draw(h.draw, "pod")]
+	replicas := int32(len(pods))
+	like := func(options ...f.PodOption) *cluster.Pod {
+		return cluster.NewPod(f.Pod(pod.Name, pod.NodeName, options...))
+	}
+	switch rapid.SampledFrom([]string{"scale up", "scale down", "delete", "fail", "crash", "protect", "unprotect", "budget", "no budget"}).Draw(h.draw, "event") {
+	case "scale up":
+		h.apply(f.Deployment(name, replicas+1))
+		h.World.Create(h.models[name], "")
+	case "scale down":
+		h.apply(f.Deployment(name, replicas-1))
+		h.World.Delete(pod, "")
+	case "delete":
+		h.World.Delete(pod, "")
+	case "fail":
+		h.World.Apply(pod.With(func(p *cluster.Pod) { p.Phase, p.Ready = corev1.PodFailed, false }))
+		h.World.Create(h.models[name], "")
+	case "crash":
+		h.World.Apply(pod.With(func(p *cluster.Pod) { p.Detail = like(f.Container(corev1.ContainerStatus{RestartCount: 9})).Detail }))
+	case "protect":
+		template := *pod.Template
+		template.Marks |= cluster.MarkNeverEvict
+		h.World.Apply(pod.With(func(p *cluster.Pod) { p.Template = &template }))
+	case "unprotect":
+		h.World.Apply(pod.With(func(p *cluster.Pod) { p.Template = h.models[name].Template }))
+	case "budget":
+		h.apply(f.Budget(name, name, replicas, replicas-rapid.Int32Range(0, min(2, replicas)).Draw(h.draw, "allowed")))
+	default:
+		h.World.Apply(cluster.Deleted{Object: cluster.Ref{Kind: cluster.KindBudget, Namespace: f.Namespace, Name: name}})
+	}
+}
+
+// activity counts everything that the engine has done to the cluster.
+func (r *rig) activity() string {
+	return fmt.Sprintf("%d evictions and %d steps of consolidation", len(r.Evictions), len(r.Consolidations))
+}
