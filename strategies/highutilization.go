@@ -167,10 +167,10 @@ func (h *highUtilization) Evaluate(s *Scene, _ cluster.Target) Result {
 		if !node.Emptying || !s.works(node.Node) {
 			continue
 		}
-		pods := tenants(node)
-		for _, pod := range pods {
+		// The drain was judged in this order, and in another the pods might not all fit.
+		if pods := tenants(node); len(pods) > 0 {
 			result.Proposals = append(result.Proposals, decision.Proposal{
-				Kind: decision.OptionalMove, Pod: pod, Objection: h.pinned(pods), Reason: fmt.Sprintf("node %s is being emptied: %s", node.Name, h.describe(node)),
+				Kind: decision.OptionalMove, Pod: pods[0], Objection: h.pinned(pods), Reason: fmt.Sprintf("node %s is being emptied: %s", node.Name, h.describe(node)),
 			})
 		}
 	}
@@ -217,7 +217,7 @@ func (h *highUtilization) Explain(s *Scene, pod *cluster.Pod) string {
 	case pod.NodeBound():
 		return "the pod belongs to its node and does not keep it in use"
 	case node.Consolidating():
-		return fmt.Sprintf("node %s carries the taint %s", node.Name, cluster.ConsolidatingTaint)
+		return fmt.Sprintf("node %s is being emptied, largest pod first, and it is not yet this pod's turn", node.Name)
 	case !under:
 		return fmt.Sprintf("node %s is not under `thresholds`: %s", node.Name, h.describe(node))
 	case ripe.After(s.Now):

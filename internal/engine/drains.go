@@ -228,7 +228,7 @@ func (e *Engine) drainOverdue(node string) {
 
 func (e *Engine) giveUp(node, reason string) {
 	if !e.ledger.GivenUp(node, e.now()) {
-		e.ledger.GiveUp(node, reason, e.now())
+		e.ledger.GiveUp(node, reason, e.cluster, e.now())
 	}
 	e.lift(node, reason)
 }

@@ -323,3 +323,16 @@ func TestWithoutTheRightToTaintOnlyWhatHelpsMoves(t *testing.T) {
 		expect(r, "refused taints", len(r.Failures), 1)
 	}
 }
+
+func TestAConsolidationThatKeepsFailingWaitsForTheClusterToChange(t *testing.T) {
+	r := newRig(t, f.Policy(high, "safety: {backoff: {initial: 0s}, churn: {movesPerReplica: 0}}"),
+		f.Nodes("a b c"), f.App("web", "a"), f.App("base", "b c", f.CPU("3")))
+	r.World.Pick = always("a")
+	r.run(7 * 24 * time.Hour)
+	expect(r, "steps", r.consolidation(), "a Started, a Lifted, a Started, a Lifted")
+	r.expectExplained(r.pods("web")[0].Name, "given up 2 times with the same 3 nodes and 6 pods")
+	r.World.Pick = nil
+	r.apply(f.App("api", "b")...)
+	r.run(time.Minute)
+	expect(r, "tainted", r.tainted(), "a")
+}

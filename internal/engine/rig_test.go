@@ -149,7 +149,7 @@ func (r *rig) evicted() string {
 
 func (r *rig) story() string {
 	var story strings.Builder
-	for i, e := range r.Evictions {
+	for i, e := range r.Evictions[:min(len(r.Evictions), 30)] {
 		fmt.Fprintf(&story, "%s: evicted %s from %s to %s by %s: %s\n", r.times[i], e.Pod.Name, e.Pod.NodeName, e.Verdict.Destination, e.Strategy.Name, e.Reason)
 	}
 	for _, h := range r.Holds[max(0, len(r.Holds)-15):] {

@@ -22,9 +22,9 @@ type Penalty struct {
 	Until  time.Time     `json:"until,omitzero"`
 	Delay  time.Duration `json:"delayNanoseconds,omitempty"`
 	Reason string        `json:"reason,omitempty"`
-	// Revision is the pod template that a workload's back-off applies to.
+	// Revision is the pod template that a workload's back-off applies to, or the cluster's size for a node's.
 	Revision string `json:"revision,omitempty"`
-	// Strikes counts a strategy's futile outcomes since its last good one.
+	// Strikes counts a strategy's futile outcomes since its last good one, or a node's consolidations given up at that size.
 	Strikes int `json:"strikes,omitempty"`
 }
 
@@ -83,13 +83,34 @@ func (l *Ledger) Useful(s decision.Strategy, workload cluster.Ref, now time.Time
 }
 
 // GiveUp keeps a node from being consolidated again at once, even with back-off switched off.
-func (l *Ledger) GiveUp(node, reason string, now time.Time) {
+func (l *Ledger) GiveUp(node, reason string, c *cluster.Cluster, now time.Time) {
 	if l.holds[node] == nil {
 		l.holds[node] = &Penalty{}
 	}
+	hold := l.holds[node]
+	if size := sizeOf(c); hold.Revision != size {
+		hold.Revision, hold.Strikes = size, 0
+	}
+	hold.Strikes++
 	initial := max(l.safety.BackoffInitial, l.safety.ReplacementTimeout)
-	l.holds[node].double(initial, max(l.safety.BackoffMax, initial), reason, now)
+	hold.double(initial, max(l.safety.BackoffMax, initial), reason, now)
 	l.Version++
+}
+
+// hopeless is how often a node's consolidation is given up before only a change in the cluster's size has it tried again.
+const hopeless = 2
+
+// sizeOf changes when nodes or replicas come or go, but not when pods move.
+func sizeOf(c *cluster.Cluster) string {
+	pods := 0
+	for _, workload := range c.Workloads() {
+		if owner := c.Owner(workload.Ref); owner != nil {
+			pods += owner.Replicas
+		} else {
+			pods += workload.Count((*cluster.Pod).Live)
+		}
+	}
+	return fmt.Sprintf("%d nodes and %d pods", len(c.Nodes()), pods)
 }
 
 // GivenUp reports whether a node's last consolidation was given up too recently for another.

@@ -21,6 +21,11 @@ func (q *inquiry) drain() {
 			Check: decision.CheckBackoff, Setting: "safety.backoff", Wait: decision.Wait{Time: hold.Until},
 			Reason: fmt.Sprintf("the last consolidation of node %s was given up: %s", node, hold.Reason),
 		})
+	} else if hold != nil && hold.Strikes >= hopeless && !q.decided() && hold.Revision == sizeOf(q.Cluster) {
+		q.refuse(decision.Refusal{
+			Check: decision.CheckBackoff, Until: "nodes or replicas come or go", Wait: on(anyOf(decision.TopicScores, "")),
+			Reason: fmt.Sprintf("the consolidation of node %s was given up %d times with the same %s: %s", node, hold.Strikes, hold.Revision, hold.Reason),
+		})
 	}
 	if other := q.Progress.Consolidating(); other != "" {
 		q.refuse(decision.Refusal{

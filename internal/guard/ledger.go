@@ -153,6 +153,9 @@ func (l *Ledger) prune(now time.Time) {
 		}
 	}
 	maps.DeleteFunc(l.backoffs, func(_ backoffKey, p *Penalty) bool { return l.forgiven(p, now) })
-	maps.DeleteFunc(l.holds, func(_ string, p *Penalty) bool { return l.forgiven(p, now) })
+	maps.DeleteFunc(l.holds, func(_ string, p *Penalty) bool {
+		const month = 30 * 24 * time.Hour // by when the node may well be gone
+		return l.forgiven(p, now) && (p.Strikes < hopeless || now.Sub(p.Until) > month)
+	})
 	maps.DeleteFunc(l.retries, func(_ cluster.Ref, r *retry) bool { return now.Sub(r.until) > maxRetryDelay })
 }
