@@ -1,0 +1,108 @@
+package main
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/metadata"
+
+	"github.com/reseat/reseat/internal/policy"
+	"github.com/reseat/reseat/watch"
+)
+
+// completionTimeout keeps a cluster that does not answer from holding up the shell.
+const completionTimeout = 3 * time.Second
+
+// complete panics for a flag that does not exist, which every test of the command line would show.
+func complete(cmd *cobra.Command, flag string, values cobra.CompletionFunc) {
+	if err := cmd.RegisterFlagCompletionFunc(flag, values); err != nil {
+		panic(err)
+	}
+}
+
+func (q *question) completePods(cmd *cobra.Command, args []string, namespace, typed string) ([]string, cobra.ShellCompDirective) {
+	if len(args) > 0 {
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+	prefix := ""
+	if before, _, qualified := strings.Cut(typed, "/"); qualified {
+		namespace, prefix = before, before+"/"
+	} else if namespace == "" {
+		namespace = q.namespace()
+	}
+	names := q.names(cmd.Context(), "pods", namespace)
+	for i := range names {
+		names[i] = prefix + names[i]
+	}
+	return completions(names, typed)
+}
+
+func (q *question) completeNodes(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+	if len(args) > 0 {
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+	return completions(q.names(cmd.Context(), "nodes", ""), typed)
+}
+
+func (q *question) completeNamespaces(cmd *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
+	return completions(q.names(cmd.Context(), "namespaces", ""), typed)
+}
+
+func completions(names []string, typed string) ([]string, cobra.ShellCompDirective) {
+	names = slices.DeleteFunc(names, func(name string) bool { return !strings.HasPrefix(name, typed) || policy.Printable(name) != name })
+	slices.Sort(names)
+	return slices.Compact(names), cobra.ShellCompDirectiveNoFileComp
+}
+
+// names lists the pods, nodes or namespaces. A completion has nowhere to report an error, so it then offers nothing.
+func (q *question) names(ctx context.Context, resource, namespace string) []string {
+	if len(q.dumps) > 0 {
+		return q.dumpedNames(resource, namespace)
+	}
+	config, _, err := q.cluster.connect()
+	if err != nil {
+		return nil
+	}
+	client, err := metadata.NewForConfig(config)
+	if err != nil {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, completionTimeout)
+	defer cancel()
+	list, err := client.Resource(schema.GroupVersionResource{Version: "v1", Resource: resource}).Namespace(namespace).List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return nil
+	}
+	var names []string
+	for _, item := range list.Items {
+		names = append(names, item.Name)
+	}
+	return names
+}
+
+func (q *question) dumpedNames(resource, namespace string) []string {
+	dump, err := watch.Dump(q.dumps, strings.NewReader(""), nil)
+	if err != nil {
+		return nil
+	}
+	var names []string
+	if resource == "nodes" {
+		for _, node := range dump.Cluster.Nodes() {
+			names = append(names, node.Name)
+		}
+		return names
+	}
+	for pod := range dump.Cluster.Pods() {
+		if resource == "namespaces" {
+			names = append(names, pod.Namespace)
+		} else if pod.Namespace == namespace {
+			names = append(names, pod.Name)
+		}
+	}
+	return names
+}

@@ -1,0 +1,185 @@
+package report
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/reseat/reseat/internal/cluster"
+	"github.com/reseat/reseat/internal/decision"
+	"github.com/reseat/reseat/internal/simulate"
+)
+
+// Plan is what Reseat would do until the cluster comes to rest.
+type Plan struct {
+	Basis
+	// AtRest is false when the rehearsal was cut off. Held is then empty.
+	AtRest         bool            `json:"atRest"`
+	Evictions      []Eviction      `json:"evictions"`
+	Consolidations []Consolidation `json:"consolidations"`
+	Held           []Held          `json:"held"`
+	Nodes          []NodeLoad      `json:"nodes"`
+}
+
+// Subject is a pod, or with no Pod a node to empty.
+type Subject struct {
+	// Pod is namespace/name.
+	Pod string `json:"pod,omitempty"`
+	// Replacement means the pod that an earlier eviction of the plan puts in Pod's place.
+	Replacement bool   `json:"replacement,omitempty"`
+	Workload    string `json:"workload,omitempty"`
+	Node        string `json:"node"`
+}
+
+// Eviction is one planned eviction.
+type Eviction struct {
+	// Step counts from 1.
+	Step int `json:"step"`
+	Subject
+	// Destination is empty when no replacement is expected, or no node is predicted.
+	Destination string `json:"destination,omitempty"`
+	// Alternatives counts the other nodes that the scheduler is as likely to pick.
+	Alternatives int `json:"alternatives,omitempty"`
+	Strategy
+	Kind     decision.Kind `json:"kind"`
+	Reason   string        `json:"reason"`
+	Downtime bool          `json:"downtime"`
+	Notes    []string      `json:"notes,omitempty"`
+}
+
+// Consolidation is how far the emptying of one node comes.
+type Consolidation struct {
+	Node string `json:"node"`
+	Strategy
+	State  decision.ConsolidationStep `json:"state"`
+	Reason string                     `json:"reason"`
+}
+
+// Held is a proposal that still stands refused at rest.
+type Held struct {
+	Subject
+	Strategy
+	Reason    string    `json:"reason"`
+	Objection Objection `json:"objection"`
+}
+
+// Objection is one check's refusal.
+type Objection struct {
+	Check  decision.Check `json:"check"`
+	Reason string         `json:"reason"`
+	// Permanent means that only a change to the pod or the policy lifts it.
+	Permanent bool                `json:"permanent"`
+	Until     string              `json:"until,omitempty"`
+	UntilTime time.Time           `json:"untilTime,omitzero"`
+	Setting   string              `json:"setting,omitempty"`
+	RuledOut  []decision.RuledOut `json:"ruledOut,omitempty"`
+}
+
+// NodeLoad is what a node's pods request, before and after the plan.
+type NodeLoad struct {
+	Name        string `json:"name"`
+	Allocatable Load   `json:"allocatable"`
+	Before      Load   `json:"before"`
+	After       Load   `json:"after"`
+}
+
+// Load is an amount of what every pod takes.
+type Load struct {
+	MilliCPU    int64 `json:"milliCPU"`
+	MemoryBytes int64 `json:"memoryBytes"`
+	Pods        int64 `json:"pods"`
+}
+
+// NewPlan rehearses the policy on the cluster.
+func NewPlan(ctx context.Context, in *Input) (*Plan, error) {
+	r, err := in.rehearse(ctx)
+	if err != nil {
+		return nil, err
+	}
+	plan := &Plan{Basis: r.basis(in), AtRest: r.atRest, Evictions: []Eviction{}, Consolidations: r.consolidated(in), Held: []Held{}}
+	for i := range r.evictions {
+		plan.Evictions = append(plan.Evictions, r.eviction(in, i))
+	}
+	for _, h := range r.holds {
+		if !h.refusal.Routine {
+			plan.Held = append(plan.Held, Held{subjectOf(&h.Proposal), in.strategy(h.Strategy), h.Reason, objectionOf(h.refusal)})
+		}
+	}
+	slices.SortStableFunc(plan.Held, func(a, b Held) int {
+		return cmp.Or(cmp.Compare(a.Pod, b.Pod), cmp.Compare(a.Node, b.Node), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Profile, b.Profile))
+	})
+	for _, node := range in.Cluster.Nodes() {
+		plan.Nodes = append(plan.Nodes, r.load(node))
+	}
+	return plan, nil
+}
+
+// Evicts reports whether the plan has an eviction.
+func (p *Plan) Evicts() bool { return len(p.Evictions) > 0 }
+
+func (r *run) basis(in *Input) Basis {
+	b := in.basis()
+	if !r.atRest {
+		b.Warnings = append(b.Warnings, "the plan did not come to rest and was cut off, so it is incomplete")
+	}
+	return b
+}
+
+func (r *run) eviction(in *Input, i int) Eviction {
+	e := &r.evictions[i]
+	return Eviction{
+		Step: i + 1, Subject: subjectOf(&e.Proposal), Destination: e.Verdict.Destination, Alternatives: max(0, len(e.Verdict.Likely)-1),
+		Strategy: in.strategy(e.Strategy), Kind: e.Kind, Reason: e.Reason, Downtime: e.Verdict.Downtime,
+		Notes: slices.DeleteFunc([]string{e.Note, e.Verdict.Caveat}, func(note string) bool { return note == "" }),
+	}
+}
+
+// consolidated gives each node's last step. An emptied node keeps the reason for which it was picked.
+func (r *run) consolidated(in *Input) []Consolidation {
+	all, index := []Consolidation{}, map[string]int{}
+	for _, c := range r.consolidations {
+		latest := Consolidation{c.Node, in.strategy(c.Strategy), c.Step, c.Reason}
+		switch i, seen := index[c.Node]; {
+		case !seen:
+			index[c.Node], all = len(all), append(all, latest)
+		case c.Step == decision.ConsolidationEmptied:
+			all[i].State = c.Step
+		default:
+			all[i] = latest
+		}
+	}
+	return all
+}
+
+func (r *run) load(node *cluster.NodeInfo) NodeLoad {
+	return NodeLoad{node.Name, loadOf(node.Allocatable), loadOf(node.Load), loadOf(r.after.Node(node.Name).Load)}
+}
+
+func loadOf(r cluster.Resources) Load { return Load{r.CPU, r.Memory, r.Pods} }
+
+func subjectOf(p *decision.Proposal) Subject {
+	if p.Pod == nil {
+		return Subject{Node: p.Drain.Node}
+	}
+	return podSubject(p.Pod)
+}
+
+func podSubject(pod *cluster.Pod) Subject {
+	subject := Subject{Pod: pod.Namespace + "/" + simulate.Original(pod.Name), Replacement: pod.Simulated, Node: pod.NodeName}
+	if len(pod.Owners) > 0 {
+		subject.Workload = string(pod.Workload.Kind) + "/" + pod.Workload.Name
+	}
+	return subject
+}
+
+func objectionOf(r decision.Refusal) Objection {
+	o := Objection{Check: r.Check, Reason: r.Reason, Permanent: r.Never, Until: r.Until, Setting: r.Setting, RuledOut: r.RuledOut}
+	if !r.Wait.Time.IsZero() {
+		o.UntilTime = r.Wait.Time.UTC().Truncate(time.Second)
+		if r.Check != decision.CheckPlacement { // elsewhere the words only stand in for a time that is not known
+			o.Until = ""
+		}
+	}
+	return o
+}

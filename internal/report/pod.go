@@ -1,0 +1,199 @@
+package report
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/reseat/reseat/internal/cluster"
+	"github.com/reseat/reseat/internal/decision"
+	"github.com/reseat/reseat/internal/policy"
+	"github.com/reseat/reseat/internal/simulate"
+)
+
+// Outcome is what becomes of a pod.
+type Outcome string
+
+// The outcomes.
+const (
+	// OutcomeEvict is of a pod that the plan evicts.
+	OutcomeEvict Outcome = "Evict"
+	// OutcomeHeld is of a pod that a strategy proposes and a check refuses.
+	OutcomeHeld Outcome = "Held"
+	// OutcomeSpared is of a pod that could go, but need not once others have.
+	OutcomeSpared Outcome = "Spared"
+	// OutcomeStays is of a pod that no strategy proposes.
+	OutcomeStays Outcome = "Stays"
+	// OutcomeLeaving is of a pod that is terminating or being evicted.
+	OutcomeLeaving Outcome = "Leaving"
+)
+
+// Fate is a pod's outcome, with the one cause that decides it.
+type Fate struct {
+	Subject
+	Outcome Outcome `json:"outcome"`
+	Summary string  `json:"summary"`
+	// Eviction is set for OutcomeEvict, and Objection for OutcomeHeld.
+	Eviction  *Eviction  `json:"eviction,omitempty"`
+	Objection *Objection `json:"objection,omitempty"`
+}
+
+// Answer is what one strategy and the checks say about a pod as things stand.
+type Answer struct {
+	Strategy
+	Proposed bool          `json:"proposed"`
+	Kind     decision.Kind `json:"kind,omitempty"`
+	// Reason is why the strategy proposes the pod, or why not.
+	Reason      string `json:"reason"`
+	Destination string `json:"destination,omitempty"`
+	// Objections holds, for a pod that is not proposed, the protections that would apply.
+	Objections []Objection `json:"objections"`
+}
+
+// PodExplanation says why a pod goes or stays.
+type PodExplanation struct {
+	Basis
+	Fate
+	Answers []Answer `json:"answers"`
+}
+
+// ExplainPod asks every strategy and check about one pod.
+func ExplainPod(ctx context.Context, in *Input, namespace, name string) (*PodExplanation, error) {
+	if in.Cluster.Pod(namespace, name) == nil {
+		return nil, missingPod(in, namespace, name)
+	}
+	r, err := in.rehearse(ctx)
+	if err != nil {
+		return nil, err
+	}
+	present := in.present()
+	pod := present.Model().Pod(namespace, name)
+	answers := in.answers(present, pod)
+	return &PodExplanation{r.basis(in), r.fate(in, pod, answers), answers}, nil
+}
+
+// Evicts reports whether the plan evicts the pod.
+func (e *PodExplanation) Evicts() bool { return e.Outcome == OutcomeEvict }
+
+func (in *Input) answers(present *simulate.Rehearsal, pod *cluster.Pod) []Answer {
+	answers := []Answer{}
+	for _, a := range present.Engine.Explain(pod) {
+		answer := Answer{Strategy: in.strategy(a.Strategy), Reason: a.Reason, Destination: a.Verdict.Destination, Objections: []Objection{}}
+		if a.Proposal != nil {
+			answer.Proposed, answer.Kind = true, a.Proposal.Kind
+		}
+		for _, refusal := range a.Verdict.Refusals {
+			answer.Objections = append(answer.Objections, objectionOf(refusal))
+		}
+		answers = append(answers, answer)
+	}
+	return answers
+}
+
+// fate goes by the plan first: replicas are proposed alike, and only a run tells which of them go.
+func (r *run) fate(in *Input, pod *cluster.Pod, answers []Answer) Fate {
+	fate := Fate{Subject: podSubject(pod)}
+	if i := slices.IndexFunc(r.evictions, func(e decision.Eviction) bool { return e.Pod.UID == pod.UID }); i >= 0 {
+		e := r.eviction(in, i)
+		fate.Outcome, fate.Eviction, fate.Summary = OutcomeEvict, &e, e.Name+": "+e.Reason
+		return fate
+	}
+	if pod.Leaving() {
+		if fate.Outcome, fate.Summary = OutcomeLeaving, "it is terminating"; !pod.Terminating {
+			fate.Summary = "Reseat has asked for its eviction"
+		}
+		return fate
+	}
+	held := func(strategy string, objection Objection) Fate {
+		objection.RuledOut = nil // the answers have them
+		fate.Outcome, fate.Objection = OutcomeHeld, &objection
+		fate.Summary = fmt.Sprintf("%s would evict it, but %s", strategy, objection.Reason)
+		return fate
+	}
+	if h := r.holdOf(pod); h != nil {
+		// Where the same check objects already, its figures of now agree with the rest of the explanation.
+		if now := objectionBy(answers, h.Strategy, h.refusal.Check); now != nil {
+			return held(h.Strategy.Name, *now)
+		}
+		fate = held(h.Strategy.Name, objectionOf(h.refusal))
+		fate.Summary = "after the plan's other moves, " + fate.Summary
+		return fate
+	}
+	if i := slices.IndexFunc(answers, func(a Answer) bool { return a.Proposed && a.obstacle() == nil }); i >= 0 {
+		fate.Outcome, fate.Summary = OutcomeSpared, r.spared(pod, answers[i].Strategy)
+		return fate
+	}
+	if i := slices.IndexFunc(answers, func(a Answer) bool { return a.Proposed }); i >= 0 {
+		return held(answers[i].Name, *answers[i].obstacle())
+	}
+	if fate.Outcome, fate.Summary = OutcomeStays, "no strategy has a reason to evict it"; len(answers) == 0 {
+		fate.Summary = "the policy enables no strategy"
+	}
+	return fate
+}
+
+// objectionBy finds a check's objection to a strategy's proposal, or returns nil.
+func objectionBy(answers []Answer, strategy decision.Strategy, check decision.Check) *Objection {
+	for _, a := range answers {
+		i := slices.IndexFunc(a.Objections, func(o Objection) bool { return o.Check == check })
+		if a.Proposed && a.Name == strategy.Name && a.Profile == strategy.Profile && i >= 0 {
+			return &a.Objections[i]
+		}
+	}
+	return nil
+}
+
+// obstacle is the first objection that would outlast a pause, or nil.
+func (a *Answer) obstacle() *Objection {
+	for i := range a.Objections {
+		if a.Objections[i].Check != decision.CheckPaused {
+			return &a.Objections[i]
+		}
+	}
+	return nil
+}
+
+// holdOf prefers a refusal of the pod itself to one of its node's drain.
+func (r *run) holdOf(pod *cluster.Pod) *hold {
+	same := func(other *cluster.Pod) bool { return other != nil && other.UID == pod.UID }
+	i := slices.IndexFunc(r.holds, func(h hold) bool { return same(h.Pod) })
+	if i < 0 {
+		i = slices.IndexFunc(r.holds, func(h hold) bool { return h.Drain != nil && slices.ContainsFunc(h.Drain.Pods, same) })
+	}
+	if i < 0 {
+		return nil
+	}
+	return &r.holds[i]
+}
+
+// spared names the moves that make the pod's own needless: its siblings', or else those from its node.
+func (r *run) spared(pod *cluster.Pod, s Strategy) string {
+	var siblings, neighbours []string
+	for _, e := range r.evictions {
+		switch {
+		case e.Pod.Simulated:
+		case e.Pod.Workload == pod.Workload:
+			siblings = append(siblings, e.Pod.Key())
+		case e.Pod.NodeName == pod.NodeName:
+			neighbours = append(neighbours, e.Pod.Key())
+		}
+	}
+	if len(siblings) == 0 {
+		siblings = neighbours
+	}
+	if len(siblings) == 0 {
+		return s.Name + " could evict it, but makes other moves first and then has no reason to"
+	}
+	return fmt.Sprintf("%s could evict it, but evicting %s is enough", s.Name, some(siblings, fewNames))
+}
+
+// condition is what has to happen before a strategy's evictions are real.
+func condition(mode policy.Mode) string {
+	switch mode {
+	case policy.Paused:
+		return "once resumed"
+	case policy.DryRun:
+		return "if not in DryRun"
+	}
+	return ""
+}

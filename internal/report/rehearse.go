@@ -1,0 +1,103 @@
+package report
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/reseat/reseat/internal/cluster"
+	"github.com/reseat/reseat/internal/decision"
+	"github.com/reseat/reseat/internal/policy"
+	"github.com/reseat/reseat/internal/simulate"
+)
+
+// stepsPerObject bounds a rehearsal. One that comes to rest takes a few steps for each pod that it moves.
+const stepsPerObject = 1000
+
+// run is a rehearsal that was carried through to rest.
+type run struct {
+	recorder
+	after  *cluster.Cluster
+	atRest bool
+}
+
+// rehearse runs the engine as though nothing were paused or dry.
+func (in *Input) rehearse(ctx context.Context) (*run, error) {
+	r, resumed := &run{}, withoutPauses(in.Policy)
+	enforced := func(s *policy.Strategy) bool { return in.strategy(s.ID).Mode == policy.Enforce }
+	// What will really happen goes first, so that no pretence takes its pods or its room.
+	enforcedOnly := slices.ContainsFunc(resumed.Strategies, enforced)
+	options := in.options(&r.recorder)
+	options.Runs = func(s *policy.Strategy) bool { return !enforcedOnly || enforced(s) }
+	rehearsal := simulate.Rehearse(options, resumed, false, in.Memory, simulate.Behaviour{})
+	r.after = rehearsal.World.Truth()
+	complete := !enforcedOnly || !slices.ContainsFunc(resumed.Strategies, func(s *policy.Strategy) bool { return !enforced(s) })
+
+	for steps := stepsPerObject * (1 + len(in.Cluster.Nodes()) + in.Cluster.PodCount()); steps > 0; steps-- {
+		acted := r.actions()
+		for ; steps > 0 && rehearsal.Step(); steps-- {
+			if err := ctx.Err(); err != nil {
+				return nil, err
+			}
+		}
+		if r.atRest = steps > 0 && complete && r.actions() == acted; r.atRest {
+			return r, r.failure
+		}
+		// A refusal on the way may have lapsed. Those of a fresh look that does nothing are the ones that stand.
+		r.holds, enforcedOnly, complete = nil, false, true
+		rehearsal.Engine.SetPolicy(resumed)
+	}
+	return r, r.failure
+}
+
+func withoutPauses(p *policy.Policy) *policy.Policy {
+	resumed := *p
+	resumed.Strategies = nil
+	for _, s := range p.Strategies {
+		enforced := *s
+		enforced.Mode = policy.Enforce
+		resumed.Strategies = append(resumed.Strategies, &enforced)
+	}
+	return &resumed
+}
+
+// hold is a refusal with what it refuses.
+type hold struct {
+	decision.Case
+	refusal decision.Refusal
+}
+
+// recorder is the Observer of a rehearsal.
+type recorder struct {
+	evictions      []decision.Eviction
+	consolidations []decision.Consolidation
+	holds          []hold
+	failure        error
+}
+
+func (r *recorder) actions() int { return len(r.evictions) + len(r.consolidations) }
+
+func (r *recorder) Evicted(e decision.Eviction) { r.evictions = append(r.evictions, e) }
+
+func (r *recorder) Held(c decision.Case, refusal decision.Refusal) {
+	r.holds = append(r.holds, hold{c, refusal})
+}
+
+func (r *recorder) Consolidating(c decision.Consolidation) {
+	r.consolidations = append(r.consolidations, c)
+}
+
+// Panicked fails the answer: with one evaluation missing it would mislead.
+func (r *recorder) Panicked(s decision.Strategy, target cluster.Target, cause string, stack []byte) {
+	r.failure = fmt.Errorf("a bug in Reseat: %s failed on %v: %s\n%s", s.Name, target, cause, stack)
+}
+
+func (*recorder) Evaluated(decision.Evaluation)                {}
+func (*recorder) EvictionFailed(decision.Case, decision.Reply) {}
+func (*recorder) Replaced(decision.Outcome)                    {}
+func (*recorder) BackedOff(decision.Backoff)                   {}
+func (*recorder) TaintFailed(decision.Reply)                   {}
+func (*recorder) Braked(bool, int, int)                        {}
+func (*recorder) Signalled(cluster.Event)                      {}
+func (*recorder) Timed(decision.Strategy, time.Duration)       {}

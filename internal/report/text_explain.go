@@ -1,0 +1,174 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// WriteText writes the explanation for people.
+func (e *PodExplanation) WriteText(out io.Writer, style Style) error {
+	p := &page{Style: style}
+	p.basis(&e.Basis)
+	p.field(0, "Pod", fmt.Sprintf("%s, on %s (%s)", e.Pod, cmp.Or(e.Node, "no node"), cmp.Or(e.Workload, "no owner")))
+	p.blank()
+	p.sentence(0, span{}, span{bold, e.Pod + " " + e.verdict() + "."})
+	p.sentence(2, span{}, span{text: e.Summary})
+	if e.Eviction != nil {
+		p.cautions(2, e.Eviction)
+	}
+	// An objection that arises only in the course of the plan is in no answer below.
+	if e.Objection != nil && !slices.ContainsFunc(e.Answers, func(a Answer) bool {
+		return slices.ContainsFunc(a.Objections, func(o Objection) bool { return o.Reason == e.Objection.Reason })
+	}) {
+		p.remedy(2, e.Objection, e.At)
+	}
+	e.writeAnswers(p)
+	e.writeProtections(p)
+	return p.flush(out)
+}
+
+func (f *Fate) verdict() string {
+	switch f.Outcome {
+	case OutcomeEvict:
+		return fmt.Sprintf("%s: %s", strings.TrimSpace("would be evicted "+condition(f.Eviction.Mode)), f.Eviction.route())
+	case OutcomeHeld:
+		return "is held"
+	case OutcomeLeaving:
+		return "is on its way out"
+	}
+	return "stays"
+}
+
+func (e *PodExplanation) writeAnswers(p *page) {
+	for _, a := range e.Answers {
+		if !a.Proposed {
+			continue
+		}
+		p.heading(e.title(a.Strategy) + " proposes it")
+		p.sentence(2, span{}, span{text: a.Reason})
+		for i := range a.Objections {
+			p.objection(2, &a.Objections[i], e.At)
+		}
+		if len(a.Objections) == 0 && a.Destination != "" {
+			p.sentence(2, span{green, "✓ "}, span{text: "no check objects, and its replacement is expected on " + a.Destination})
+		} else if len(a.Objections) == 0 {
+			p.sentence(2, span{green, "✓ "}, span{text: "no check objects"})
+		}
+	}
+	others := slices.DeleteFunc(slices.Clone(e.Answers), func(a Answer) bool { return a.Proposed })
+	if len(others) > 0 {
+		p.heading("Strategies that leave it alone, as things stand")
+	}
+	for _, a := range others {
+		p.line(2, span{cyan, e.title(a.Strategy)})
+		p.sentence(4, span{}, span{text: a.Reason})
+	}
+}
+
+// writeProtections lists, once each, those that no proposal has shown.
+func (e *PodExplanation) writeProtections(p *page) {
+	shown := map[string]bool{}
+	var latent []Objection
+	profiles := map[string][]string{}
+	for _, a := range e.Answers {
+		for _, o := range a.Objections {
+			if a.Proposed {
+				shown[o.Reason] = true
+			} else if latent = append(latent, o); !slices.Contains(profiles[o.Reason], a.Profile) {
+				profiles[o.Reason] = append(profiles[o.Reason], a.Profile)
+			}
+		}
+	}
+	latent = slices.DeleteFunc(latent, func(o Objection) bool { return shown[o.Reason] })
+	if len(latent) > 0 {
+		p.heading("What would protect it if one of those did propose it")
+	}
+	all := len(grouped(e.Answers, func(a Answer) string { return a.Profile }))
+	for _, group := range grouped(latent, func(o Objection) string { return o.Reason }) {
+		p.objection(2, &group[0], e.At)
+		if in := profiles[group[0].Reason]; len(in) < all {
+			p.field(4, "profile", strings.Join(in, ", "))
+		}
+	}
+}
+
+// WriteText writes the explanation for people.
+func (e *NodeExplanation) WriteText(out io.Writer, style Style) error {
+	p := &page{Style: style}
+	p.basis(&e.Basis)
+	state := map[corev1.ConditionStatus]string{corev1.ConditionTrue: "Ready", corev1.ConditionUnknown: "lost (Ready is Unknown)"}[e.Ready]
+	if state = cmp.Or(state, "not Ready"); e.Unschedulable {
+		state += " and cordoned"
+	}
+	p.heading(fmt.Sprintf("Node %s is %s", e.Node, state))
+	p.field(2, "taints", cmp.Or(strings.Join(e.Taints, ", "), "none"))
+	e.writeViews(p)
+	if e.Consolidation != nil {
+		p.consolidation(2, e.Consolidation)
+	}
+	if e.Load.changes() {
+		p.heading("Requested, before → after the plan")
+	} else {
+		p.heading("Requested")
+	}
+	p.loads([]NodeLoad{e.Load})
+	e.writePods(p)
+	if len(e.Arrivals) > 0 {
+		p.heading("Expected to arrive")
+	}
+	for _, a := range e.Arrivals {
+		p.sentence(2, span{}, span{text: fmt.Sprintf("the replacement of %s, from %s (%s)", a.Pod, cmp.Or(a.Node, "no node"), e.title(a.Strategy))})
+	}
+	p.blank()
+	p.sentence(0, span{}, span{faint, "For every strategy's and check's answer: reseat explain pod NAMESPACE/NAME"})
+	return p.flush(out)
+}
+
+func (e *NodeExplanation) writeViews(p *page) {
+	open := "pods may be aimed at it"
+	if slices.ContainsFunc(e.Taints, func(taint string) bool {
+		return !strings.HasSuffix(taint, ":"+string(corev1.TaintEffectPreferNoSchedule))
+	}) {
+		open += ", if they tolerate its taints"
+	}
+	groups := grouped(e.Views, func(v View) string { return v.Reason })
+	for _, group := range groups {
+		text := open
+		if !group[0].Open {
+			text = "no pod is aimed at it: " + group[0].Reason
+		}
+		if len(groups) > 1 {
+			text += " (" + strings.Join(each(group, func(v View) string { return e.title(v.Strategy) }), ", ") + ")"
+		}
+		p.field(2, "target", text)
+	}
+	for _, v := range e.Views {
+		if v.Level != "" {
+			p.field(2, "level", v.Level+", for "+e.title(v.Strategy))
+		}
+	}
+}
+
+func (e *NodeExplanation) writePods(p *page) {
+	p.heading(count(len(e.Pods), "pod"))
+	inks := map[Outcome]ink{OutcomeEvict: cyan, OutcomeHeld: yellow}
+	for _, f := range e.Pods {
+		if f.Outcome == OutcomeStays {
+			p.line(2, span{bold, f.Pod}, span{text: " stays: " + f.Summary})
+			continue
+		}
+		p.line(2, span{bold, f.Pod + " "}, span{inks[f.Outcome], f.verdict()})
+		p.sentence(4, span{}, span{text: f.Summary})
+		if f.Eviction != nil {
+			p.cautions(4, f.Eviction)
+		}
+		if f.Objection != nil {
+			p.remedy(4, f.Objection, e.At)
+		}
+	}
+}

@@ -1,0 +1,161 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/reseat/reseat/internal/decision"
+	"github.com/reseat/reseat/internal/policy"
+)
+
+const (
+	barWidth = 10
+	// maxRuledOut bounds the groups of nodes under one objection.
+	maxRuledOut = 8
+)
+
+func (p *page) basis(b *Basis) {
+	p.field(0, "Cluster", fmt.Sprintf("%s (%s, %s)", b.Cluster.Source, count(b.Cluster.Nodes, "node"), count(b.Cluster.Pods, "pod")))
+	p.field(0, "Policy", b.Policy.Source)
+	if l := b.Ledger; l != nil {
+		p.field(0, "Ledger", fmt.Sprintf("%s (%s, %d in flight, %s)", l.Source, count(l.Evictions, "recent eviction"), l.InFlight, count(l.Backoffs, "back-off")))
+	}
+	mode := span{yellow, "Mode     "}
+	if b.Policy.Paused {
+		p.sentence(0, mode, span{yellow, `paused by the annotation reseat/paused: "true". Nothing is evicted; this is what would happen once resumed.`})
+		return
+	}
+	for _, group := range grouped(b.Policy.Strategies, func(s Strategy) policy.Mode { return s.Mode }) {
+		which := "every strategy"
+		if len(group) < len(b.Policy.Strategies) {
+			which = strings.Join(each(group, b.title), ", ")
+		}
+		if m := group[0].Mode; m != policy.Enforce {
+			p.sentence(0, mode, span{yellow, fmt.Sprintf("%s for %s, so no pod is evicted for that; this is what would happen %s.", m, which, condition(m))})
+		}
+	}
+}
+
+// title adds the profile only where the name alone would be ambiguous.
+func (b *Basis) title(s Strategy) string {
+	if slices.ContainsFunc(b.Policy.Strategies, func(other Strategy) bool { return other.Name == s.Name && other.Profile != s.Profile }) {
+		return fmt.Sprintf("%s (profile %s)", s.Name, s.Profile)
+	}
+	return s.Name
+}
+
+func (s Subject) label() string {
+	switch {
+	case s.Pod == "":
+		return "node " + s.Node
+	case s.Replacement:
+		return "the replacement of " + s.Pod
+	}
+	return s.Pod
+}
+
+func (e *Eviction) route() string {
+	from := cmp.Or(e.Node, "no node")
+	switch {
+	case e.Destination == "" && e.Kind == decision.Removal:
+		return from + ", removed"
+	case e.Destination == "":
+		return from + " → no node yet"
+	case e.Alternatives > 0:
+		return fmt.Sprintf("%s → %s or %s", from, e.Destination, count(e.Alternatives, "other"))
+	}
+	return from + " → " + e.Destination
+}
+
+func (p *page) cautions(indent int, e *Eviction) {
+	if e.Downtime {
+		p.sentence(indent, span{red, "downtime: "}, span{text: "it is its workload's only Ready replica"})
+	}
+	for _, note := range e.Notes {
+		p.sentence(indent, span{faint, "note: "}, span{text: note})
+	}
+}
+
+func (p *page) objection(indent int, o *Objection, now time.Time) {
+	label := span{yellow, fmt.Sprintf("✗ %s: ", o.Check)}
+	p.sentence(indent, label, span{text: o.Reason})
+	p.remedy(indent+2, o, now)
+	groups := grouped(o.RuledOut, func(r decision.RuledOut) string { return r.Reason })
+	shown, rest := p.bound(len(groups), maxRuledOut), len(o.RuledOut)
+	// Where not all fit, the scheduler's choice matters most, and then the commonest causes.
+	slices.SortStableFunc(groups, func(a, b []decision.RuledOut) int {
+		weight := func(group []decision.RuledOut) int {
+			if strings.HasSuffix(group[0].Reason, "highest") {
+				return math.MaxInt
+			}
+			return len(group)
+		}
+		return cmp.Compare(weight(b), weight(a))
+	})
+	title := "nodes"
+	for _, group := range groups[:shown] {
+		p.field(indent+2, title, p.names(each(group, func(r decision.RuledOut) string { return r.Node }))+": "+group[0].Reason)
+		title, rest = "", rest-len(group)
+	}
+	p.omitted(indent+11, rest, "nodes")
+}
+
+func (p *page) remedy(indent int, o *Objection, now time.Time) {
+	until := o.Until
+	if !o.UntilTime.IsZero() {
+		until = strings.TrimPrefix(fmt.Sprintf("%s, or %s (in %s)", until, o.UntilTime.Format(time.RFC3339), max(0, o.UntilTime.Sub(now))), ", or ")
+	}
+	p.field(indent, "until", until)
+	p.field(indent, "change", o.Setting)
+}
+
+func (p *page) consolidation(indent int, c *Consolidation) {
+	state := map[decision.ConsolidationStep]string{
+		decision.ConsolidationStarted: "is tainted, but not yet emptied",
+		decision.ConsolidationEmptied: "is emptied, and stays tainted for an autoscaler to remove",
+		decision.ConsolidationLifted:  "loses its consolidation taint",
+	}
+	p.sentence(indent, span{bold, c.Node + " "}, span{text: state[c.State]})
+	p.sentence(indent+2, span{}, span{faint, c.Reason})
+}
+
+func (n *NodeLoad) changes() bool { return n.Before != n.After }
+
+// loads draws what each node's pods request, and beside it what they would after the plan.
+func (p *page) loads(nodes []NodeLoad) {
+	rows := [][]span{{{}, {faint, "CPU"}, {}, {faint, "Memory"}, {}, {faint, "Pods"}}}
+	for _, n := range nodes {
+		row := []span{{text: n.Name}}
+		row = append(row, bars(n.Before.MilliCPU, n.After.MilliCPU, n.Allocatable.MilliCPU)...)
+		row = append(row, bars(n.Before.MemoryBytes, n.After.MemoryBytes, n.Allocatable.MemoryBytes)...)
+		pods := fmt.Sprint(n.Before.Pods)
+		if n.After.Pods != n.Before.Pods {
+			pods += fmt.Sprint(" → ", n.After.Pods)
+		}
+		rows = append(rows, append(row, span{text: pods}))
+	}
+	align(rows)
+	for _, row := range rows {
+		p.line(2, row...)
+	}
+}
+
+func bars(before, after, allocatable int64) []span {
+	if before == after {
+		return []span{{text: bar(before, allocatable)}, {}}
+	}
+	return []span{{text: bar(before, allocatable)}, {cyan, "→ " + bar(after, allocatable)}}
+}
+
+func bar(used, allocatable int64) string {
+	if allocatable <= 0 {
+		return strings.Repeat("·", barWidth) + "    ?"
+	}
+	share := float64(used) / float64(allocatable)
+	filled := int(math.Round(barWidth * min(1, max(0, share))))
+	return fmt.Sprintf("%s%s %3.0f%%", strings.Repeat("█", filled), strings.Repeat("·", barWidth-filled), 100*share)
+}

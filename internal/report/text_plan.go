@@ -1,0 +1,136 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// The bounds on a plan's lists.
+const (
+	maxEvictions = 50
+	maxHolds     = 20
+	maxNodes     = 20
+)
+
+// WriteText writes the plan for people.
+func (plan *Plan) WriteText(out io.Writer, style Style) error {
+	p := &page{Style: style}
+	p.basis(&plan.Basis)
+	plan.writeEvictions(p)
+	if n := len(plan.Consolidations); n > 0 {
+		p.heading("Consolidations")
+		shown := p.bound(n, maxNodes)
+		for i := range shown {
+			p.consolidation(2, &plan.Consolidations[i])
+		}
+		p.omitted(2, n-shown, "nodes")
+	}
+	plan.writeHeld(p)
+	plan.writeLoads(p)
+	p.blank()
+	p.sentence(0, span{}, span{bold, plan.summary()})
+	p.sentence(0, span{}, span{faint, "Nothing was changed. To ask about one pod: reseat explain pod NAMESPACE/NAME"})
+	return p.flush(out)
+}
+
+func (plan *Plan) summary() string {
+	parts := []string{"nothing to evict"}
+	if plan.Evicts() {
+		parts[0] = count(len(plan.Evictions), "eviction")
+	}
+	if n := len(slices.DeleteFunc(slices.Clone(plan.Evictions), func(e Eviction) bool { return !e.Downtime })); n > 0 {
+		parts[0] += fmt.Sprintf(" (%d with downtime)", n)
+	}
+	pods, nodes := 0, 0
+	for _, group := range grouped(plan.Held, func(h Held) Subject { return h.Subject }) {
+		if group[0].Pod == "" {
+			nodes++
+		} else {
+			pods++
+		}
+	}
+	if pods > 0 {
+		parts = append(parts, count(pods, "pod")+" held")
+	}
+	if nodes > 0 {
+		parts = append(parts, count(nodes, "consolidation")+" held")
+	}
+	return "Plan: " + strings.Join(parts, ", ") + "."
+}
+
+func (plan *Plan) writeEvictions(p *page) {
+	if !plan.Evicts() {
+		return
+	}
+	p.heading("Evictions, in order")
+	shown := plan.Evictions[:p.bound(len(plan.Evictions), maxEvictions)]
+	digits := len(strconv.Itoa(len(shown)))
+	rows := each(shown, func(e Eviction) []span {
+		return []span{{faint, fmt.Sprintf("%*d", digits, e.Step)}, {bold, e.label()}, {cyan, e.route()}, {yellow, condition(e.Mode)}}
+	})
+	align(rows)
+	for i, e := range shown {
+		p.line(2, rows[i]...)
+		p.sentence(digits+4, span{}, span{text: plan.title(e.Strategy) + ": " + e.Reason})
+		p.cautions(digits+4, &e)
+	}
+	p.omitted(2, len(plan.Evictions)-len(shown), "evictions")
+}
+
+func (plan *Plan) writeHeld(p *page) {
+	if len(plan.Held) == 0 {
+		return
+	}
+	p.heading("Held")
+	type likeness struct {
+		Strategy
+		reason, setting string
+		until           int64
+	}
+	groups := grouped(plan.Held, func(h Held) likeness {
+		return likeness{h.Strategy, h.Objection.Reason, h.Objection.Setting, h.Objection.UntilTime.Unix()}
+	})
+	slices.SortStableFunc(groups, func(a, b []Held) int { return len(b) - len(a) })
+	rest := len(plan.Held)
+	for _, group := range groups[:p.bound(len(groups), maxHolds)] {
+		first := &group[0]
+		p.sentence(2, span{}, span{bold, p.names(each(group, func(h Held) string { return h.label() }))})
+		reason := first.Reason
+		if slices.ContainsFunc(group, func(h Held) bool { return h.Reason != reason }) {
+			reason = "for the first, " + reason
+		}
+		p.sentence(4, span{}, span{text: plan.title(first.Strategy) + ": " + reason})
+		p.objection(4, &first.Objection, plan.At)
+		rest -= len(group)
+	}
+	p.omitted(2, rest, "held")
+}
+
+// writeLoads shows every node of a small cluster. Of a large one it shows those that change, and then the fullest.
+func (plan *Plan) writeLoads(p *page) {
+	nodes := slices.Clone(plan.Nodes)
+	shown := p.bound(len(nodes), maxNodes)
+	if shown < len(nodes) {
+		weight := func(n NodeLoad) float64 {
+			weight := min(1, float64(n.After.MilliCPU)/float64(max(1, n.Allocatable.MilliCPU)))
+			if n.changes() {
+				weight += 2
+			}
+			return weight
+		}
+		slices.SortStableFunc(nodes, func(a, b NodeLoad) int { return cmp.Compare(weight(b), weight(a)) })
+	}
+	if plan.Evicts() {
+		p.heading("Requested of each node, before → after")
+	} else {
+		p.heading("Requested of each node")
+	}
+	p.loads(nodes[:shown])
+	rest := len(nodes) - shown
+	changing := len(slices.DeleteFunc(nodes[shown:], func(n NodeLoad) bool { return !n.changes() }))
+	p.omitted(2, rest, fmt.Sprintf("nodes, of which %d change", changing))
+}
