@@ -97,9 +97,11 @@ func New(options Options) *Controller {
 const stuckAfter = 30 * time.Second
 
 // Healthy fails when the loop is stuck.
-func (c *Controller) Healthy() error {
+func (c *Controller) Healthy() error { return c.healthyAt(time.Now()) }
+
+func (c *Controller) healthyAt(now time.Time) error {
 	if began := c.turnBegan.Load(); began != 0 {
-		if busy := time.Since(time.Unix(0, began)); busy > stuckAfter {
+		if busy := now.Sub(time.Unix(0, began)); busy > stuckAfter {
 			return fmt.Errorf("the loop has been on one piece of work for %s", busy.Truncate(time.Second))
 		}
 	}

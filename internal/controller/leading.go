@@ -43,7 +43,7 @@ func (c *Controller) offerTerm(ctx context.Context) {
 	t.writer = evict.New(c.Client, t.replies)
 	if c.Ledger.Name != "" && !c.DryRun {
 		t.store, t.stored = ledger.NewStore(c.Client, c.Ledger, c.Log), make(chan struct{})
-		t.recalled = new(t.store.Load(ctx).Memory)
+		t.recalled = new(t.store.Load(ctx, c.synced.Load).Memory)
 		c.helpers.Go(func() {
 			defer close(t.stored)
 			t.store.Run(ctx)

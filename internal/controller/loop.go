@@ -2,7 +2,6 @@ package controller
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"go.uber.org/zap"
@@ -14,14 +13,8 @@ import (
 	"github.com/reseat/reseat/watch"
 )
 
-const (
-	// intake is how many inputs are taken between two pieces of work, so that neither starves the other.
-	intake = 64
-	// linger is how long a single run waits for what its last eviction sets off, such as a PDB that opens again.
-	linger = 3 * time.Second
-	// patience is how long a single run waits for an API server that it has lost.
-	patience = 2 * time.Minute
-)
+// intake is how many inputs are taken between two pieces of work, so that neither starves the other.
+const intake = 64
 
 // loop is the one goroutine that decides. It sleeps until an input arrives or an exact deadline passes.
 func (c *Controller) loop(ctx, helping context.Context) error {
@@ -30,7 +23,7 @@ func (c *Controller) loop(ctx, helping context.Context) error {
 	defer c.turnBegan.Store(0)
 	now := make(chan time.Time)
 	close(now)
-	run := singleRun{heardAt: time.Now()}
+	var run singleRun
 
 	for ctx.Err() == nil {
 		c.turnBegan.Store(time.Now().UnixNano())
@@ -38,10 +31,12 @@ func (c *Controller) loop(ctx, helping context.Context) error {
 			c.apply(<-c.messages)
 		}
 		wake := (<-chan time.Time)(now)
-		if !c.work() {
+		worked := c.work()
+		c.saveLedger(false) // also while out of sync, since the last evictions may not be in it yet
+		if !worked {
 			deadline := c.deadline()
 			if c.Once {
-				end, err := run.end(c)
+				end, err := run.end(c, time.Now())
 				if err != nil || (!end.IsZero() && !end.After(time.Now())) {
 					return err
 				}
@@ -106,16 +101,18 @@ func (c *Controller) work() bool {
 	if !c.term.begun {
 		c.begin()
 	}
-	worked := c.term.step()
-	c.saveLedger(false)
-	return worked
+	return c.term.step()
 }
 
 func (c *Controller) deadline() time.Time {
-	if !c.deciding() {
-		return time.Time{}
+	var deadline time.Time
+	if c.term != nil && c.term.unsaved() {
+		deadline = c.term.savedAt.Add(saveSpacing)
 	}
-	return c.term.deadline()
+	if c.deciding() {
+		deadline = timers.Earliest(deadline, c.term.deadline())
+	}
+	return deadline
 }
 
 func (c *Controller) apply(message watch.Message) {
@@ -163,36 +160,4 @@ func (c *Controller) publishState() {
 		state.Queued, state.Waiting, state.Timers, state.InFlight = load.Queued, load.Waiting, load.Timers, load.InFlight
 	}
 	c.Metrics.SetState(state)
-}
-
-// singleRun decides when --once is over.
-type singleRun struct {
-	// heardAt is when the caches were last in sync; busyAt, when evictions were last going on.
-	heardAt, busyAt time.Time
-	busy            bool
-}
-
-// end is when the run will be over if nothing more happens; zero while that is open.
-func (r *singleRun) end(c *Controller) (time.Time, error) {
-	now := time.Now()
-	if c.loaded && !c.synced.Load() {
-		if now.Sub(r.heardAt) >= patience {
-			return now, errors.New("the caches have been out of sync for " + patience.String())
-		}
-		return r.heardAt.Add(patience), nil
-	}
-	if r.heardAt = now; !c.deciding() {
-		return time.Time{}, nil
-	}
-	busy := c.term.busy()
-	if busy || r.busy {
-		r.busyAt = now
-	}
-	if r.busy = busy; busy {
-		return now.Add(linger), nil // a move also stops counting by growing old, which no timer marks
-	}
-	if c.term.load().Waiting == 0 || r.busyAt.IsZero() {
-		return now, nil
-	}
-	return r.busyAt.Add(linger), nil
 }

@@ -70,7 +70,7 @@ func (c *Controller) firstPolicy(ctx context.Context) error {
 }
 
 func (c *Controller) reload(ctx context.Context, text watch.PolicyText) {
-	if !text.Missing && text.Err == nil {
+	if text.Paused || (!text.Missing && text.Err == nil) { // only a ConfigMap that can be read lifts a pause
 		c.setPaused(text.Paused)
 	}
 	p, warnings, err := c.read(text)

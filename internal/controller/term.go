@@ -132,9 +132,6 @@ func (t *term) deadline() time.Time {
 	if t.engine != nil {
 		deadline = timers.Earliest(deadline, t.engine.Deadline())
 	}
-	if t.unsaved() {
-		deadline = timers.Earliest(deadline, t.savedAt.Add(saveSpacing))
-	}
 	return deadline
 }
 

@@ -95,22 +95,32 @@ func encode(contents Contents, into *corev1.ConfigMap) error {
 	case len(contents.Policy) == 0 || len(contents.Policy) > maxPolicy:
 	case utf8.Valid(contents.Policy):
 		into.Data[policyKey] = string(contents.Policy)
-	default:
+	case into.BinaryData == nil:
 		into.BinaryData = map[string][]byte{policyKey: contents.Policy}
+	default:
+		into.BinaryData[policyKey] = contents.Policy
 	}
 	return nil
 }
 
-// shrink drops the quarter of the longest list that matters least.
+// shrink drops, from the list that takes the most bytes, the quarter that matters least.
 func shrink(m *engine.Memory) {
-	switch longest := max(len(m.Evictions), len(m.Churn), len(m.Backoffs), len(m.InFlight)); longest {
-	case len(m.Churn):
-		m.Churn = m.Churn[longest/4+1:]
-	case len(m.Evictions):
-		m.Evictions = m.Evictions[longest/4+1:]
-	case len(m.Backoffs):
-		m.Backoffs = m.Backoffs[longest/4+1:]
+	evictions, churn, backoffs, inFlight := size(m.Evictions), size(m.Churn), size(m.Backoffs), size(m.InFlight)
+	switch max(evictions, churn, backoffs, inFlight) {
+	case churn:
+		m.Churn = cut(m.Churn)
+	case evictions:
+		m.Evictions = cut(m.Evictions)
+	case backoffs:
+		m.Backoffs = cut(m.Backoffs)
 	default:
-		m.InFlight = m.InFlight[longest/4+1:]
+		m.InFlight = cut(m.InFlight)
 	}
 }
+
+func size[T any](list []T) int {
+	text, _ := json.Marshal(list) // the whole has just been encoded without an error
+	return len(text)
+}
+
+func cut[T any](list []T) []T { return list[len(list)/4+1:] }

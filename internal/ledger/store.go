@@ -18,6 +18,9 @@ const (
 	requestTimeout = 5 * time.Second
 	// retryAfter spaces the attempts to write a ledger that cannot be written.
 	retryAfter = 10 * time.Second
+	// A ledger is taken for unreadable after readAttempts failures, rereadAfter apart.
+	readAttempts = 3
+	rereadAfter  = time.Second
 )
 
 // Read fetches a ledger. One that does not exist is empty.
@@ -50,9 +53,21 @@ func NewStore(client kubernetes.Interface, name types.NamespacedName, log *zap.L
 	return &Store{client: client, name: name, log: log.With(zap.Stringer("ledger", name)), latest: make(chan Contents, 1)}
 }
 
-// Load returns what can be read of the ledger. Call it before Run.
-func (s *Store) Load(ctx context.Context) Contents {
+// Load returns what can be read of the ledger. Call it before Run. The first write replaces whatever was not read,
+// so a failure that may pass is tried again, and counts only if the API server was otherwise reachable.
+func (s *Store) Load(ctx context.Context, reachable func() bool) Contents {
 	contents, exists, err := Read(ctx, s.client, s.name)
+	for failures := 1; err != nil && !exists && !apierrors.IsForbidden(err) && failures < readAttempts; {
+		select {
+		case <-ctx.Done():
+			return Contents{}
+		case <-time.After(rereadAfter):
+		}
+		if reachable() {
+			failures++
+		}
+		contents, exists, err = Read(ctx, s.client, s.name)
+	}
 	switch {
 	case err != nil && ctx.Err() == nil:
 		// Only a damaged ledger is expected to take a write, so only then is a failed one news.
@@ -96,11 +111,14 @@ func (s *Store) Run(ctx context.Context) {
 			return
 		case <-again:
 		case newer, ok := <-s.latest:
-			if open = ok; ok {
+			if !ok && again == nil {
+				return // everything is written
+			}
+			if open = ok; open {
 				contents = newer
 			}
-			if ok == (again != nil) {
-				continue // it waits for the retry, or there is nothing left to write
+			if open && again != nil {
+				continue // these contents go with the retry
 			}
 		}
 		again = nil
