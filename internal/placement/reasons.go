@@ -94,8 +94,10 @@ func (q *Question) Summary(except string) (summary string, feasible []*cluster.N
 		}
 		parts = append(parts, fmt.Sprintf("%d %s %s%s", counts[c], verb, c.rest, q.amounts(c, "most free", mostFree[c])))
 	}
-	if len(causes) > shown {
-		parts = append(parts, fmt.Sprintf("and %d more causes", len(causes)-shown))
+	if more := len(causes) - shown; more == 1 {
+		parts = append(parts, "and 1 more cause")
+	} else if more > 1 {
+		parts = append(parts, fmt.Sprintf("and %d more causes", more))
 	}
 	return strings.Join(parts, ", "), feasible
 }
