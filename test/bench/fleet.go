@@ -1,0 +1,162 @@
+package main
+
+import (
+	"context"
+	"log"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/reseat/reseat/test/cluster"
+)
+
+// standInDistance leads from a node to one of the same zone that holds none of its apps.
+const standInDistance = zones * replicas
+
+// fleet is the loaded cluster. Pod slot s belongs to app s/replicas and node s%nodes, so an app lies on ten
+// consecutive nodes, evenly over the zones, and no strategy has anything to move.
+type fleet struct {
+	*cluster.Cluster
+	size      int
+	apps      []app
+	slots     []occupant
+	evictions *evictions
+}
+
+// occupant is the pod that is in a slot now.
+type occupant struct {
+	name string
+	uid  types.UID
+}
+
+// inParallel calls do for 0 to n-1, and stops at the first error.
+func inParallel(ctx context.Context, n int, do func(ctx context.Context, i int) error) error {
+	const workers = 16
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	var next atomic.Int64
+	var group sync.WaitGroup
+	for range min(n, workers) {
+		group.Go(func() {
+			for i := int(next.Add(1) - 1); i < n && ctx.Err() == nil; i = int(next.Add(1) - 1) {
+				if err := do(ctx, i); err != nil {
+					cancel(err)
+				}
+			}
+		})
+	}
+	group.Wait()
+	return context.Cause(ctx)
+}
+
+func load(ctx context.Context, c *cluster.Cluster, nodes int) (*fleet, error) {
+	began, pods := time.Now(), nodes*podsPerNode
+	f := &fleet{Cluster: c, size: nodes, apps: make([]app, pods/replicas), slots: make([]occupant, pods)}
+	log.Printf("loading %d nodes and %d pods", nodes, pods)
+	if err := inParallel(ctx, namespaces, func(ctx context.Context, i int) error { return c.EnsureNamespace(ctx, namespaceName(i)) }); err != nil {
+		return nil, err
+	}
+	if err := inParallel(ctx, nodes, f.addNode); err != nil {
+		return nil, err
+	}
+	err := inParallel(ctx, len(f.apps), func(ctx context.Context, i int) error {
+		if i > 0 && i%1000 == 0 {
+			log.Printf("%d pods", i*replicas)
+		}
+		return f.addApp(ctx, i)
+	})
+	if err != nil {
+		return nil, err
+	}
+	log.Printf("loaded in %s", time.Since(began).Round(time.Second))
+	f.evictions, err = watchEvictions(ctx, c.Client)
+	return f, err
+}
+
+func (f *fleet) addNode(ctx context.Context, i int) error {
+	_, err := f.Client.CoreV1().Nodes().Create(ctx, newNode(i, f.Version), metav1.CreateOptions{})
+	return err
+}
+
+func (f *fleet) addApp(ctx context.Context, i int) error {
+	a := app{index: i, intolerant: i*replicas < f.size}
+	deployments := f.Client.AppsV1().Deployments(a.namespace())
+	deployment, err := deployments.Create(ctx, a.newDeployment(), metav1.CreateOptions{})
+	if err != nil {
+		return err
+	}
+	deployment.Status = appsv1.DeploymentStatus{
+		ObservedGeneration: deployment.Generation, Replicas: replicas, UpdatedReplicas: replicas, ReadyReplicas: replicas, AvailableReplicas: replicas,
+		Conditions: []appsv1.DeploymentCondition{
+			{Type: appsv1.DeploymentAvailable, Status: corev1.ConditionTrue, Reason: "MinimumReplicasAvailable"},
+			{Type: appsv1.DeploymentProgressing, Status: corev1.ConditionTrue, Reason: "NewReplicaSetAvailable"},
+		},
+	}
+	if _, err := deployments.UpdateStatus(ctx, deployment, metav1.UpdateOptions{}); err != nil {
+		return err
+	}
+	set, err := f.Client.AppsV1().ReplicaSets(a.namespace()).Create(ctx, a.newReplicaSet(deployment), metav1.CreateOptions{})
+	if err != nil {
+		return err
+	}
+	a.replicaSet = metav1.NewControllerRef(set, appsv1.SchemeGroupVersion.WithKind("ReplicaSet"))
+	f.apps[i] = a
+	for slot := i * replicas; slot < (i+1)*replicas; slot++ {
+		if err := f.fill(ctx, slot, slot%f.size); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (f *fleet) namespaceOf(slot int) string { return namespaceName(slot / replicas) }
+
+// fill puts a new Ready pod in a slot, on the given node.
+func (f *fleet) fill(ctx context.Context, slot, node int) error {
+	a, pods := f.apps[slot/replicas], f.Client.CoreV1().Pods(f.namespaceOf(slot))
+	pod, err := pods.Create(ctx, a.newPod(slot, node), metav1.CreateOptions{FieldManager: "kube-controller-manager"})
+	if err != nil {
+		return err
+	}
+	f.slots[slot] = occupant{pod.Name, pod.UID}
+	a.markRunning(pod, slot, node)
+	pod.ResourceVersion = "" // an eviction may already have changed it
+	_, err = pods.UpdateStatus(ctx, pod, metav1.UpdateOptions{FieldManager: "kubelet"})
+	return err
+}
+
+// replace removes a slot's pod and fills the slot again.
+func (f *fleet) replace(ctx context.Context, slot, node int) error {
+	err := f.Client.CoreV1().Pods(f.namespaceOf(slot)).Delete(ctx, f.slots[slot].name, metav1.DeleteOptions{GracePeriodSeconds: new(int64(0))})
+	if err != nil {
+		return err
+	}
+	return f.fill(ctx, slot, node)
+}
+
+// restore undoes every eviction so far, and returns how many there were. A replacement first lands on another node,
+// as it would in a real cluster: one that came straight back would make Reseat back off.
+func (f *fleet) restore(ctx context.Context) (int, error) {
+	var slots []int
+	for uid, e := range f.evictions.take() {
+		if f.slots[e.slot].uid == uid {
+			slots = append(slots, e.slot)
+		}
+	}
+	return len(slots), inParallel(ctx, len(slots), func(ctx context.Context, i int) error {
+		home := slots[i] % f.size
+		standIn := home + standInDistance
+		if standIn >= f.size {
+			standIn = home - standInDistance
+		}
+		if err := f.replace(ctx, slots[i], standIn); err != nil {
+			return err
+		}
+		return f.replace(ctx, slots[i], home)
+	})
+}
