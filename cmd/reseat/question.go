@@ -54,7 +54,7 @@ func (q *question) addFlags(cmd *cobra.Command) {
 	flags.StringVarP(&q.output, "output", "o", "text", "`FORMAT`: text or json")
 	flags.BoolVar(&q.all, "all", false, "do not shorten long lists in text")
 	flags.BoolVar(&q.exitCode, "exit-code", false, "exit with 1 when there is something to evict")
-	flags.StringVar(&q.at, "at", "", "with -f, the `TIME` to take for now, such as 2026-03-01T22:00:00Z")
+	flags.StringVar(&q.at, "at", "", "the `TIME` to take for now, such as 2026-03-01T22:00:00Z")
 	flags.Var(&q.ledger, "ledger", `ConfigMap with the controller's caps and back-offs (default: beside the policy's; "" for none)`)
 	flags.DurationVar(&q.interval, intervalFlag, 0, "as the controller has it: the time over which caps count (default 5m)")
 	flags.StringSliceVar(&q.featureGates, "feature-gates", nil, "as the controller has them, such as EvictionsInBackground=true")
@@ -78,8 +78,6 @@ func (q *question) check() error {
 		return errors.New("name the policy with only one of --configmap and --policy-config-file")
 	case q.interval < 0:
 		return fmt.Errorf("--%s must not be negative", intervalFlag)
-	case q.at != "" && len(q.dumps) == 0:
-		return errors.New("--at needs -f: a cluster can only be read as it is now")
 	case stdin >= 0 && slices.Contains(q.dumps[stdin+1:], "-"):
 		return errors.New("standard input can be read only once")
 	}

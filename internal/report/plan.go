@@ -123,6 +123,9 @@ func (r *run) basis(in *Input) Basis {
 	if !r.atRest {
 		b.Warnings = append(b.Warnings, "the plan did not come to rest and was cut off, so it is incomplete")
 	}
+	if len(r.evictions) > 0 && len(in.Policy.UsageSources()) > 0 {
+		b.Warnings = append(b.Warnings, "usage cannot be foreseen, so the plan does not judge a node by it again after a move; the controller may go on with the next sample")
+	}
 	return b
 }
 

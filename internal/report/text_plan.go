@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -110,17 +111,19 @@ func (plan *Plan) writeHeld(p *page) {
 	p.omitted(2, rest, "held")
 }
 
-// writeLoads shows every node of a small cluster. Of a large one it shows those that change, and then the fullest.
+// writeLoads shows every node of a small cluster. Of a large one it shows those that change most, and then the fullest.
 func (plan *Plan) writeLoads(p *page) {
 	nodes := slices.Clone(plan.Nodes)
 	shown := p.bound(len(nodes), maxNodes)
 	if shown < len(nodes) {
 		weight := func(n NodeLoad) float64 {
-			weight := min(1, float64(n.After.MilliCPU)/float64(max(1, n.Allocatable.MilliCPU)))
-			if n.changes() {
-				weight += 2
+			share := func(milliCPU int64) float64 {
+				return math.Abs(float64(milliCPU)) / float64(max(1, n.Allocatable.MilliCPU))
 			}
-			return weight
+			if n.changes() {
+				return 2 + share(n.After.MilliCPU-n.Before.MilliCPU)
+			}
+			return min(1, share(n.After.MilliCPU))
 		}
 		slices.SortStableFunc(nodes, func(a, b NodeLoad) int { return cmp.Compare(weight(b), weight(a)) })
 	}
