@@ -53,8 +53,8 @@ func TestRunFlags(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			equal(t, c.want, effect{o.Once, o.Lease != nil, o.Settings.Background, o.Settings.Window, (&objectName{o.Ledger}).String()})
-			equal(t, o.Once, o.Settings.UndatedIsOld)
+			equal(t, c.want, effect{o.Once, o.Lease != nil, o.Background, o.Window, (&objectName{o.Ledger}).String()})
+			equal(t, o.Once, o.UndatedIsOld)
 		})
 	}
 }
