@@ -1,0 +1,64 @@
+package e2e
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"github.com/reseat/reseat/test/scenario"
+)
+
+const (
+	taints     = "RemovePodsViolatingNodeTaints"
+	duplicates = "RemoveDuplicates"
+	lifetime   = "PodLifeTime"
+	spread     = "RemovePodsViolatingTopologySpreadConstraint"
+	tolerated  = "ReturnPodsToToleratedNodes"
+	lowUsage   = "LowNodeUtilization"
+)
+
+// noWaits keeps tests from waiting for new nodes and loads to prove themselves.
+const noWaits = `triggers:
+- {event: NodeReady, after: 0s}
+- {event: UtilizationChanged, after: 0s}
+`
+
+// text is a policy that is written out.
+type text string
+
+func (t text) String() string { return string(t) }
+
+// policy enables one strategy.
+type policy struct {
+	strategy string
+	// args and evictor are the insides of the strategy's and the DefaultEvictor's args.
+	args, evictor string
+	// top holds further top-level keys.
+	top          string
+	unknownAfter time.Duration
+}
+
+func (p policy) String() string {
+	point := "deschedule"
+	if p.strategy == duplicates || p.strategy == spread || p.strategy == lowUsage {
+		point = "balance"
+	}
+	return fmt.Sprintf(`apiVersion: descheduler/v1alpha2
+kind: DeschedulerPolicy
+profiles:
+- name: test
+  pluginConfig:
+  - {name: DefaultEvictor, args: {%s}}
+  - {name: %s, args: {%s}}
+  plugins: {%s: {enabled: [%[2]s]}}
+%[5]s- {event: PodUnknown, after: %s}
+%s
+`, p.evictor, p.strategy, p.args, point, noWaits, cmp.Or(p.unknownAfter, 30*time.Second), p.top)
+}
+
+func (s *scene) shippedPolicy() text {
+	s.t.Helper()
+	shipped, err := scenario.ShippedPolicy()
+	s.must(err)
+	return text(shipped)
+}
