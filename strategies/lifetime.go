@@ -110,7 +110,7 @@ func (l *lifeTime) find(s *Scene, pod *cluster.Pod) finding {
 	found.reason = func() string {
 		parts := []string{state, exit, condition}
 		if a.MaxPodLifeTimeSeconds != nil {
-			parts = append(parts, fmt.Sprintf("it is %s old, over the limit of %s", ageOf(s, pod), secondsOf(*a.MaxPodLifeTimeSeconds)))
+			parts = append(parts, fmt.Sprintf("it is %s old, and its lifetime is %s", ageOf(s, pod), span(secondsOf(*a.MaxPodLifeTimeSeconds))))
 		}
 		return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), " and ")
 	}

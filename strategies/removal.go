@@ -7,6 +7,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/duration"
 
 	"github.com/reseat/reseat/internal/cluster"
 	"github.com/reseat/reseat/internal/decision"
@@ -183,8 +184,14 @@ func secondsOf[N int64 | uint](n N) time.Duration {
 	return time.Duration(min(n, century)) * time.Second
 }
 
-func ageOf(s *Scene, pod *cluster.Pod) time.Duration {
-	return s.Now.Sub(pod.Created.Time()).Truncate(time.Second)
+// ageOf is exact to the second, as the limits are, until that gets hard to read.
+func ageOf(s *Scene, pod *cluster.Pod) string { return span(s.Now.Sub(pod.Created.Time())) }
+
+func span(d time.Duration) string {
+	if d < 48*time.Hour {
+		return d.Truncate(time.Second).String()
+	}
+	return duration.HumanDuration(d)
 }
 
 // roles says which containers besides the regular ones a rule reads.

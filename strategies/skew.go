@@ -16,6 +16,7 @@ type skew struct {
 	// sizes counts the domains that hold each number of pods.
 	sizes          map[int]int
 	domains, total int
+	empty          []string
 	// fromZero is set when minDomains is unmet, so that skew is measured from zero.
 	fromZero bool
 	receives func(*cluster.Node) bool
@@ -33,7 +34,8 @@ func newSkew(s *Scene, t *cluster.Template, spread *cluster.Spread, siblings []c
 		k.total += count
 	}
 	// Once there are more domains than pods, further ones change nothing.
-	k.sizes[0] = k.Empty(k.total+2, k.receives)
+	k.empty = k.Empty(k.total+2, k.receives)
+	k.sizes[0] = len(k.empty)
 	k.domains, k.fromZero = len(k.Counts)+k.sizes[0], k.TooFewDomains()
 	return k
 }
@@ -129,7 +131,7 @@ func (k *skew) open(s *Scene, value string) bool {
 	return false
 }
 
-// String gives the counts, such as "topology.kubernetes.io/zone is at a=4 and 1 empty, with maxSkew 1".
+// String gives the counts, such as "the spread over topology.kubernetes.io/zone is a=4, b=0, and maxSkew is 1".
 func (k *skew) String() string {
 	const shown = 6
 	values := slices.Sorted(maps.Keys(k.Counts))
@@ -141,10 +143,11 @@ func (k *skew) String() string {
 	if len(values) > shown {
 		parts = append(parts, fmt.Sprintf("%d more", len(values)-shown))
 	}
-	if empty := k.sizes[0]; empty > k.total+1 {
-		parts = append(parts, fmt.Sprintf("%d or more empty", empty))
-	} else if empty > 0 {
-		parts = append(parts, fmt.Sprintf("%d empty", empty))
+	for _, value := range k.empty[:min(shown/2, len(k.empty))] {
+		parts = append(parts, value+"=0")
+	}
+	if len(k.empty) > shown/2 {
+		parts = append(parts, "more at 0")
 	}
 	return fmt.Sprintf("the spread over %s is %s, and maxSkew is %d", k.TopologyKey, strings.Join(parts, ", "), k.MaxSkew)
 }

@@ -29,8 +29,7 @@ func (c *cause) merge(later *cause) *cause {
 	if c == nil {
 		return later
 	}
-	// A node that joins also loses a taint, but that it joined is the news.
-	if later.event == cluster.NodeReady || (headline(later.event) && !headline(c.event)) {
+	if headline(later.event) && !headline(c.event) {
 		c.event = later.event
 	}
 	c.waitingSince = timers.Earliest(c.waitingSince, later.waitingSince)
@@ -70,7 +69,9 @@ func (t *tally) involve(s *policy.Strategy) {
 }
 
 func (t *tally) add(report Report) {
-	t.Examined += report.Examined
+	if !report.Unfinished {
+		t.Examined += report.Examined
+	}
 	t.Evicted += report.Evicted
 	t.Held += report.Held
 }

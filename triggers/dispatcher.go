@@ -7,6 +7,8 @@
 package triggers
 
 import (
+	"cmp"
+	"slices"
 	"time"
 
 	"k8s.io/utils/clock"
@@ -30,6 +32,8 @@ type Work struct {
 	Trigger cluster.Event
 	// Due is when the key should have been evaluated at the earliest.
 	Due time.Time
+	// Continues is set when the key's last evaluation was unfinished and this is its next slice.
+	Continues bool
 
 	cause *cause
 	// paced is set for work that counts against the budget for rechecks.
@@ -42,8 +46,8 @@ type Report struct {
 	Waits                   []decision.Wait
 	// Effort is how many nodes were tested.
 	Effort int
-	// Again asks for the key to be evaluated again, behind fresh events.
-	Again bool
+	// Unfinished asks for another slice, behind fresh events. Waits then holds only this slice's.
+	Unfinished bool
 }
 
 // Options configure a Dispatcher.
@@ -74,10 +78,12 @@ type Dispatcher struct {
 	deferredTimes timers.Heap[deferredKey]
 	tallies       map[tallyKey]*tally
 
-	queue    *queue
-	sweeps   []*sweep
-	waiting  waiting
-	rechecks rechecks
+	queue  *queue
+	sweeps []*sweep
+	// unfinished holds the evaluations that have yielded, oldest first.
+	unfinished []Work
+	waiting    waiting
+	rechecks   rechecks
 }
 
 // New returns a Dispatcher that has no work until Start.
@@ -178,13 +184,13 @@ func (d *Dispatcher) Queue(key Key, event cluster.Event) {
 }
 
 // Next returns the most urgent work: keys whose turn has come and fresh events
-// first, then nodes that have room again, then sweeps, then rechecks.
+// first, then what was unfinished, nodes that have room again, sweeps and rechecks.
 func (d *Dispatcher) Next() (Work, bool) {
 	d.fireTimers()
 	for {
 		work, ok := d.take()
-		if !ok {
-			return Work{}, false
+		if !ok || work.Continues {
+			return work, ok
 		}
 		if work.Target == (cluster.Target{}) {
 			d.sweep(work.Strategy, work.cause)
@@ -194,6 +200,10 @@ func (d *Dispatcher) Next() (Work, bool) {
 			work.cause.waitingSince = timers.Earliest(work.cause.waitingSince, parked.waitingSince)
 		}
 		delete(d.rechecks.causes, work.Key)
+		if i := slices.IndexFunc(d.unfinished, func(w Work) bool { return w.Key == work.Key }); i >= 0 {
+			work.cause = work.cause.merge(d.unfinished[i].cause) // it starts over
+			d.unfinished = slices.Delete(d.unfinished, i, i+1)
+		}
 		work.Trigger, work.Due = work.cause.event, work.cause.due
 		return work, true
 	}
@@ -207,6 +217,11 @@ func (d *Dispatcher) take() (Work, bool) {
 		return Work{Key: p.key, cause: p.woken(d.now())}, true
 	}
 	allowed := !d.rechecks.blockedUntil.After(d.now())
+	if i := slices.IndexFunc(d.unfinished, func(w Work) bool { return allowed || !w.paced }); i >= 0 {
+		work := d.unfinished[i]
+		d.unfinished = slices.Delete(d.unfinished, i, i+1)
+		return work, true
+	}
 	if allowed {
 		if p := d.nextWithRoom(); p != nil {
 			return Work{Key: p.key, cause: p.woken(d.now()), paced: true}, true
@@ -228,14 +243,19 @@ func (d *Dispatcher) Done(work Work, report Report) {
 	if report.Evicted > 0 || waitingSince.IsZero() {
 		waitingSince = d.waiting.ticket(now) // a key that has had its turn goes to the back
 	}
-	if report.Again {
-		d.rechecks.add(work.Key, &cause{event: work.Trigger, due: now})
-	} else if len(report.Waits) > 0 {
-		d.waiting.park(&parked{key: work.Key, event: work.Trigger, waitingSince: waitingSince}, report.Waits)
+	// An unfinished key waits too, so that it misses no change while it has yielded.
+	if len(report.Waits) > 0 {
+		p := cmp.Or(d.waiting.parked[work.Key], &parked{key: work.Key, event: work.Trigger, waitingSince: waitingSince})
+		d.waiting.park(p, report.Waits)
 	}
 	for _, t := range work.cause.tallies {
-		t.add(report)
-		d.release(t)
+		if t.add(report); !report.Unfinished {
+			d.release(t)
+		}
+	}
+	if report.Unfinished {
+		work.Continues = true
+		d.unfinished = append(d.unfinished, work)
 	}
 }
 
@@ -246,11 +266,11 @@ func (d *Dispatcher) fireTimers() {
 			d.readAll(g)
 		}
 	}
+	d.fireWaits(now)
 	for key, ok := d.deferredTimes.Due(now); ok; key, ok = d.deferredTimes.Due(now) {
 		d.fireDeferred(key)
 	}
 	d.queue.fire(now)
-	d.fireWaits(now)
 }
 
 // Deadline is when Next may have work again though nothing changes; zero for never.
@@ -259,7 +279,7 @@ func (d *Dispatcher) Deadline() time.Time {
 	for _, g := range d.gauges {
 		deadline = timers.Earliest(deadline, g.rereadAt)
 	}
-	if d.rechecks.pending() {
+	if d.rechecks.pending() || len(d.unfinished) > 0 {
 		deadline = timers.Earliest(deadline, d.rechecks.blockedUntil)
 	}
 	return deadline
@@ -274,7 +294,7 @@ type Load struct {
 // Load returns the counts.
 func (d *Dispatcher) Load() Load {
 	load := Load{
-		Queued:  len(d.queue.causes) + len(d.rechecks.causes) + len(d.rechecks.openings),
+		Queued:  len(d.queue.causes) + len(d.rechecks.causes) + len(d.rechecks.openings) + len(d.unfinished),
 		Waiting: len(d.waiting.parked),
 		Timers:  d.deferredTimes.Len() + d.queue.delayed.Len() + d.waiting.times.Len() + d.waiting.lineTimes.Len(),
 	}

@@ -13,9 +13,9 @@ import (
 const (
 	// recheckBudget is how many node tests a second rechecks may use, which is a few
 	// percent of a core. A busy cluster changes some score all the time.
-	recheckBudget = 100_000
+	recheckBudget = 1_000_000
 	// recheckOverhead is what any evaluation counts as, in node tests.
-	recheckOverhead = 100
+	recheckOverhead = 1000
 )
 
 // rechecks is the work that a change has made worth another look.

@@ -1,6 +1,8 @@
 package triggers
 
 import (
+	"slices"
+
 	"github.com/reseat/reseat/internal/cluster"
 	"github.com/reseat/reseat/internal/policy"
 )
@@ -37,6 +39,7 @@ func (d *Dispatcher) nextOfSweep() (Work, bool) {
 		}
 		if len(s.targets) > 0 {
 			c := *s.cause
+			c.tallies = slices.Clip(c.tallies) // a merge must not write into the sweep's
 			work := Work{Key: Key{s.strategy, s.targets[0]}, cause: &c}
 			s.targets = s.targets[1:]
 			return work, true

@@ -14,6 +14,7 @@ type parked struct {
 	key          Key
 	event        cluster.Event
 	waitingSince time.Time
+	wakeAt       time.Time
 	topics       []decision.Topic
 	lines        []decision.Topic
 	rooms        []*cluster.Template
@@ -71,12 +72,11 @@ func (w *waiting) ticket(now time.Time) time.Time {
 
 func (w *waiting) park(p *parked, waits []decision.Wait) {
 	w.parked[p.key] = p
-	var at time.Time
 	for _, wait := range waits {
 		if wait.Line != (decision.Topic{}) {
 			w.joinLine(p, wait)
 		} else {
-			at = timers.Earliest(at, wait.Time)
+			p.wakeAt = timers.Earliest(p.wakeAt, wait.Time)
 		}
 		for _, topic := range wait.Topics {
 			// The key is last in every list that it has just joined.
@@ -93,7 +93,7 @@ func (w *waiting) park(p *parked, waits []decision.Wait) {
 			r.keys, p.rooms = append(r.keys, p), append(p.rooms, t)
 		}
 	}
-	w.times.Set(p, at)
+	w.times.Set(p, p.wakeAt)
 }
 
 func (w *waiting) joinLine(p *parked, wait decision.Wait) {

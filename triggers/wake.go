@@ -64,6 +64,9 @@ func (d *Dispatcher) wakeFor(change cluster.Change) {
 	case cluster.KindNode:
 		d.recheckTopic(decision.TopicScores, "")
 		d.recheckRooms(d.dependsOnDomains)
+		if change.Old == nil { // pods that seemed to have lost their node may have it back
+			d.recheckTopic(cluster.KindNode, "")
+		}
 		d.rechecks.open(ref.Name, len(d.waiting.rooms))
 	case cluster.KindBudget:
 		d.Wake(decision.Topic{Kind: ref.Kind, Namespace: ref.Namespace})

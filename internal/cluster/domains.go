@@ -78,11 +78,11 @@ func (t *SpreadTally) Eligible(node *Node) bool {
 	return t.Labelled(node) && t.Includes(&t.template.Rules, node) && (t.skip == nil || !t.skip(node))
 }
 
-// Empty counts, up to limit, the domains that have no pod and an eligible node that also passes usable.
-func (t *SpreadTally) Empty(limit int, usable func(*Node) bool) int {
-	empty := 0
+// Empty lists, up to limit, the domains that have no pod and an eligible node that also passes usable.
+func (t *SpreadTally) Empty(limit int, usable func(*Node) bool) []string {
+	var empty []string
 	for _, domain := range t.cluster.Domains(t.TopologyKey) {
-		if empty >= limit {
+		if len(empty) >= limit {
 			break
 		}
 		if t.Counts[domain.Value] > 0 {
@@ -90,7 +90,7 @@ func (t *SpreadTally) Empty(limit int, usable func(*Node) bool) int {
 		}
 		for _, node := range domain.Nodes {
 			if t.Eligible(node.Node) && (usable == nil || usable(node.Node)) {
-				empty++
+				empty = append(empty, domain.Value)
 				break
 			}
 		}
@@ -101,5 +101,5 @@ func (t *SpreadTally) Empty(limit int, usable func(*Node) bool) int {
 // TooFewDomains reports whether minDomains is unmet, which makes the smallest count zero.
 func (t *SpreadTally) TooFewDomains() bool {
 	missing := t.MinDomains - len(t.Counts)
-	return missing > 0 && t.Empty(missing, nil) < missing
+	return missing > 0 && len(t.Empty(missing, nil)) < missing
 }

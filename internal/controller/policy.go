@@ -9,6 +9,7 @@ import (
 	"go.uber.org/zap"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/reseat/reseat/internal/cluster"
 	"github.com/reseat/reseat/internal/ledger"
 	"github.com/reseat/reseat/internal/policy"
 	"github.com/reseat/reseat/watch"
@@ -87,7 +88,7 @@ func (c *Controller) reload(ctx context.Context, text watch.PolicyText) {
 	c.adopt(p, warnings, c.source())
 	c.pollUsage(ctx)
 	if t := c.term; t != nil && t.begun {
-		c.rehearse()
+		c.rehearse(cluster.PolicyChanged)
 		if t.engine != nil {
 			t.engine.SetPolicy(p)
 		}

@@ -68,7 +68,7 @@ func (c *Controller) engineOptions() engine.Options {
 func (c *Controller) begin() {
 	t := c.term
 	t.begun = true
-	c.rehearse()
+	c.rehearse(cluster.Startup)
 	if !c.DryRun {
 		options := c.engineOptions()
 		options.Actor, options.Runs = t, func(s *policy.Strategy) bool { return !c.runsDry(s) }
@@ -79,13 +79,13 @@ func (c *Controller) begin() {
 }
 
 // rehearse starts the dry run afresh from the real cluster.
-func (c *Controller) rehearse() {
+func (c *Controller) rehearse(occasion cluster.Event) {
 	c.term.rehearsal = nil
 	if !slices.ContainsFunc(c.policy.Strategies, c.runsDry) {
 		return
 	}
 	options := c.engineOptions()
-	options.Runs, options.DryRun = c.runsDry, true
+	options.Runs, options.DryRun, options.Occasion = c.runsDry, true, occasion
 	if !c.DryRun {
 		options.Observer = besideReal{c.reporter}
 	}

@@ -7,6 +7,7 @@
 package engine
 
 import (
+	"cmp"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -53,6 +54,8 @@ type Options struct {
 	Runs func(*policy.Strategy) bool
 	// DryRun marks everything that the engine reports.
 	DryRun bool
+	// Occasion is the trigger of the first look at the whole cluster; empty means Startup.
+	Occasion cluster.Event
 }
 
 // Engine decides for one cluster.
@@ -69,8 +72,6 @@ type Engine struct {
 	rounds map[triggers.Key]*round
 	// told holds the refusals that were last reported, so that only a change is.
 	told map[triggers.Key]map[types.UID]gist
-	// changes counts what the model has seen.
-	changes uint64
 
 	moves      moves
 	probations probations
@@ -99,7 +100,7 @@ func New(options Options, p *policy.Policy, paused bool, memory *Memory) *Engine
 		e.recall(memory)
 	}
 	e.adoptBackgroundEvictions()
-	e.start(cluster.Startup)
+	e.start(cmp.Or(options.Occasion, cluster.Startup))
 	return e
 }
 
@@ -158,7 +159,6 @@ func (e *Engine) strategy(id decision.Strategy) *policy.Strategy {
 // Notice takes in changes that the model has made, and then those that the engine makes in answer.
 func (e *Engine) Notice(changes []cluster.Change) {
 	for changes = append(changes, e.cluster.TakeChanges()...); ; changes = e.cluster.TakeChanges() {
-		e.changes += uint64(len(changes))
 		e.checkBrake()
 		for _, change := range changes {
 			e.dispatcher.Notice(change)

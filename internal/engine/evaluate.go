@@ -12,15 +12,12 @@ import (
 )
 
 // slice is how many node tests one evaluation makes before it yields to fresher work: a few milliseconds.
-const slice = 15_000
+const slice = 40_000
 
 // round is one evaluation of a key, which may span several slices.
 type round struct {
 	// refused holds the pods and nodes that this round has judged and left.
 	refused map[types.UID]gist
-	waits   []decision.Wait
-	// changes is the engine's count when the round began.
-	changes uint64
 }
 
 // gist is what makes two refusals the same news. Their figures may differ.
@@ -38,7 +35,7 @@ func subjectOf(p *decision.Proposal) types.UID {
 
 func (e *Engine) evaluate(work triggers.Work) (report triggers.Report) {
 	began, effort := e.now(), e.guard.Effort()
-	r, resumed := e.rounds[work.Key]
+	r := e.rounds[work.Key]
 	delete(e.rounds, work.Key)
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -47,8 +44,8 @@ func (e *Engine) evaluate(work triggers.Work) (report triggers.Report) {
 		report.Effort = e.guard.Effort() - effort
 		e.observer.Timed(work.Strategy.ID, e.now().Sub(began))
 	}()
-	if !resumed {
-		r = &round{changes: e.changes}
+	if r == nil || !work.Continues {
+		r = &round{}
 	}
 
 	var next time.Time
@@ -62,7 +59,7 @@ func (e *Engine) evaluate(work triggers.Work) (report triggers.Report) {
 				continue
 			}
 			if e.guard.Effort()-effort > slice {
-				e.rounds[work.Key], report.Again = r, true
+				e.rounds[work.Key], report.Unfinished = r, true
 				return report
 			}
 			acted = e.try(work, proposal, r, &report)
@@ -71,11 +68,9 @@ func (e *Engine) evaluate(work triggers.Work) (report triggers.Report) {
 	if e.told[work.Key] = r.refused; len(r.refused) == 0 {
 		delete(e.told, work.Key)
 	}
-	if report.Waits = r.waits; !next.IsZero() {
+	if !next.IsZero() {
 		report.Waits = append(report.Waits, decision.Wait{Time: next})
 	}
-	// What an earlier slice refused was not yet waiting when the cluster changed.
-	report.Again = resumed && e.changes != r.changes
 	return report
 }
 
@@ -98,11 +93,16 @@ func (e *Engine) try(work triggers.Work, proposal *decision.Proposal, r *round, 
 	if r.refused == nil {
 		r.refused = map[types.UID]gist{}
 	}
-	r.refused[subject], r.waits = news, append(r.waits, refusal.Wait)
+	r.refused[subject], report.Waits = news, append(report.Waits, refusal.Wait)
 	if !refusal.Routine {
 		report.Held++
 	}
 	if e.told[work.Key][subject] != news {
+		// Noted at once, in case the round starts over before it ends.
+		if e.told[work.Key] == nil {
+			e.told[work.Key] = map[types.UID]gist{}
+		}
+		e.told[work.Key][subject] = news
 		e.observer.Held(c, refusal)
 	}
 	e.excuseDrain(&c, &refusal)

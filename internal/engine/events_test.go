@@ -277,3 +277,35 @@ func TestAPanicCostsOnlyItsKey(t *testing.T) {
 	r.expectEvicted("web-0")
 	expect(r, "panics", len(r.Panics), 1)
 }
+
+func TestPodsOfARemovedNodeAreNotMadeUpFor(t *testing.T) {
+	r := quiet(t, f.Policy(spread, "safety: {maxUnavailable: 100%}"), zones("a", "b1", "b2"), f.App("web", "a a b1 b1", f.Spread(zone, corev1.DoNotSchedule)))
+	r.World.Apply(cluster.Deleted{Object: cluster.Ref{Kind: cluster.KindNode, Name: "b1"}})
+	r.run(time.Minute)
+	r.expectExplained("web-0", "only 2 of 4 replicas exist")
+	for _, pod := range r.pods("web")[2:] {
+		r.World.Delete(pod, "")
+	}
+	r.run(time.Hour)
+	r.expectEvicted("")
+	r.expectWhere("web", "a=2 b2=2")
+}
+
+func TestALongEvaluationYieldsAndMissesNothing(t *testing.T) {
+	parts := []f.Objects{f.Nodes("a", f.Tainted("broken")), loners(100, "a", f.CPU("1")), f.Nodes("y"), f.App("filler", "y", f.CPU("4"))}
+	for i := range 500 {
+		parts = append(parts, f.Objects{f.Node(fmt.Sprintf("tiny-%d", i), f.Cores("100m"))})
+	}
+	r := newRig(t, f.Policy(taints), parts...)
+	for len(r.Holds) == 0 {
+		r.Step()
+	}
+	if held := len(r.Holds); held == 100 {
+		t.Fatal("the first slice judged every pod")
+	}
+	r.apply(f.App("filler", "y", f.CPU("3"))...)
+	r.run(time.Minute)
+	expect(r, "evictions into the room that came meanwhile", len(r.Evictions), 1)
+	expect(r, "lines for the start", len(r.Evaluations), 1)
+	expect(r, "queued", r.Engine.Load().Queued, 0)
+}

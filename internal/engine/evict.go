@@ -89,13 +89,15 @@ func (e *Engine) reject(m *move, reply decision.Reply) {
 	e.end(m)
 	e.ledger.Refund(&m.Case, m.at)
 	e.dispatcher.Wake(guard.Refunded)
+	if !m.recalled {
+		e.observer.EvictionFailed(m.Case, reply)
+	}
 	if reply.Result == decision.Gone {
 		return // the watch will say so; until then the pod must not be proposed again
 	}
 	e.cluster.SetEvicting(m.Pod, false)
 	if !m.recalled {
 		e.ledger.Rejected(reply, m.budgets, e.now())
-		e.observer.EvictionFailed(m.Case, reply)
 	}
 	if s := e.strategy(m.Strategy); s != nil && e.options.Runs(s) {
 		e.dispatcher.Queue(keyOf(s, m.Pod), m.Trigger)

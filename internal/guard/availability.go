@@ -39,7 +39,10 @@ func (q *inquiry) availability() {
 	if pod.Finished() || pod.Phase == corev1.PodPending {
 		return
 	}
-	serving := q.Cluster.Workload(pod.Workload).Count((*cluster.Pod).Serving)
+	if q.Kind == decision.OptionalMove {
+		q.complete()
+	}
+	serving := q.Cluster.Workload(pod.Workload).Count(func(p *cluster.Pod) bool { return p.Serving() && !q.orphaned(p) })
 	q.verdict.Downtime = pod.Ready && serving == 1
 	switch budgets := q.Cluster.Budgets(pod.Template); len(budgets) {
 	case 0:
@@ -58,6 +61,23 @@ func (q *inquiry) availability() {
 	}
 }
 
+// orphaned reports whether a pod's node is gone. Such a pod looks Ready until it is collected.
+func (q *inquiry) orphaned(pod *cluster.Pod) bool {
+	return pod.NodeName != "" && q.Cluster.Node(pod.NodeName) == nil
+}
+
+// complete holds a move for balance while the owner has replicas yet to make: they may restore the balance by themselves.
+func (q *inquiry) complete() {
+	workload := q.Pod.Workload
+	exist := q.Progress.Unreplaced(workload) + q.Cluster.Workload(workload).Count(func(p *cluster.Pod) bool { return p.Live() && !q.orphaned(p) })
+	if desired := q.desired(); exist < desired {
+		q.refuse(decision.Refusal{
+			Check: decision.CheckAvailability, Until: "every replica exists", Wait: on(decision.Topic(workload), anyOf(cluster.KindNode, "")),
+			Reason: fmt.Sprintf("only %d of %d replicas exist, and the others may restore the balance", exist, desired),
+		})
+	}
+}
+
 func (q *inquiry) maxUnavailable(serving int) {
 	desired := q.desired()
 	limit := max(1, scaled(q.Policy.Safety.MaxUnavailable, desired, true))
@@ -67,7 +87,7 @@ func (q *inquiry) maxUnavailable(serving int) {
 	q.refuse(decision.Refusal{
 		Check: decision.CheckAvailability, Setting: "safety.maxUnavailable, or a PodDisruptionBudget", Until: "another replica is Ready",
 		Reason: fmt.Sprintf("%d of %d replicas are Ready, and maxUnavailable allows %d to be missing", serving, desired, limit),
-		Wait:   on(decision.Topic(q.Pod.Workload), anyOf(cluster.KindBudget, q.Pod.Namespace)),
+		Wait:   on(decision.Topic(q.Pod.Workload), anyOf(cluster.KindBudget, q.Pod.Namespace), anyOf(cluster.KindNode, "")),
 	})
 }
 

@@ -51,7 +51,9 @@ func (q *inquiry) placement() {
 	}
 	if refusal != nil {
 		q.verdict.Destination, q.verdict.Likely = "", nil
-		refusal.Check, refusal.Wait.Time = decision.CheckPlacement, f.ripens
+		if refusal.Check, refusal.Wait.Time = decision.CheckPlacement, f.ripens; !f.ripens.IsZero() {
+			refusal.Until, refusal.Setting = "", "the NodeReady trigger's after, for "+q.strategy.ID.Name
+		}
 		refusal.Wait.Topics = append(refusal.Wait.Topics, inputsOf(pod)...)
 		q.refuse(*refusal)
 	}

@@ -13,6 +13,8 @@ import (
 
 const (
 	maxScore = 100
+	// scoringEffort is how many tests of a filter take as long as scoring one node.
+	scoringEffort = 8
 
 	taintWeight        = 3
 	nodeAffinityWeight = 2
@@ -55,7 +57,7 @@ func (q *Question) Rank(feasible []*cluster.NodeInfo) Ranking {
 	for i, node := range feasible {
 		ranking[i] = Scored{node, q.allocation(node) + balance(t, node) + images.score(node.Node)}
 	}
-	q.placer.Work += len(feasible)
+	q.placer.Work += scoringEffort * len(feasible)
 	addShare(ranking, -taintWeight, func(node *cluster.Node) int64 { return softTaints(t, node) })
 	if t.MaxPreference > 0 {
 		addShare(ranking, nodeAffinityWeight, t.Preference)

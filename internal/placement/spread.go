@@ -23,7 +23,7 @@ func countHardSpread(c *cluster.Cluster, t *cluster.Template, constraints []clus
 		}
 		tally := c.Tally(t, constraint, constraints, nil)
 		smallest := 0
-		if len(tally.Counts) > 0 && !tally.TooFewDomains() && tally.Empty(1, nil) == 0 {
+		if len(tally.Counts) > 0 && !tally.TooFewDomains() && len(tally.Empty(1, nil)) == 0 {
 			smallest = math.MaxInt
 			for _, count := range tally.Counts {
 				smallest = min(smallest, count)

@@ -1,0 +1,121 @@
+// Package structure holds the rules of docs/architecture.md that the compiler does not.
+package structure
+
+import (
+	"go/parser"
+	"go/token"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+)
+
+const (
+	module = "github.com/reseat/reseat/"
+	root   = "../.."
+)
+
+// source is a file of the product, as opposed to a test.
+type source struct {
+	path, text string
+	imports    []string
+}
+
+func sources(t *testing.T, folder string) []source {
+	t.Helper()
+	paths, _ := filepath.Glob(filepath.Join(root, folder, "*.go"))
+	var files []source
+	for _, path := range slices.DeleteFunc(paths, func(p string) bool { return strings.HasSuffix(p, "_test.go") }) {
+		text, err := os.ReadFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		parsed, err := parser.ParseFile(token.NewFileSet(), path, text, parser.ImportsOnly)
+		if err != nil {
+			t.Fatal(err)
+		}
+		file := source{path: strings.TrimPrefix(path, root+"/"), text: string(text)}
+		for _, spec := range parsed.Imports {
+			name, _ := strconv.Unquote(spec.Path.Value)
+			file.imports = append(file.imports, name)
+		}
+		files = append(files, file)
+	}
+	if len(files) == 0 {
+		t.Fatalf("%s has no source files", folder)
+	}
+	return files
+}
+
+// deciding lists the packages between a change and a verdict, with what each may import of ours.
+var deciding = map[string]string{
+	"internal/cluster":   "",
+	"internal/timers":    "",
+	"internal/decision":  "cluster",
+	"internal/placement": "cluster",
+	"strategies":         "cluster decision",
+	"internal/policy":    "cluster decision strategies",
+	"triggers":           "cluster decision placement policy strategies timers",
+	"internal/guard":     "cluster decision placement policy strategies timers",
+	"internal/engine":    "cluster decision guard policy strategies timers triggers",
+	"internal/simulate":  "cluster decision engine placement policy timers",
+}
+
+func TestImportsPointOneWay(t *testing.T) {
+	rules := map[string]string{"watch": "cluster", "internal/evict": "cluster decision"}
+	for folder, allowed := range deciding {
+		rules[folder] = allowed
+	}
+	for folder, allowed := range rules {
+		for _, file := range sources(t, folder) {
+			for _, name := range file.imports {
+				if strings.HasPrefix(name, module) && !slices.Contains(strings.Fields(allowed), filepath.Base(name)) {
+					t.Errorf("%s imports %s; of ours it may import only: %s", file.path, name, allowed)
+				}
+			}
+		}
+	}
+}
+
+func TestDecidingCodeDoesNoIOAndReadsNoClock(t *testing.T) {
+	outside := regexp.MustCompile(`^(os|net/http|go\.uber\.org/zap|k8s\.io/client-go/(kubernetes|rest|dynamic))($|/)`)
+	clock := regexp.MustCompile(`\btime\.(Now|Since|Until|Sleep|After|AfterFunc|Tick|NewTicker|NewTimer)\(`)
+	for folder := range deciding {
+		for _, file := range sources(t, folder) {
+			if i := slices.IndexFunc(file.imports, outside.MatchString); i >= 0 {
+				t.Errorf("%s imports %s", file.path, file.imports[i])
+			}
+			if call := clock.FindString(file.text); call != "" {
+				t.Errorf("%s calls %s)", file.path, call)
+			}
+		}
+	}
+}
+
+func TestOnlyEvictWritesToPodsAndNodes(t *testing.T) {
+	write := regexp.MustCompile(`\.(Pods|Nodes|Evictions)\([^()]*\)\.(Create|Update|Patch|Delete|Apply|Evict)\w*\(`)
+	for _, file := range slices.Concat(sources(t, "internal/*"), sources(t, "cmd/*"), sources(t, "watch")) {
+		call := write.FindString(file.text)
+		if call != "" && (!strings.HasPrefix(file.path, "internal/evict/") || strings.Contains(call, "Delete")) {
+			t.Errorf("%s calls %s)", file.path, call)
+		}
+		if slices.ContainsFunc(file.imports, func(name string) bool {
+			return name == module+"internal/fixture" || strings.HasPrefix(name, module+"test/")
+		}) {
+			t.Errorf("%s imports test code", file.path)
+		}
+	}
+}
+
+func TestTheModuleCanBeInstalled(t *testing.T) {
+	text, err := os.ReadFile(filepath.Join(root, "go.mod"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if found := regexp.MustCompile(`(?m)^replace\b|k8s\.io/kubernetes |controller-runtime`).Find(text); found != nil {
+		t.Errorf("go.mod has %q", found)
+	}
+}
