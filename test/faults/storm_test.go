@@ -103,12 +103,9 @@ func (s *scene) eachNode(names []string, do func(ctx context.Context, name strin
 	s.must(group.Wait())
 }
 
-// This test has a cluster of its own, since removing so many nodes takes longer than starting one.
+// This test runs alone, on a cluster of its own, since removing so many nodes takes longer than starting one.
 func TestThousandNodesTaintedAtOnce(t *testing.T) {
 	const nodes, occupied = 1000, 20
-	t.Parallel()
-	sites.inUse <- struct{}{}
-	t.Cleanup(func() { <-sites.inUse })
 	own, err := startSite(t.Context(), cluster.Options{APIServerFlags: []string{"--disable-admission-plugins=TaintNodesByCondition"}})
 	if err != nil {
 		t.Fatal(err)
