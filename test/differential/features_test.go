@@ -1,6 +1,8 @@
 package differential
 
 import (
+	"cmp"
+	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -8,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/utils/ptr"
 
 	"github.com/reseat/reseat/internal/placement"
 )
@@ -24,7 +27,7 @@ var scorePlugins = []string{
 	"TaintToleration", "NodeAffinity", "PodTopologySpread", "InterPodAffinity", "NodeResourcesFit", "NodeResourcesBalancedAllocation", "ImageLocality",
 }
 
-// features holds, for each thing that placement depends on, a way to hide it from the model. It is decisive in a
+// features holds, for each thing that placement depends on, a way to hide or falsify it. It is decisive in a
 // sample if the model then gets the feasible or the best nodes wrong.
 var features = map[string]func(*sample){
 	"cordon":                 each(func(n *corev1.Node) { n.Spec.Unschedulable = false }),
@@ -54,13 +57,10 @@ var features = map[string]func(*sample){
 	"init container":    own(initContainers(func(c *corev1.Container) { c.Resources.Requests = nil })),
 	"sidecar":           own(initContainers(func(c *corev1.Container) { c.RestartPolicy = nil })),
 	"overhead":          own(func(p *corev1.Pod) { p.Spec.Overhead = nil }),
-	"missing request": each(func(p *corev1.Pod) {
-		for i := range p.Spec.Containers {
-			if resources := &p.Spec.Containers[i].Resources; len(resources.Requests) == 0 {
-				resources.Requests = corev1.ResourceList{corev1.ResourceCPU: {}, corev1.ResourceMemory: {}}
-			}
-		}
-	}),
+	"missing request": func(s *sample) {
+		own(requestZero)(s)
+		each(requestZero)(s)
+	},
 	"image":         each(func(n *corev1.Node) { n.Status.Images = nil }),
 	"MostAllocated": func(s *sample) { s.config.MostAllocated = false },
 
@@ -68,11 +68,15 @@ var features = map[string]func(*sample){
 	"volume's zone label":    each(func(v *corev1.PersistentVolume) { v.Labels = nil }),
 	"attach limit":           each(func(n *storagev1.CSINode) { n.Spec.Drivers = nil }),
 
-	"hard spread":        withoutSpread(corev1.DoNotSchedule),
-	"soft spread":        withoutSpread(corev1.ScheduleAnyway),
-	"minDomains":         constraints(func(c *corev1.TopologySpreadConstraint) { c.MinDomains = nil }),
-	"nodeAffinityPolicy": constraints(func(c *corev1.TopologySpreadConstraint) { c.NodeAffinityPolicy = nil }),
-	"nodeTaintsPolicy":   constraints(func(c *corev1.TopologySpreadConstraint) { c.NodeTaintsPolicy = nil }),
+	"hard spread": withoutSpread(corev1.DoNotSchedule),
+	"soft spread": withoutSpread(corev1.ScheduleAnyway),
+	"minDomains":  constraints(func(c *corev1.TopologySpreadConstraint) { c.MinDomains = nil }),
+	"nodeAffinityPolicy": constraints(func(c *corev1.TopologySpreadConstraint) {
+		c.NodeAffinityPolicy = opposite(c.NodeAffinityPolicy, corev1.NodeInclusionPolicyHonor)
+	}),
+	"nodeTaintsPolicy": constraints(func(c *corev1.TopologySpreadConstraint) {
+		c.NodeTaintsPolicy = opposite(c.NodeTaintsPolicy, corev1.NodeInclusionPolicyIgnore)
+	}),
 	"matchLabelKeys": constraints(func(c *corev1.TopologySpreadConstraint) {
 		// The API server may have merged them into the selector.
 		if c.MatchLabelKeys = nil; c.LabelSelector != nil {
@@ -83,9 +87,7 @@ var features = map[string]func(*sample){
 	"spread by Service":  each(func(s *corev1.Service) { s.Spec.Selector = nil }),
 	"defaultConstraints": func(s *sample) { s.config.DefaultConstraints = nil },
 	"missing topology label": each(func(n *corev1.Node) {
-		if n.Labels[hostKey] == "" {
-			n.Labels[hostKey] = n.Name
-		}
+		n.Labels[rackKey] = cmp.Or(n.Labels[rackKey], "1")
 	}),
 
 	"required affinity":               own(dropRequiredAffinity),
@@ -137,6 +139,22 @@ func withoutTaints(effect corev1.TaintEffect) func(*sample) {
 
 func withPlentyOf(name corev1.ResourceName) func(*sample) {
 	return each(func(n *corev1.Node) { n.Status.Allocatable[name] = resource.MustParse("1T") })
+}
+
+// requestZero spells out the requests that are missing, which the scores then no longer assume.
+func requestZero(p *corev1.Pod) {
+	changeAll(p.Spec.Containers, func(c *corev1.Container) {
+		requests := corev1.ResourceList{corev1.ResourceCPU: {}, corev1.ResourceMemory: {}}
+		maps.Copy(requests, c.Resources.Requests)
+		c.Resources.Requests = requests
+	})
+}
+
+func opposite(policy *corev1.NodeInclusionPolicy, byDefault corev1.NodeInclusionPolicy) *corev1.NodeInclusionPolicy {
+	if ptr.Deref(policy, byDefault) == corev1.NodeInclusionPolicyHonor {
+		return new(corev1.NodeInclusionPolicyIgnore)
+	}
+	return new(corev1.NodeInclusionPolicyHonor)
 }
 
 func withoutSpread(when corev1.UnsatisfiableConstraintAction) func(*sample) {

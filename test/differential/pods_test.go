@@ -24,7 +24,7 @@ func (w *world) newPod() *corev1.Pod {
 	spec.SchedulerName = w.profile.name
 	w.addContainers(spec)
 	w.addTolerations(spec)
-	if w.percent(12) {
+	if w.percent(20) {
 		spec.NodeSelector = map[string]string{diskKey: pick(w.dice, disks...)}
 	}
 	spec.Affinity = &corev1.Affinity{NodeAffinity: w.nodeAffinity(), PodAffinity: &corev1.PodAffinity{}, PodAntiAffinity: &corev1.PodAntiAffinity{}}
@@ -68,10 +68,10 @@ func (w *world) addContainers(spec *corev1.PodSpec) {
 
 func (w *world) container(name string) corev1.Container {
 	requests, limits := corev1.ResourceList{}, corev1.ResourceList{}
-	if w.percent(70) {
+	if w.percent(60) {
 		requests[corev1.ResourceCPU] = w.amount("0", "50m", "130m", "250m", "500m", "1100m")
 	}
-	if w.percent(70) {
+	if w.percent(60) {
 		requests[corev1.ResourceMemory] = w.amount("0", "64Mi", "300M", "512Mi", "1Gi", "3Gi")
 	}
 	if w.percent(12) {

@@ -87,7 +87,7 @@ func add[T runtime.Object](w *world, client creator[T], object T) T {
 }
 
 func (w *world) populate(version string) {
-	for i := range 6 + w.IntN(9) {
+	for i := range 8 + w.IntN(9) {
 		w.addNode(fmt.Sprintf("n%d", i), version)
 	}
 	for _, namespace := range namespaces {
@@ -117,7 +117,7 @@ func (w *world) addNode(name, version string) {
 	if w.percent(80) {
 		node.Labels[rackKey] = pick(w.dice, "1", "2", "3", "4")
 	}
-	node.Spec.Unschedulable = w.percent(8)
+	node.Spec.Unschedulable = w.percent(12)
 	for _, key := range some(w.dice, 18, taintKeys...) {
 		node.Spec.Taints = append(node.Spec.Taints, corev1.Taint{Key: key, Value: pick(w.dice, "1", "2"), Effect: pick(w.dice, effects...)})
 	}
