@@ -13,7 +13,7 @@ const thingsToTry = `In another terminal:
   alias kubectl=%[2]s
 
   kubectl get pods -o wide
-  kubectl taint node %[4]s %[5]s-               # pods spread back to it
+  kubectl taint node %[4]s %[5]s-         # pods spread back to it
   kubectl taint node node-a example.com/gpu:NoSchedule       # they leave, one at a time
   kubectl get events --field-selector reportingComponent=reseat
   kubectl -n reseat edit configmap reseat-policy             # takes effect at once; try a typo too
