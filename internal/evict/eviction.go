@@ -24,7 +24,10 @@ func (w *Writer) Evict(ctx context.Context, request decision.Request) {
 			GracePeriodSeconds: request.GracePeriodSeconds,
 		},
 	}
+	awaitTurn := w.takeTurn()
 	w.underWay.Go(func() {
+		done := awaitTurn()
+		defer done()
 		w.attempt(ctx, decision.Reply{Pod: pod}, func(ctx context.Context) error {
 			// client-go's own retries would carry out a decision long after it was made.
 			return w.client.PolicyV1().RESTClient().Post().AbsPath("/api/v1").

@@ -15,6 +15,9 @@ const (
 	// controllerName signs evictions and Events.
 	controllerName = "reseat"
 	requestTimeout = 10 * time.Second
+	// headStart is how long an eviction has the API server to itself. Sent together, the evictions
+	// of a whole node would all finish as late as the last; sent strictly in turn, one that hangs would hold up the rest.
+	headStart = 20 * time.Millisecond
 )
 
 // Writer runs requests beside the goroutine that decides. Each yields one Reply, unless its context ends first.
@@ -25,6 +28,8 @@ type Writer struct {
 	underWay sync.WaitGroup
 
 	mu sync.Mutex
+	// nextTurn is closed when the latest eviction has been answered or has had its head start.
+	nextTurn chan struct{}
 	// lastTaint is closed when the node's latest request has been answered. A node with none under way has no entry.
 	lastTaint map[string]chan struct{}
 }
@@ -36,6 +41,25 @@ func New(client kubernetes.Interface, replies chan<- decision.Reply) *Writer {
 
 // Wait returns when no request is under way. Until their contexts end, that needs their replies to be received.
 func (w *Writer) Wait() { w.underWay.Wait() }
+
+// takeTurn keeps evictions in the order of the calls. The function that it returns waits for the turn.
+func (w *Writer) takeTurn() (await func() (done func())) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	previous, next := w.nextTurn, make(chan struct{})
+	w.nextTurn = next
+	return func() func() {
+		if previous != nil {
+			<-previous
+		}
+		pass := sync.OnceFunc(func() { close(next) })
+		timer := time.AfterFunc(headStart, pass)
+		return func() {
+			timer.Stop()
+			pass()
+		}
+	}
+}
 
 // attempt runs a write under the deadline and sends the reply, completed by the result.
 func (w *Writer) attempt(ctx context.Context, reply decision.Reply, write func(context.Context) error) {

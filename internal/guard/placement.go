@@ -42,7 +42,7 @@ func (q *inquiry) placement() {
 	}
 	// Pods that wait for a node can only take room away, so they are asked last.
 	if refusal == nil && q.verdict.Destination != "" {
-		if pending := q.placer.Pending(); len(pending) > 0 {
+		if pending := q.rivals(); len(pending) > 0 {
 			if refusal = f.run(pending); refusal != nil {
 				refusal.Reason += fmt.Sprintf(", once the %d pods that wait for a node are placed", len(pending))
 				refusal.Wait.Topics = append(refusal.Wait.Topics, anyOf(decision.TopicPending, ""), anyOf(decision.TopicScores, ""))
@@ -57,6 +57,20 @@ func (q *inquiry) placement() {
 		refusal.Wait.Topics = append(refusal.Wait.Topics, inputsOf(pod)...)
 		q.refuse(*refusal)
 	}
+}
+
+// rivals returns the pods that wait for a node and will be placed before the replacement.
+// Of a long backlog, which is mostly pods that fit nowhere, it keeps those that could take the predicted room.
+func (q *inquiry) rivals() []*cluster.Pod {
+	const longBacklog = 50
+	pending := q.placer.Pending()
+	if len(pending) <= longBacklog {
+		return pending
+	}
+	destination := q.Cluster.Node(q.verdict.Destination)
+	return slices.DeleteFunc(pending, func(pod *cluster.Pod) bool {
+		return pod.Workload != q.Pod.Workload && !placement.MayFit(pod.Template, destination)
+	})
 }
 
 // inputsOf lists the objects, other than pods and nodes, that the pod's placement reads.
