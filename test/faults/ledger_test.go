@@ -39,7 +39,7 @@ func TestBadEditAndRestartIsNoCrashLoop(t *testing.T) {
 	s := newScene(t, taintPolicy, "a", "b")
 	first := s.start()
 	s.awaitLedger("the policy", func(c ledger.Contents) bool { return string(c.Policy) == taintPolicy })
-	s.setPolicy(taintPolicy + "saftey: {mode: DryRun}")
+	s.setPolicy(taintPolicy + "safety: {mode: Maybe}")
 	hash := first.await("Policy rejected").Field("keeping")
 	first.Kill()
 

@@ -11,9 +11,9 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 )
 
-func readyPod(name, namespace, node string) corev1.Pod {
+func readyPod(name, node string) corev1.Pod {
 	return corev1.Pod{
-		ObjectMeta: metav1.ObjectMeta{Name: name, Namespace: namespace, UID: types.UID(name)},
+		ObjectMeta: metav1.ObjectMeta{Name: name, Namespace: "web", UID: types.UID(name)},
 		Spec:       corev1.PodSpec{NodeName: node},
 		Status:     corev1.PodStatus{Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}},
 	}
@@ -41,7 +41,7 @@ func TestRefereeOnProtectionsAndPace(t *testing.T) {
 	} {
 		r, at := newReferee(nil), time.Now()
 		for i := range test.evictions {
-			pod := readyPod(fmt.Sprint(test.prefix, i), "web", fmt.Sprint("node-", i))
+			pod := readyPod(fmt.Sprint(test.prefix, i), fmt.Sprint("node-", i))
 			r.record(pod.Name, []corev1.Pod{pod}, at.Add(time.Duration(i)*test.apart), true)
 		}
 		wantVerdict(t, r, test.want)
@@ -60,7 +60,7 @@ func TestRefereeOnAvailability(t *testing.T) {
 		"its own eviction":                     {0, true, "2 must stay"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			r, pods := newReferee(nil), []corev1.Pod{readyPod("a", "web", "1"), readyPod("b", "web", "2"), readyPod("c", "web", "3")}
+			r, pods := newReferee(nil), []corev1.Pod{readyPod("a", "1"), readyPod("b", "2"), readyPod("c", "3")}
 			r.setFloor("web", 2)
 			for i := range pods {
 				r.note(&pods[i], true, time.Now())
