@@ -49,7 +49,7 @@ func parseFlags() (o options, err error) {
 	flag.StringVar(&o.reseat, "reseat", "", "`path` of the binary to measure")
 	flag.StringVar(&o.peer, "peer", "", "`path` of a kubernetes-sigs/descheduler binary to measure too")
 	flag.StringVar(&o.manifest, "manifest", "deploy/base/deployment.yaml", "`path` of the Deployment whose GOMEMLIMIT Reseat gets")
-	flag.StringVar(&o.watchList, "watch-list", "", "true or false sets the API server's WatchList gate, for streaming lists")
+	flag.StringVar(&o.watchList, "watch-list", "", "true or false sets the API server's WatchList gate; streaming lists also need etcd 3.4.31, 3.5.13 or later")
 	flag.IntVar(&o.nodes, "nodes", 1000, "nodes, each with 30 pods")
 	flag.IntVar(&o.samples, "samples", 200, "taints for Reseat and for the floor; a tenth as many for whole nodes and for each kind of pass")
 	flag.IntVar(&o.peerSamples, "peer-samples", 10, "taints for the peer")
