@@ -65,7 +65,8 @@ type twins struct {
 }
 
 func areTwins(a, b *cluster.Template) bool {
-	return a == b || (a.Owners[0] == b.Owners[0] && slices.Equal(slices.Sorted(slices.Values(a.Images)), slices.Sorted(slices.Values(b.Images))))
+	sorted := func(images []string) []string { return slices.Sorted(slices.Values(images)) }
+	return a.Owners[0] == b.Owners[0] && (slices.Equal(a.Images, b.Images) || slices.Equal(sorted(a.Images), sorted(b.Images)))
 }
 
 func twinsOf(s *Scene, t *cluster.Template) twins {
@@ -112,9 +113,9 @@ func (d *duplicates) Evaluate(s *Scene, target cluster.Target) Result {
 		result.Examined++
 		if pod.Template != last {
 			if last == nil || !areTwins(last, pod.Template) {
-				set = twinsOf(s, pod.Template)
+				set, limit = twinsOf(s, pod.Template), -1
 			}
-			last, limit = pod.Template, -1
+			last = pod.Template
 		}
 		here := set.perNode[pod.NodeName]
 		if here < 2 {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -184,12 +185,14 @@ func (h *highUtilization) Evaluate(s *Scene, _ cluster.Target) Result {
 		if h.take(s, &r, node) != "" {
 			continue
 		}
-		drain := &decision.Drain{Node: node.Name, Pods: tenants(node)}
-		for _, empty := range idle {
-			if h.take(s, &r, empty) == "" {
-				drain.Idle = append(drain.Idle, empty.Name)
+		drain := &decision.Drain{Node: node.Name, Pods: tenants(node), Idle: sync.OnceValue(func() (names []string) {
+			for _, empty := range idle {
+				if h.take(s, &r, empty) == "" {
+					names = append(names, empty.Name)
+				}
 			}
-		}
+			return names
+		})}
 		result.Examined += len(drain.Pods)
 		result.Proposals = append(result.Proposals, decision.Proposal{
 			Kind: decision.OptionalMove, Drain: drain, Objection: h.pinned(drain.Pods),

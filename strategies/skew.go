@@ -20,6 +20,8 @@ type skew struct {
 	// fromZero is set when minDomains is unmet, so that skew is measured from zero.
 	fromZero bool
 	receives func(*cluster.Node) bool
+	// text is what String returns, once that has been asked for.
+	text string
 }
 
 // newSkew counts as the scheduler does, but leaves out an empty domain that could not take the pod.
@@ -133,6 +135,9 @@ func (k *skew) open(s *Scene, value string) bool {
 
 // String gives the counts, such as "the spread over topology.kubernetes.io/zone is a=4, b=0, and maxSkew is 1".
 func (k *skew) String() string {
+	if k.text != "" {
+		return k.text
+	}
 	const shown = 6
 	values := slices.Sorted(maps.Keys(k.Counts))
 	slices.SortStableFunc(values, func(a, b string) int { return k.Counts[b] - k.Counts[a] })
@@ -149,5 +154,6 @@ func (k *skew) String() string {
 	if len(k.empty) > shown/2 {
 		parts = append(parts, "more at 0")
 	}
-	return fmt.Sprintf("the spread over %s is %s, and maxSkew is %d", k.TopologyKey, strings.Join(parts, ", "), k.MaxSkew)
+	k.text = fmt.Sprintf("the spread over %s is %s, and maxSkew is %d", k.TopologyKey, strings.Join(parts, ", "), k.MaxSkew)
+	return k.text
 }

@@ -3,6 +3,7 @@ package strategies
 import (
 	"cmp"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -117,6 +118,13 @@ func (p *spread) skews(s *Scene, carrier, counted *cluster.Template) []*skew {
 	return skews
 }
 
+// spreadAlike spares counting again for each pod of a StatefulSet, whose labels give each a template of its own.
+func spreadAlike(s *Scene, a, b *cluster.Template) bool {
+	return a != nil && a.Revision == b.Revision && slices.EqualFunc(constraintsOf(s, a), constraintsOf(s, b), func(x, y cluster.Spread) bool {
+		return x.Selects(a) == y.Selects(b) && reflect.DeepEqual(x, y)
+	})
+}
+
 func (p *spread) Evaluate(s *Scene, target cluster.Target) Result {
 	var result Result
 	var last *cluster.Template
@@ -127,9 +135,10 @@ func (p *spread) Evaluate(s *Scene, target cluster.Target) Result {
 			continue
 		}
 		result.Examined++
-		if pod.Template != last {
-			last, broken = pod.Template, slices.DeleteFunc(p.skews(s, pod.Template, pod.Template), func(k *skew) bool { return k.moves() == 0 })
+		if pod.Template != last && !spreadAlike(s, last, pod.Template) {
+			broken = slices.DeleteFunc(p.skews(s, pod.Template, pod.Template), func(k *skew) bool { return k.moves() == 0 })
 		}
+		last = pod.Template
 		if len(broken) == 0 {
 			continue
 		}

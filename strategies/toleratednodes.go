@@ -114,7 +114,7 @@ func labelFor(home, own *cluster.Node, taint *cluster.Taint) string {
 	return key + "=" + cmp.Or(home.Labels[key], home.Name)
 }
 
-func (t *toleratedNodes) Measure() string { return "pods away from their tolerated nodes" }
+func (t *toleratedNodes) Measure() string { return "number of pods outside their tolerated nodes" }
 
 func (t *toleratedNodes) Cost(_ *Scene, pod *cluster.Pod) decision.Cost {
 	if !t.covers(pod.Template) || !slices.ContainsFunc(pod.Tolerations, byKey) {

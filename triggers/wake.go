@@ -64,7 +64,7 @@ func (d *Dispatcher) wakeFor(change cluster.Change) {
 	case cluster.KindNode:
 		d.recheckTopic(decision.TopicScores, "")
 		d.recheckRooms(d.dependsOnDomains)
-		if change.Old == nil { // pods that seemed to have lost their node may have it back
+		if old, node := change.Nodes(); old == nil || node == nil || old.Lost() != node.Lost() { // its pods start or stop serving
 			d.recheckTopic(cluster.KindNode, "")
 		}
 		d.rechecks.open(ref.Name, len(d.waiting.rooms))
@@ -105,7 +105,9 @@ func (d *Dispatcher) wakeForPod(old, pod *cluster.Pod) {
 		if side == nil {
 			continue
 		}
-		d.Wake(decision.Topic(side.Workload))
+		if shifted || old.Ready != pod.Ready || old.Terminating != pod.Terminating || old.Live() != pod.Live() {
+			d.Wake(decision.Topic(side.Workload))
+		}
 		if side.NodeName == "" {
 			d.recheckTopic(decision.TopicPending, "")
 		} else if shifted {

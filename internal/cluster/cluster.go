@@ -34,6 +34,7 @@ type Cluster struct {
 	// covered maps a booking to the pending pod that it stands for, once that exists.
 	covered map[*Pod]types.UID
 	loaded  bool
+	version uint64
 	changes []Change
 }
 
@@ -91,7 +92,11 @@ func (c *Cluster) TakeChanges() []Change {
 // HasChanges reports whether TakeChanges would return any.
 func (c *Cluster) HasChanges() bool { return len(c.changes) > 0 }
 
+// Version rises with every change but a what-if.
+func (c *Cluster) Version() uint64 { return c.version }
+
 func (c *Cluster) record(change Change) {
+	c.version++
 	if c.loaded {
 		c.changes = append(c.changes, change)
 	}

@@ -40,6 +40,8 @@ type Node struct {
 	// Emptying is set while Reseat consolidates the node, with or without the taint.
 	Emptying bool
 
+	// transition is the Ready condition's own timestamp. A relist may show a second outage by nothing else.
+	transition time.Time
 	// api carries the name and labels for Kubernetes' own affinity matching.
 	api *corev1.Node
 }
@@ -96,6 +98,7 @@ func NewNode(in *corev1.Node) *Node {
 	for _, condition := range in.Status.Conditions {
 		if condition.Type == corev1.NodeReady {
 			node.Condition, node.ConditionSince = intern(condition.Status), condition.LastTransitionTime.Time
+			node.transition = node.ConditionSince
 		}
 	}
 	for _, image := range in.Status.Images {
@@ -168,8 +171,12 @@ func (n *Node) sameShape(m *Node) bool {
 	return maps.Equal(n.Labels, m.Labels) && reflect.DeepEqual(&n.Allocatable, &m.Allocatable)
 }
 
+func (n *Node) sameCondition(m *Node) bool {
+	return n.Condition == m.Condition && (n.Ready() || n.transition.Equal(m.transition))
+}
+
 func (n *Node) equal(m *Node) bool {
-	return n.Condition == m.Condition && n.Unschedulable == m.Unschedulable && n.Emptying == m.Emptying && n.Minor == m.Minor &&
+	return n.sameCondition(m) && n.Unschedulable == m.Unschedulable && n.Emptying == m.Emptying && n.Minor == m.Minor &&
 		slices.EqualFunc(n.Taints, m.Taints, func(a, b Taint) bool { return a.Taint == b.Taint }) &&
 		n.sameShape(m) && slices.Equal(n.Images, m.Images)
 }

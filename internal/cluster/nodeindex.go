@@ -102,7 +102,7 @@ func (c *Cluster) date(node, old *Node, seen time.Time) {
 	if old == nil {
 		return
 	}
-	if old.Condition == node.Condition {
+	if old.sameCondition(node) {
 		node.ConditionSince, node.AvailableSince = old.ConditionSince, seen
 	}
 	if old.Available() {

@@ -2,6 +2,8 @@ package cluster
 
 import (
 	"slices"
+	"strconv"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -17,6 +19,17 @@ type Owner struct {
 	Workload   Ref
 	Replicas   int
 	RollingOut bool
+	// firstOrdinal is a StatefulSet's.
+	firstOrdinal int
+}
+
+// Keeps is false for a StatefulSet's pod that a scale-down is about to remove. Other owners do not say which will go.
+func (o *Owner) Keeps(pod *Pod) bool {
+	if o == nil || o.Workload.Kind != KindStatefulSet {
+		return true
+	}
+	ordinal, err := strconv.Atoi(pod.Name[strings.LastIndex(pod.Name, "-")+1:])
+	return err != nil || (ordinal >= o.firstOrdinal && ordinal < o.firstOrdinal+o.Replicas)
 }
 
 // Ref implements Object.
@@ -41,6 +54,9 @@ func deploymentOwner(in *appsv1.Deployment) *Owner {
 
 func statefulSetOwner(in *appsv1.StatefulSet) *Owner {
 	owner := newOwner(KindStatefulSet, &in.ObjectMeta, in.Spec.Replicas)
+	if in.Spec.Ordinals != nil {
+		owner.firstOrdinal = int(in.Spec.Ordinals.Start)
+	}
 	due := owner.Replicas
 	if rolling := in.Spec.UpdateStrategy.RollingUpdate; rolling != nil {
 		due -= int(ptr.Deref(rolling.Partition, 0))

@@ -48,8 +48,8 @@ type Proposal struct {
 type Drain struct {
 	Node string
 	Pods []*cluster.Pod
-	// Idle holds empty nodes that are tainted with it, or the scheduler would fill them instead.
-	Idle []string
+	// Idle lists the empty nodes that are tainted with it, or the scheduler would fill them instead.
+	Idle func() []string
 }
 
 // Cost gives a strategy's measure with one pod's replacement on a node; lower is better.

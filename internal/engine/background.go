@@ -30,7 +30,7 @@ func (e *Engine) adoptIfInBackground(pod *cluster.Pod) {
 	}
 	m := &move{state: accepted, at: e.now(), recalled: true, confirmed: true}
 	m.Pod, m.Background = pod, true
-	e.moves.add(m, false)
+	e.moves.add(m)
 	e.ledger.SetBackground(pod, true, e.now())
 	e.cluster.SetEvicting(pod, true)
 }

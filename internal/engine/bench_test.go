@@ -222,6 +222,30 @@ func BenchmarkFullCluster(b *testing.B) {
 	})
 }
 
+// BenchmarkLargeWorkload measures one evaluation of a workload that has as many replicas as there are nodes, two to a node.
+func BenchmarkLargeWorkload(b *testing.B) {
+	atBothSizes(b, func(b *testing.B, nodes int) {
+		var objects f.Objects
+		var on []string
+		for i := range nodes {
+			objects, on = append(objects, benchNode(i)), append(on, fmt.Sprintf("node-%04d", i/2))
+		}
+		ownName := func(p *corev1.Pod) { p.Labels["statefulset.kubernetes.io/pod-name"] = p.Name }
+		pods := f.Pods("db", strings.Join(on, " "), f.Owner("StatefulSet", "db"), f.Spread(host, corev1.DoNotSchedule), ownName)
+		c := f.Cluster(objects, pods, f.Objects{f.Budget("db", "db", int32(nodes), int32(nodes))})
+		for _, strategy := range []string{duplicates, spread} {
+			b.Run(strategy, func(b *testing.B) {
+				p := f.Policy(strategy)
+				e := newBench(c, p)
+				for b.Loop() {
+					e.SetPolicy(p)
+					e.settle()
+				}
+			})
+		}
+	})
+}
+
 // BenchmarkModel measures loading the model, and the heap that it keeps.
 func BenchmarkModel(b *testing.B) {
 	atBothSizes(b, func(b *testing.B, nodes int) {

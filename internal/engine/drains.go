@@ -34,6 +34,8 @@ type drain struct {
 	phase    drainPhase
 	// tainted is false where Reseat may not patch nodes.
 	tainted bool
+	// with names the node for whose sake an empty one was tainted.
+	with string
 }
 
 // drains is the nodes that Reseat is emptying or has emptied. The taint is the
@@ -65,8 +67,8 @@ func (e *Engine) reportDrain(node string, step decision.ConsolidationStep, reaso
 }
 
 func (e *Engine) startDrain(c *decision.Case) {
-	for _, node := range append([]string{c.Drain.Node}, c.Drain.Idle...) {
-		e.drains.byNode[node] = &drain{strategy: c.Strategy, tainted: !e.drains.forbidden}
+	for _, node := range append([]string{c.Drain.Node}, c.Drain.Idle()...) {
+		e.drains.byNode[node] = &drain{strategy: c.Strategy, tainted: !e.drains.forbidden, with: c.Drain.Node}
 		e.drains.deadlines.Set(node, e.now().Add(e.policy.Safety.ReplacementTimeout))
 		if !e.drains.forbidden {
 			e.options.Actor.Taint(node, true)
@@ -175,12 +177,17 @@ func (e *Engine) advanceDrains() {
 		case d.tainted && node.ConsolidationTaint() == nil:
 			e.giveUp(name, "someone else removed the taint")
 		case d.phase == moving && node.Tenants == 0 && !e.moves.any(func(m *move) bool { return m.Pod.NodeName == name }):
-			d.phase = emptied
-			e.drains.deadlines.Stop(name)
-			e.reportDrain(name, decision.ConsolidationEmptied, "only DaemonSet and static pods are left")
-			e.lookAgain(d)
+			e.finishDrain(name)
 		}
 	}
+}
+
+func (e *Engine) finishDrain(node string) {
+	d := e.drains.byNode[node]
+	d.phase = emptied
+	e.drains.deadlines.Stop(node)
+	e.reportDrain(node, decision.ConsolidationEmptied, "only DaemonSet and static pods are left")
+	e.lookAgain(d)
 }
 
 func (e *Engine) lookAgain(d *drain) {
@@ -197,9 +204,6 @@ func (e *Engine) forgetDrain(node string) {
 	e.lookAgain(d)
 }
 
-// drainProgressed restarts the time in which a drain must make its next move.
-func (e *Engine) drainProgressed(node string) { e.extendDrain(node, e.now()) }
-
 // excuseDrain does not count a wait for Reseat's own pacing as a stall.
 func (e *Engine) excuseDrain(c *decision.Case, refusal *decision.Refusal) {
 	if paced := refusal.Check == decision.CheckCap || refusal.Check == decision.CheckRate; paced && c.Pod != nil && !refusal.Wait.Time.IsZero() {
@@ -207,6 +211,7 @@ func (e *Engine) excuseDrain(c *decision.Case, refusal *decision.Refusal) {
 	}
 }
 
+// extendDrain restarts the time in which a drain must make its next move.
 func (e *Engine) extendDrain(node string, from time.Time) {
 	if d := e.drains.byNode[node]; d != nil && d.phase == moving {
 		e.drains.deadlines.Set(node, from.Add(e.policy.Safety.ReplacementTimeout))
@@ -221,6 +226,7 @@ func (e *Engine) drainOverdue(node string) {
 		e.options.Actor.Taint(node, false)
 	case d.phase == moving && info != nil && info.Tenants == 0 && !e.moves.any(homeless):
 		// Every pod has its new node, and one that starts slowly is no reason to undo that.
+		e.finishDrain(node)
 	default:
 		e.giveUp(node, fmt.Sprintf("no pod could move for %s", e.policy.Safety.ReplacementTimeout))
 	}
@@ -230,7 +236,13 @@ func (e *Engine) giveUp(node, reason string) {
 	if !e.ledger.GivenUp(node, e.now()) {
 		e.ledger.GiveUp(node, reason, e.cluster, e.now())
 	}
+	unfinished := e.drains.byNode[node].phase < emptied
 	e.lift(node, reason)
+	for _, other := range e.drains.nodes() {
+		if d := e.drains.byNode[other]; unfinished && d.with == node && d.phase != lifting {
+			e.lift(other, "it was tainted for the sake of node "+node)
+		}
+	}
 }
 
 func (e *Engine) lift(node, reason string) {

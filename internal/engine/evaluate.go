@@ -62,7 +62,10 @@ func (e *Engine) evaluate(work triggers.Work) (report triggers.Report) {
 				e.rounds[work.Key], report.Unfinished = r, true
 				return report
 			}
-			acted = e.try(work, proposal, r, &report)
+			refusal := e.try(work, proposal, r, &report)
+			if acted = refusal == nil; !acted && refusal.Check == decision.CheckRate {
+				return report // no other pod can go before this key's next turn
+			}
 		}
 	}
 	if e.told[work.Key] = r.refused; len(r.refused) == 0 {
@@ -74,8 +77,8 @@ func (e *Engine) evaluate(work triggers.Work) (report triggers.Report) {
 	return report
 }
 
-// try puts one proposal to the guard and reports whether it was carried out.
-func (e *Engine) try(work triggers.Work, proposal *decision.Proposal, r *round, report *triggers.Report) bool {
+// try puts one proposal to the guard and carries it out, or returns why not.
+func (e *Engine) try(work triggers.Work, proposal *decision.Proposal, r *round, report *triggers.Report) *decision.Refusal {
 	c := decision.Case{Proposal: *proposal, Strategy: work.Strategy.ID, Trigger: work.Trigger, DryRun: e.options.DryRun}
 	e.checkProbation(&c)
 	verdict := e.guard.Judge(work.Strategy, *proposal)
@@ -86,10 +89,13 @@ func (e *Engine) try(work triggers.Work, proposal *decision.Proposal, r *round, 
 			e.evict(decision.Eviction{Case: c, Verdict: verdict}, work.Due)
 			report.Evicted++
 		}
-		return true
+		return nil
 	}
 	refusal := verdict.Refusals[0]
 	subject, news := subjectOf(proposal), gist{refusal.Check, refusal.Setting, refusal.Until}
+	if last, told := e.told[work.Key][subject]; told && refusal.Routine {
+		news = last // a routine wait in between must not make old news new
+	}
 	if r.refused == nil {
 		r.refused = map[types.UID]gist{}
 	}
@@ -106,5 +112,5 @@ func (e *Engine) try(work triggers.Work, proposal *decision.Proposal, r *round, 
 		e.observer.Held(c, refusal)
 	}
 	e.excuseDrain(&c, &refusal)
-	return false
+	return &refusal
 }

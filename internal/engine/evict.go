@@ -26,14 +26,19 @@ func (e *Engine) evict(eviction decision.Eviction, due time.Time) {
 		Eviction: eviction, state: requested, at: now, due: due,
 		budgets: e.cluster.Budgets(pod.Template), hadOwner: e.cluster.Owner(pod.Workload) != nil,
 	}
-	e.moves.add(m, guard.Replaceable(&eviction.Proposal))
+	m.awaitsNode = guard.Replaceable(&eviction.Proposal)
+	m.holdsSlot = m.awaitsNode && pod.NodeName != ""
+	if earlier := e.moves.awaiting(pod); earlier != nil { // this eviction takes over the wait for a node
+		m.holdsSlot = earlier.holdsSlot
+		e.end(earlier)
+	}
+	e.moves.add(m)
 	e.disturb(pod.NodeName)
 	e.cluster.SetEvicting(pod, true)
 	if m.awaitsNode && destination != "" {
 		e.disturb(destination)
 		m.booking = e.cluster.Book(pod, destination)
 	}
-	e.drainProgressed(pod.NodeName)
 }
 
 // disturb voids the usage samples that a node has had so far.
@@ -75,12 +80,11 @@ func (e *Engine) evictionAnswered(m *move, reply decision.Reply) {
 func (e *Engine) accept(m *move) {
 	m.state = accepted
 	e.ledger.Accepted(m.Pod.Workload, e.now())
+	e.extendDrain(m.Pod.NodeName, e.now())
 	if !m.recalled {
 		e.observer.Evicted(m.Eviction)
 	}
-	if e.moves.deadlines.Stop(m); !m.judged {
-		e.moves.deadlines.Set(m, m.at.Add(e.policy.Safety.ReplacementTimeout))
-	}
+	e.moves.deadlines.Set(m, m.at.Add(e.policy.Safety.ReplacementTimeout))
 	e.moves.touch(m.Pod.Workload)
 }
 

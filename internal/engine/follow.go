@@ -70,7 +70,7 @@ func (e *Engine) advance(m *move) {
 	lost := e.refreshReplacement(m)
 	if m.awaitsNode && m.replacement != nil && m.replacement.NodeName != "" {
 		e.disturb(m.replacement.NodeName)
-		e.freeSlot(m)
+		e.stopAwaiting(m)
 	}
 	old := e.cluster.Current(m.Pod)
 	if m.state == unsure && (old == nil || old.Terminating) {
@@ -119,7 +119,9 @@ func (e *Engine) refreshReplacement(m *move) (lost bool) {
 // needsNoReplacement is true after a scale-down, or when the owner is gone.
 func (e *Engine) needsNoReplacement(m *move) bool {
 	workload := m.Pod.Workload
-	if owner := e.cluster.Owner(workload); owner != nil {
+	if owner := e.cluster.Owner(workload); owner != nil && workload.Kind == cluster.KindStatefulSet {
+		return !owner.Keeps(m.Pod)
+	} else if owner != nil {
 		return e.cluster.Workload(workload).Count((*cluster.Pod).Live) >= owner.Replicas
 	}
 	return m.hadOwner && e.cluster.Readable(workload.Kind)
@@ -136,6 +138,8 @@ func (e *Engine) judge(m *move) {
 		m.helped = landed != m.Pod.NodeName
 	}
 	switch {
+	case m.Kind == decision.RequiredMove && !m.helped && !e.proposes(m.Strategy, m.replacement):
+		// What made the node unfit has gone since, so there is nothing to learn.
 	case landed == m.Pod.NodeName && !m.helped:
 		e.futile(m, fmt.Sprintf("the replacement of %s came back to node %s, so something that Reseat cannot see draws it there", m.Pod.Key(), landed))
 	case !m.helped:
@@ -145,6 +149,13 @@ func (e *Engine) judge(m *move) {
 	default:
 		e.ledger.Useful(m.Strategy, m.Pod.Workload, e.now())
 	}
+}
+
+func (e *Engine) proposes(id decision.Strategy, pod *cluster.Pod) bool {
+	s := e.strategy(id)
+	return s != nil && slices.ContainsFunc(s.Evaluate(e.dispatcher.Scene(s), s.TargetOf(pod)).Proposals, func(p decision.Proposal) bool {
+		return p.Pod != nil && p.Pod.UID == pod.UID
+	})
 }
 
 func (e *Engine) futile(m *move, reason string) {
@@ -168,34 +179,6 @@ func (e *Engine) conclude(m *move) {
 	e.observer.Replaced(outcome)
 }
 
-// overdue handles a move whose deadline has come.
-func (e *Engine) overdue(m *move) {
-	old, timeout := e.cluster.Current(m.Pod), e.policy.Safety.ReplacementTimeout
-	switch {
-	case m.state == unsure:
-		e.reject(m, m.reply)
-	case m.Background && !m.confirmed && old != nil && !old.Terminating && !old.Finished():
-		e.abandonBackground(m, fmt.Sprintf("no migration began within %s", unconfirmedFor))
-	case m.Background && old != nil && !old.Finished():
-		// A migration may take as long as it needs.
-	case m.replacement != nil && m.judged:
-	case m.replacement != nil:
-		// The slot stays taken, or each timeout would leave another maxInFlight pods Pending.
-		m.judged = true
-		e.unbook(m)
-		e.futile(m, fmt.Sprintf("the replacement of %s found no node within %s", m.Pod.Key(), timeout))
-	default:
-		if old == nil && e.cluster.Owner(m.Pod.Workload) != nil {
-			e.futile(m, fmt.Sprintf("no replacement of %s was created within %s", m.Pod.Key(), timeout))
-			e.conclude(m)
-		} else if old != nil && !old.Terminating {
-			e.futile(m, fmt.Sprintf("the eviction of %s was accepted, but the pod is still there after %s", m.Pod.Key(), timeout))
-		}
-		e.end(m)
-		e.cluster.SetEvicting(m.Pod, false)
-	}
-}
-
 func (e *Engine) unbook(m *move) {
 	if m.booking != nil {
 		e.cluster.Unbook(m.booking)
@@ -205,18 +188,26 @@ func (e *Engine) unbook(m *move) {
 
 func (e *Engine) freeSlot(m *move) {
 	e.unbook(m)
-	if m.awaitsNode {
-		m.awaitsNode = false
+	if m.holdsSlot {
+		m.holdsSlot = false
 		e.ledger.Version++
 		e.moves.inFlight--
 		e.dispatcher.Wake(guard.Limit(decision.CheckInFlight))
+	}
+}
+
+func (e *Engine) stopAwaiting(m *move) {
+	e.freeSlot(m)
+	if m.awaitsNode {
+		m.awaitsNode = false
+		e.ledger.Version++
 		e.dispatcher.Wake(decision.Topic(m.Pod.Workload))
 	}
 }
 
 // end stops following a move.
 func (e *Engine) end(m *move) {
-	e.freeSlot(m)
+	e.stopAwaiting(m)
 	e.moves.remove(m)
 	if m.Background {
 		e.ledger.SetBackground(m.Pod, false, e.now())

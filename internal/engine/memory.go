@@ -33,6 +33,8 @@ type Flight struct {
 	BadState    bool          `json:"badState,omitempty"`
 	// Judged is set once the timeout has found the eviction futile.
 	Judged bool `json:"judged,omitempty"`
+	// NoSlot is set when the eviction does not count against maxInFlight.
+	NoSlot bool `json:"noSlot,omitempty"`
 }
 
 // MemoryVersion rises whenever Memory would differ.
@@ -47,7 +49,7 @@ func (e *Engine) Memory() *Memory {
 				memory.InFlight = append(memory.InFlight, Flight{
 					Strategy: m.Strategy, At: m.at, Kind: m.Kind, Workload: m.Pod.Workload, Revision: m.Pod.Revision,
 					Pod: m.Pod.Name, UID: m.Pod.UID, Node: m.Pod.NodeName, Destination: m.Verdict.Destination,
-					CostBefore: m.Verdict.CostBefore, BadState: m.BadState, Judged: m.judged,
+					CostBefore: m.Verdict.CostBefore, BadState: m.BadState, Judged: m.judged, NoSlot: !m.holdsSlot,
 				})
 			}
 		}
@@ -85,13 +87,18 @@ func newer(a, b *cluster.Pod) bool {
 func (e *Engine) resume(flight Flight) *move {
 	template := &cluster.Template{Namespace: flight.Workload.Namespace, Workload: flight.Workload, Revision: flight.Revision}
 	pod := (&cluster.Pod{Template: template, Name: flight.Pod}).Successor(flight.UID, flight.Node)
-	m := &move{state: unsure, at: flight.At, recalled: true, judged: flight.Judged, hadOwner: e.cluster.Owner(flight.Workload) != nil}
+	m := &move{state: unsure, at: flight.At, recalled: true, judged: flight.Judged}
+	// An owner of these kinds that the model lacks has been deleted since.
+	m.hadOwner = slices.Contains([]cluster.Kind{
+		cluster.KindDeployment, cluster.KindReplicaSet, cluster.KindStatefulSet, cluster.KindReplicationController,
+	}, flight.Workload.Kind)
 	m.Case = decision.Case{
 		Proposal: decision.Proposal{Kind: flight.Kind, Pod: cmp.Or(e.cluster.Current(pod), pod), BadState: flight.BadState},
 		Strategy: flight.Strategy, Trigger: cluster.Startup, DryRun: e.options.DryRun,
 	}
 	m.Verdict = decision.Verdict{Destination: flight.Destination, Likely: []string{flight.Destination}, CostBefore: flight.CostBefore}
-	e.moves.add(m, true)
+	m.awaitsNode, m.holdsSlot = true, !flight.NoSlot
+	e.moves.add(m)
 	e.moves.deadlines.Set(m, e.now().Add(unsureFor))
 	e.moves.touch(flight.Workload)
 	e.cluster.SetEvicting(pod, true)

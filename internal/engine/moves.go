@@ -32,13 +32,15 @@ type move struct {
 	// recalled is set for an eviction that another process made and has reported.
 	recalled bool
 
-	// awaitsNode holds one of maxInFlight's slots.
-	awaitsNode  bool
-	booking     *cluster.Pod
-	replacement *cluster.Pod
+	// awaitsNode is set until the replacement has a node; holdsSlot, while that counts against maxInFlight.
+	awaitsNode, holdsSlot bool
+	booking               *cluster.Pod
+	replacement           *cluster.Pod
 	// confirmed is set once an eviction in the background has shown its in-progress annotation.
 	confirmed      bool
 	judged, helped bool
+	// relapsed is set once the strategy has wanted the replacement too, before that had a node.
+	relapsed bool
 }
 
 // moves is every eviction that is being followed.
@@ -52,9 +54,9 @@ type moves struct {
 
 func newMoves() moves { return moves{byWorkload: map[cluster.Ref][]*move{}} }
 
-func (ms *moves) add(m *move, awaitsNode bool) {
+func (ms *moves) add(m *move) {
 	ms.byWorkload[m.Pod.Workload] = append(ms.byWorkload[m.Pod.Workload], m)
-	if m.awaitsNode = awaitsNode; awaitsNode {
+	if m.holdsSlot {
 		ms.inFlight++
 	}
 }
@@ -71,6 +73,16 @@ func (ms *moves) remove(m *move) {
 func (ms *moves) of(pod *cluster.Pod) *move {
 	for _, m := range ms.byWorkload[pod.Workload] {
 		if m.Pod.UID == pod.UID {
+			return m
+		}
+	}
+	return nil
+}
+
+// awaiting returns the move whose replacement a pod without a node is, or nil.
+func (ms *moves) awaiting(pod *cluster.Pod) *move {
+	for _, m := range ms.byWorkload[pod.Workload] {
+		if m.awaitsNode && m.replacement != nil && m.replacement.UID == pod.UID {
 			return m
 		}
 	}

@@ -32,7 +32,7 @@ func loners(n int, node string, options ...f.PodOption) f.Objects {
 func TestReplicasMoveOneAtATime(t *testing.T) {
 	for name, pods := range map[string]f.Objects{
 		"Deployment":               f.App("web", "a a a a"),
-		"StatefulSet":              append(f.Pods("web", "a a a a", f.Owner("StatefulSet", "web")), &appsv1.StatefulSet{ObjectMeta: f.Deployment("web", 4).ObjectMeta, Spec: appsv1.StatefulSetSpec{Replicas: new(int32(4))}}),
+		"StatefulSet":              append(f.Pods("web", "a a a a", f.Owner("StatefulSet", "web")), statefulSet("web", 4)),
 		"an unreadable Deployment": f.App("web", "a a a a")[:4],
 		"a custom owner":           f.Pods("web", "a a a a", f.Owner("Kafka", "web")),
 		"two ReplicaSets":          slices.Concat(f.App("web", "a a a a")[:2], f.App("web", "a a a a", f.Owner("ReplicaSet", "web-v2"), f.Label("pod-template-hash", "v2"))[2:]),

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"fmt"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -31,12 +32,12 @@ func (e *Engine) checkProbation(c *decision.Case) {
 	if !c.BadState || c.NotBefore.After(e.now()) {
 		return
 	}
-	m := e.probations.byPod[c.Pod.UID]
-	if m == nil || m.Strategy != c.Strategy {
+	m := cmp.Or(e.probations.byPod[c.Pod.UID], e.moves.awaiting(c.Pod))
+	if m == nil || m.Strategy != c.Strategy || m.relapsed {
 		return
 	}
 	delete(e.probations.byPod, c.Pod.UID)
 	e.probations.ends.Stop(m)
-	m.helped = false
+	m.helped, m.relapsed = false, true
 	e.futile(m, fmt.Sprintf("%s replaced %s and is no better: %s", c.Pod.Key(), m.Pod.Key(), c.Reason))
 }

@@ -10,43 +10,34 @@ import (
 	"github.com/reseat/reseat/internal/decision"
 )
 
-// desired is how many replicas the pod's workload should have. Where the owner
-// cannot be read, that is the pods that it has and those that it is about to make.
-func (q *inquiry) desired() int {
-	ref := q.Pod.Workload
-	if owner := q.Cluster.Owner(ref); owner != nil {
-		return owner.Replicas
-	}
-	// Any other owner may wait until a terminating pod is gone, so that pod stands for a missing one.
-	replacesAtOnce := q.Pod.OwnedBy(cluster.KindReplicaSet, cluster.KindReplicationController, cluster.KindJob)
-	return q.Progress.Unreplaced(ref) + q.Cluster.Workload(ref).Count(func(p *cluster.Pod) bool {
-		return p.Live() || (!replacesAtOnce && p.Terminating && !p.Evicting)
-	})
-}
-
 func (q *inquiry) rollout() {
-	if owner := q.Cluster.Owner(q.Pod.Workload); owner != nil && owner.RollingOut && q.Kind != decision.Removal {
-		q.refuse(decision.Refusal{
-			Check: decision.CheckRollout, Until: "the rollout ends or passes its deadline", Wait: on(decision.Topic(owner.Workload)),
-			Reason: fmt.Sprintf("%s %s is rolling out, which replaces the pod anyway", owner.Workload.Kind, owner.Workload.Name),
-		})
+	owner := q.Cluster.Owner(q.Pod.Workload)
+	if owner == nil || !owner.RollingOut || q.Kind == decision.Removal {
+		return
 	}
+	until := "the rollout ends or passes its deadline"
+	if owner.Workload.Kind == cluster.KindStatefulSet {
+		until = "the rollout ends; a StatefulSet's has no deadline"
+	}
+	q.refuse(decision.Refusal{
+		Check: decision.CheckRollout, Until: until, Wait: on(decision.Topic(owner.Workload)),
+		Reason: fmt.Sprintf("%s %s is rolling out", owner.Workload.Kind, owner.Workload.Name),
+	})
 }
 
 func (q *inquiry) availability() {
 	pod := q.Pod
+	if q.Kind == decision.OptionalMove {
+		q.complete()
+	}
 	// The Eviction API consults no PDB for these.
 	if pod.Finished() || pod.Phase == corev1.PodPending {
 		return
 	}
-	if q.Kind == decision.OptionalMove {
-		q.complete()
-	}
-	serving := q.Cluster.Workload(pod.Workload).Count(func(p *cluster.Pod) bool { return p.Serving() && !q.orphaned(p) })
-	q.verdict.Downtime = pod.Ready && serving == 1
+	q.verdict.Downtime = q.serves(pod) && q.census().serving == 1
 	switch budgets := q.Cluster.Budgets(pod.Template); len(budgets) {
 	case 0:
-		q.maxUnavailable(serving)
+		q.maxUnavailable()
 	case 1:
 		q.budget(budgets[0])
 	default:
@@ -61,46 +52,51 @@ func (q *inquiry) availability() {
 	}
 }
 
-// orphaned reports whether a pod's node is gone. Such a pod looks Ready until it is collected.
-func (q *inquiry) orphaned(pod *cluster.Pod) bool {
-	return pod.NodeName != "" && q.Cluster.Node(pod.NodeName) == nil
-}
-
-// complete holds a move for balance while the owner has replicas yet to make: they may restore the balance by themselves.
+// complete holds a move for balance until it is known where all the other replicas are.
 func (q *inquiry) complete() {
-	workload := q.Pod.Workload
-	exist := q.Progress.Unreplaced(workload) + q.Cluster.Workload(workload).Count(func(p *cluster.Pod) bool { return p.Live() && !q.orphaned(p) })
-	if desired := q.desired(); exist < desired {
+	// A booking is a guess among nodes that score alike, and a wrong one shows an imbalance that is not there.
+	if q.census().booked > 0 {
 		q.refuse(decision.Refusal{
-			Check: decision.CheckAvailability, Until: "every replica exists", Wait: on(decision.Topic(workload), anyOf(cluster.KindNode, "")),
-			Reason: fmt.Sprintf("only %d of %d replicas exist, and the others may restore the balance", exist, desired),
+			Check: decision.CheckAvailability, Routine: true, Until: "the last replacement has a node", Wait: on(decision.Topic(q.Pod.Workload)),
+			Reason: "where the last evicted replica lands decides whether another has to move",
+		})
+	}
+	if existing, desired := q.existing(), q.desired(); existing < desired {
+		q.refuse(decision.Refusal{
+			Check: decision.CheckAvailability, Until: "every replica exists", Wait: on(decision.Topic(q.Pod.Workload), anyOf(cluster.KindNode, "")),
+			Reason: fmt.Sprintf("only %d of %d replicas exist, and the others may restore the balance", existing, desired),
 		})
 	}
 }
 
-func (q *inquiry) maxUnavailable(serving int) {
-	desired := q.desired()
-	limit := max(1, scaled(q.Policy.Safety.MaxUnavailable, desired, true))
-	if !q.Pod.Ready || desired-(serving-1) <= limit {
+func (q *inquiry) maxUnavailable() {
+	if !q.serves(q.Pod) {
 		return
 	}
-	q.refuse(decision.Refusal{
-		Check: decision.CheckAvailability, Setting: "safety.maxUnavailable, or a PodDisruptionBudget", Until: "another replica is Ready",
-		Reason: fmt.Sprintf("%d of %d replicas are Ready, and maxUnavailable allows %d to be missing", serving, desired, limit),
-		Wait:   on(decision.Topic(q.Pod.Workload), anyOf(cluster.KindBudget, q.Pod.Namespace), anyOf(cluster.KindNode, "")),
-	})
+	census, desired := q.census(), q.desired()
+	limit := max(1, scaled(q.Policy.Safety.MaxUnavailable, desired, true))
+	// The pods of a workload wait in one line: where one cannot go, none can.
+	refusal := decision.Refusal{Check: decision.CheckAvailability, Wait: decision.Wait{
+		Line: decision.Topic(q.Pod.Workload), Topics: []decision.Topic{anyOf(cluster.KindBudget, q.Pod.Namespace), anyOf(cluster.KindNode, "")},
+	}}
+	switch {
+	case census.serving > desired && !census.mixed:
+		// The owner is about to delete pods of its own choice, on top of any that Reseat would evict.
+		refusal.Reason, refusal.Until = fmt.Sprintf("its workload is scaling down from %d replicas to %d", census.serving, desired), "the scale-down has ended"
+	case desired-(census.serving-1) > limit:
+		refusal.Reason = fmt.Sprintf("%d of %d replicas are Ready, and maxUnavailable allows %d to be missing", census.serving, desired, limit)
+		refusal.Setting, refusal.Until = "safety.maxUnavailable, or a PodDisruptionBudget", "another replica is Ready"
+	default:
+		return
+	}
+	q.refuse(refusal)
 }
 
 // budget mirrors the Eviction API. A PDB's status trails Reseat's own evictions,
 // and in a dry run never shows them, so the healthy pods are counted here too.
 func (q *inquiry) budget(budget *cluster.Budget) {
 	pod := q.Pod
-	healthy := 0
-	for other := range q.Cluster.Selected(pod.Namespace, budget.Selector) {
-		if other.Serving() {
-			healthy++
-		}
-	}
+	healthy := q.healthy(budget)
 	intact := min(healthy, budget.CurrentHealthy) >= budget.DesiredHealthy && budget.DesiredHealthy > 0
 	if !pod.Ready && (budget.AlwaysAllowUnready || intact) {
 		return
@@ -117,7 +113,7 @@ func (q *inquiry) budget(budget *cluster.Budget) {
 		refusal.Reason = fmt.Sprintf("the status of PodDisruptionBudget %s is older than its spec", budget.Name)
 	}
 	if budget.Allowed > 0 || budget.CurrentHealthy > healthy {
-		refusal.Wait.Topics = append(refusal.Wait.Topics, anyOf(decision.TopicReadiness, pod.Namespace))
+		refusal.Wait.Topics = append(refusal.Wait.Topics, anyOf(decision.TopicReadiness, pod.Namespace), anyOf(cluster.KindNode, ""))
 	}
 	q.refuse(refusal)
 }

@@ -2,7 +2,6 @@ package guard
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/reseat/reseat/internal/cluster"
@@ -121,47 +120,4 @@ func (l *Ledger) GivenUp(node string, now time.Time) bool {
 // Paused reports whether futile outcomes have paused a strategy.
 func (l *Ledger) Paused(s decision.Strategy, now time.Time) bool {
 	return l.pauses[s] != nil && l.pauses[s].Until.After(now)
-}
-
-const maxRetryDelay = 5 * time.Minute
-
-// retry is the wait after the API server did not accept an eviction.
-type retry struct {
-	pod, message string
-	result       decision.Result
-	until        time.Time
-	delay        time.Duration
-	// budgets is the PDBs as they were when the request was made. Once they change, a PDB's refusal is void.
-	template *cluster.Template
-	budgets  []*cluster.Budget
-}
-
-func (r *retry) sameBudgets(c *cluster.Cluster) bool {
-	return slices.Equal(r.budgets, c.Budgets(r.template))
-}
-
-// Rejected holds a workload after a reply that is not an acceptance.
-func (l *Ledger) Rejected(reply decision.Reply, budgets []*cluster.Budget, now time.Time) {
-	first, most := time.Second, maxRetryDelay
-	switch reply.Result {
-	case decision.Forbidden:
-		first = 10 * time.Second
-	case decision.BudgetClosed:
-		first, most = 2*time.Second, 30*time.Second // the PDB may be one that Reseat cannot watch
-	case decision.SeveralBudgets:
-		first, most = 24*time.Hour, 24*time.Hour
-	}
-	r := &retry{pod: reply.Pod.Key(), message: reply.Message, result: reply.Result, delay: first, template: reply.Pod.Template, budgets: budgets}
-	if last := l.retries[reply.Pod.Workload]; last != nil {
-		r.delay = max(first, min(2*last.delay, most))
-	}
-	r.until = now.Add(max(r.delay, min(reply.RetryAfter, maxRetryDelay)))
-	l.retries[reply.Pod.Workload] = r
-}
-
-// Accepted ends a workload's run of rejections.
-func (l *Ledger) Accepted(workload cluster.Ref, now time.Time) {
-	if r := l.retries[workload]; r != nil && !r.until.After(now) {
-		delete(l.retries, workload)
-	}
 }

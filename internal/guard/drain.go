@@ -39,9 +39,10 @@ func (q *inquiry) drain() {
 	if q.decided() {
 		return
 	}
+	nodes := append([]string{node}, q.Drain.Idle()...)
 	whatIf := q.Cluster.WhatIf()
 	defer whatIf.Undo()
-	for _, name := range append([]string{node}, q.Drain.Idle...) {
+	for _, name := range nodes {
 		whatIf.Consolidate(q.Cluster.Node(name), q.Progress.CanTaint())
 	}
 	q.eachTenant(func(pod *inquiry) {

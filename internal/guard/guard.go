@@ -60,6 +60,7 @@ type Guard struct {
 	Paused bool
 
 	placer placement.Placer
+	counts counts
 }
 
 // inquiry is one proposal on its way through the checks.

@@ -75,7 +75,7 @@ func Replaceable(p *decision.Proposal) bool {
 }
 
 func (q *inquiry) inFlight() {
-	// A pod that has no node already takes no further slot when it is replaced by another such.
+	// A pod that has no node takes no slot: its eviction leaves no more pods Pending than before.
 	if flying, limit := q.Progress.InFlight(), q.Policy.Safety.MaxInFlight; flying >= limit && Replaceable(&q.Proposal) && q.Pod.NodeName != "" {
 		q.refuse(decision.Refusal{
 			Check: decision.CheckInFlight, Setting: "safety.maxInFlight", Until: "a replacement has a node",
@@ -117,18 +117,22 @@ func (q *inquiry) backoff() {
 // retry holds the whole workload after the API server has refused one of its pods.
 func (q *inquiry) retry() {
 	r := q.Ledger.retries[q.Pod.Workload]
-	if r == nil || !r.until.After(q.now) {
+	if r == nil {
+		return
+	}
+	until := r.holds(q.Pod, q.Cluster)
+	if !until.After(q.now) {
 		return
 	}
 	refusal := decision.Refusal{
-		Check: decision.CheckRetry, Wait: decision.Wait{Time: r.until},
-		Reason: fmt.Sprintf("the request to evict %s was not accepted: %s", r.pod, r.message),
+		Check: decision.CheckRetry, Wait: decision.Wait{Time: until, Topics: []decision.Topic{decision.Topic(r.pod.Ref())}},
+		Reason: fmt.Sprintf("the request to evict %s was not accepted: %s", r.pod.Key(), r.message),
 	}
 	if r.result == decision.BudgetClosed || r.result == decision.SeveralBudgets {
 		if !r.sameBudgets(q.Cluster) {
 			return
 		}
-		refusal.Check, refusal.Wait.Topics = decision.CheckBudget, []decision.Topic{anyOf(cluster.KindBudget, q.Pod.Namespace)}
+		refusal.Check, refusal.Wait.Topics = decision.CheckBudget, append(refusal.Wait.Topics, anyOf(cluster.KindBudget, q.Pod.Namespace))
 	}
 	q.refuse(refusal)
 }

@@ -69,7 +69,8 @@ func (q *inquiry) rivals() []*cluster.Pod {
 	}
 	destination := q.Cluster.Node(q.verdict.Destination)
 	return slices.DeleteFunc(pending, func(pod *cluster.Pod) bool {
-		return pod.Workload != q.Pod.Workload && !placement.MayFit(pod.Template, destination)
+		headed := cmp.Or(pod.Detail.Nominated, destination.Name) == destination.Name
+		return pod.Workload != q.Pod.Workload && (!headed || !placement.MayFit(pod.Template, destination))
 	})
 }
 

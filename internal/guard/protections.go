@@ -148,10 +148,13 @@ func (q *inquiry) minimums() {
 	pod, evictor := q.Pod, q.strategy.Evictor
 	if evictor.MinReplicas >= 2 && len(pod.Owners) == 1 {
 		// Dead pods are no replicas of a live one, but they are of each other.
-		counts := func(p *cluster.Pod) bool { return p.Live() || (pod.Finished() && p.Finished()) }
-		if replicas := q.Cluster.Workload(pod.Workload).Count(counts) + q.Progress.Unreplaced(pod.Workload); uint(replicas) < evictor.MinReplicas {
+		replicas := q.existing()
+		if pod.Finished() {
+			replicas += q.census().finished
+		}
+		if uint(replicas) < evictor.MinReplicas {
 			q.protect(fmt.Sprintf("its workload has %d of the %d replicas that minReplicas asks for", replicas, evictor.MinReplicas),
-				"DefaultEvictor minReplicas", decision.Topic(pod.Workload))
+				"DefaultEvictor minReplicas", decision.Topic(pod.Workload), anyOf(cluster.KindNode, ""))
 		}
 	}
 	if evictor.MinPodAge == nil {

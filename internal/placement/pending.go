@@ -11,10 +11,10 @@ import (
 const maxPending = 200
 
 // Pending returns the pods that the scheduler will try before a new one, in its order.
-// It leaves out replacements whose room is booked already.
+// It leaves out replacements whose room is booked already, and another scheduler's queue, which may never move.
 func (p *Placer) Pending() []*cluster.Pod {
 	pending := slices.DeleteFunc(slices.Clone(p.Cluster.PodsOn("")), func(pod *cluster.Pod) bool {
-		return !pod.Live() || pod.Marks.Has(cluster.MarkGated) || p.Cluster.Covered(pod)
+		return !pod.Live() || pod.Marks.Has(cluster.MarkGated) || p.Cluster.Covered(pod) || OtherScheduler(pod.Template)
 	})
 	slices.SortFunc(pending, func(a, b *cluster.Pod) int {
 		return cmp.Or(cmp.Compare(b.Priority, a.Priority), cmp.Compare(a.Created, b.Created), cmp.Compare(a.UID, b.UID))
@@ -30,12 +30,12 @@ func (p *Placer) BookPending(whatIf *cluster.WhatIf, pending []*cluster.Pod) boo
 		node := p.Cluster.Node(pod.Detail.Nominated)
 		if node == nil && pod.Detail.Nominated == "" && !unschedulable[pod.Template] {
 			q := p.Ask(pod.Template)
-			if best := q.Rank(q.Sample(pod.Name)).Best(); len(best) > 0 && !q.MayBePinned {
+			if best := q.Rank(q.Sample(pod.Name)).Best(); len(best) > 0 && q.Unknown == "" {
 				node = best[0]
 			}
 			unschedulable[pod.Template] = node == nil
 		}
-		if node == nil {
+		if node == nil || (pod.NodeBound() && !MayFit(pod.Template, node)) {
 			continue
 		}
 		if booked++; booked > maxPending {
