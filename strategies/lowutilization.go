@@ -165,7 +165,7 @@ func (l *lowUtilization) Evaluate(s *Scene, target cluster.Target) Result {
 // relieves reports whether the pod takes any of a resource that its node has too little of.
 func (l *lowUtilization) relieves(m meter, high thresholds, pod *cluster.Pod, node *cluster.NodeInfo) bool {
 	return !pod.NodeBound() && slices.ContainsFunc(l.resources, func(name corev1.ResourceName) bool {
-		amount, _ := m.pod(pod, name)
+		amount := m.pod(pod, name)
 		return m.node(node, name) > high[name] && (amount > 0 || name == metricResource)
 	})
 }
@@ -192,7 +192,7 @@ func (l *lowUtilization) Cost(s *Scene, pod *cluster.Pod) decision.Cost {
 			if name == metricResource { // a query says nothing about single pods
 				return float64(rank(load > high[name]))
 			}
-			amount, _ := m.pod(pod, name)
+			amount := m.pod(pod, name)
 			added := percentOf(node, name, amount)
 			if m.sampled(name) && node.Name == pod.NodeName {
 				load -= added // the sample still has the pod in it

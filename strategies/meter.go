@@ -88,16 +88,16 @@ func (m meter) node(node *cluster.NodeInfo, name corev1.ResourceName) float64 {
 	return percentOf(node, name, pick(name, sample.CPU, sample.Memory))
 }
 
-// pod is how much of a resource the pod takes, if that is known.
-func (m meter) pod(pod *cluster.Pod, name corev1.ResourceName) (int64, bool) {
+// pod is how much of a resource the pod takes; 0 if it has no sample.
+func (m meter) pod(pod *cluster.Pod, name corev1.ResourceName) int64 {
 	if !m.sampled(name) {
-		return pod.Room().Get(name), true
+		return pod.Room().Get(name)
 	}
 	if m.usage == nil {
-		return 0, false
+		return 0
 	}
-	sample, ok := m.usage.Pods[cluster.PodName{Namespace: pod.Namespace, Name: pod.Name}]
-	return pick(name, sample.CPU, sample.Memory), ok
+	sample := m.usage.Pods[cluster.PodName{Namespace: pod.Namespace, Name: pod.Name}]
+	return pick(name, sample.CPU, sample.Memory)
 }
 
 func pick(name corev1.ResourceName, cpu, memory int64) int64 {

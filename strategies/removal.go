@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/duration"
 
 	"github.com/reseat/reseat/internal/cluster"
@@ -123,61 +122,6 @@ func (c *cleanup) Explain(s *Scene, pod *cluster.Pod) string {
 
 func oldestFirst(a, b *cluster.Pod) int { return cmp.Compare(a.Created, b.Created) }
 
-// unknownRipeAt is when a pod that has been unknown since then counts as lost.
-func (s *Scene) unknownRipeAt(node *cluster.Node, since time.Time) time.Time {
-	return s.ripeAt(cluster.PodUnknown, node, nil, latest(since, s.BrakeReleased))
-}
-
-func latest(a, b time.Time) time.Time {
-	if b.After(a) {
-		return b
-	}
-	return a
-}
-
-// defaultTolerance is how long Kubernetes itself leaves a pod on a lost node.
-const defaultTolerance = 300 * time.Second
-
-var unreachable = cluster.Taint{Taint: corev1.Taint{Key: corev1.TaintNodeUnreachable, Effect: corev1.TaintEffectNoExecute}}
-
-// onLostNode adds what holds for any removal from a node whose kubelet does not answer.
-func onLostNode(s *Scene, proposal *decision.Proposal, node *cluster.Node) {
-	pod := proposal.Pod
-	proposal.NotBefore = latest(proposal.NotBefore, s.unknownRipeAt(node, node.ConditionSince))
-	proposal.Note = fmt.Sprintf("the pod remains Terminating until node %s returns, is deleted or is tainted %s", node.Name, corev1.TaintNodeOutOfService)
-	proposal.Objection = stuckReplacement(s.Cluster, pod)
-	for i := range pod.Tolerations {
-		if rules := (cluster.Rules{Tolerations: pod.Tolerations[i : i+1]}); !rules.Tolerates(&unreachable) {
-			continue
-		}
-		if seconds := pod.Tolerations[i].TolerationSeconds; seconds == nil {
-			proposal.Objection = fmt.Sprintf("the pod tolerates %s for ever", unreachable.Key)
-		} else if tolerance := secondsOf(*seconds); tolerance > defaultTolerance {
-			proposal.NotBefore = latest(proposal.NotBefore, node.ConditionSince.Add(tolerance))
-			proposal.Reason += fmt.Sprintf("; the pod tolerates that for %s", tolerance)
-		}
-		return // Kubernetes too reads only the first toleration that matches
-	}
-}
-
-// stuckReplacement says why a replacement could not start while the old pod is Terminating.
-func stuckReplacement(c *cluster.Cluster, pod *cluster.Pod) string {
-	const remedy = "; taint the node " + corev1.TaintNodeOutOfService + " once it is known to be down"
-	if pod.OwnedBy(cluster.KindStatefulSet) {
-		return "a StatefulSet replaces a pod only when it is gone, which it cannot be on a lost node" + remedy
-	}
-	for _, name := range pod.Claims {
-		claim := cluster.Find[*cluster.Claim](c, cluster.KindClaim, pod.Namespace, name)
-		if claim == nil {
-			return fmt.Sprintf("volume %s cannot be read, so it may still be attached to the lost node", name)
-		}
-		if claim.SingleNode {
-			return fmt.Sprintf("ReadWriteOnce volume %s stays attached to the lost node, so a replacement could not start", name) + remedy
-		}
-	}
-	return ""
-}
-
 // secondsOf converts without overflow: a huge value means a century.
 func secondsOf[N int64 | uint](n N) time.Duration {
 	const century = 100 * 365 * 24 * 3600
@@ -192,40 +136,6 @@ func span(d time.Duration) string {
 		return d.Truncate(time.Second).String()
 	}
 	return duration.HumanDuration(d)
-}
-
-// roles says which containers besides the regular ones a rule reads.
-type roles struct{ init, ephemeral bool }
-
-// find returns the first container of those roles that matches, or nil.
-func (r roles) find(pod *cluster.Pod, matches func(*cluster.Container) bool) *cluster.Container {
-	for i := range pod.Detail.Containers {
-		c := &pod.Detail.Containers[i]
-		if (c.Role == cluster.Regular || (c.Role == cluster.Init && r.init) || (c.Role == cluster.Ephemeral && r.ephemeral)) && matches(c) {
-			return c
-		}
-	}
-	return nil
-}
-
-// reasonIn describes the pod's or a container's reason that is listed, or returns nothing.
-func (r roles) reasonIn(pod *cluster.Pod, reasons []string) string {
-	if reason := pod.Detail.Reason; reason != "" && slices.Contains(reasons, reason) {
-		return "its status reason is " + reason
-	}
-	if c := r.find(pod, func(c *cluster.Container) bool { return c.Reason != "" && slices.Contains(reasons, c.Reason) }); c != nil {
-		return "its container " + c.Name + " reports " + c.Reason
-	}
-	return ""
-}
-
-// exitCodeIn describes a container that ended with a listed code, or returns nothing.
-func (r roles) exitCodeIn(pod *cluster.Pod, codes []int32) string {
-	r.ephemeral = false // upstream never reads their exit codes
-	if c := r.find(pod, func(c *cluster.Container) bool { return c.Terminated && slices.Contains(codes, c.ExitCode) }); c != nil {
-		return fmt.Sprintf("its container %s exited with code %d", c.Name, c.ExitCode)
-	}
-	return ""
 }
 
 // missing is the finding for a criterion that the pod does not meet.

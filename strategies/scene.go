@@ -89,32 +89,3 @@ func (s *Scene) immobile(pod *cluster.Pod) string {
 func (s *Scene) outsideSelector(pod *cluster.Pod) string {
 	return fmt.Sprintf("its node %s is outside the policy's nodeSelector %q", pod.NodeName, s.Nodes)
 }
-
-// Level is how loaded a node is, by one strategy's thresholds.
-type Level int8
-
-// The levels. Unmeasured also covers nodes that the strategy does not count.
-const (
-	Unmeasured Level = iota
-	Under
-	Normal
-	Over
-)
-
-// Levels holds, for each level, the nodes at it and since when.
-type Levels [Over + 1]map[string]time.Time
-
-// at reports whether a node is at a level, and when it will have been there for long enough.
-func (s *Scene) at(level Level, node *cluster.Node) (ripe time.Time, ok bool) {
-	since, ok := s.Levels[level][node.Name]
-	if !ok {
-		return time.Time{}, false
-	}
-	return s.ripeAt(cluster.UtilizationChanged, node, nil, since), true
-}
-
-// settledAt reports whether a node has been at a level for long enough.
-func (s *Scene) settledAt(level Level, node *cluster.Node) bool {
-	ripe, ok := s.at(level, node)
-	return ok && !ripe.After(s.Now)
-}

@@ -6,8 +6,6 @@ package strategies
 import (
 	"time"
 
-	"k8s.io/apimachinery/pkg/util/validation/field"
-
 	"github.com/reseat/reseat/internal/cluster"
 	"github.com/reseat/reseat/internal/decision"
 )
@@ -57,11 +55,6 @@ func define[A any, P interface {
 type Args interface {
 	// Build returns the strategy, which is usable only if no error was added.
 	Build(*Problems) Strategy
-}
-
-// Problems collects what is wrong with args. Paths start below `args`.
-type Problems struct {
-	Errors, Warnings field.ErrorList
 }
 
 // Strategy proposes evictions.

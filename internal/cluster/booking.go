@@ -87,7 +87,7 @@ func (w *WhatIf) Evict(pod *Pod) *Pod {
 
 // Vacate supposes that the pod is gone.
 func (w *WhatIf) Vacate(pod *Pod) {
-	w.swap(pod, pod.With(func(p *Pod) { p.Evicting, p.Vacated = true, true }))
+	w.swap(pod, pod.With(func(p *Pod) { p.Evicting, p.vacated = true, true }))
 }
 
 // Book supposes that a pod like the given one is on the node.

@@ -55,7 +55,7 @@ func (c *Cluster) Tally(t *Template, spread *Spread, siblings []Spread, skip fun
 			tally.keys = append(tally.keys, siblings[i].TopologyKey)
 		}
 	}
-	for pod := range c.Counted(t, spread) {
+	for pod := range c.counted(t, spread) {
 		if node := c.Node(pod.NodeName); node != nil && tally.Eligible(node.Node) {
 			tally.Counts[node.Labels[spread.TopologyKey]]++
 		}
@@ -75,7 +75,7 @@ func (t *SpreadTally) Labelled(node *Node) bool {
 
 // Eligible reports whether the node and its pods count.
 func (t *SpreadTally) Eligible(node *Node) bool {
-	return t.Labelled(node) && t.Includes(&t.template.Rules, node) && (t.skip == nil || !t.skip(node))
+	return t.Labelled(node) && t.includes(&t.template.Rules, node) && (t.skip == nil || !t.skip(node))
 }
 
 // Empty lists, up to limit, the domains that have no pod and an eligible node that also passes usable.

@@ -76,14 +76,14 @@ func NewNode(in *corev1.Node) *Node {
 	node := &Node{
 		Name:           intern(in.Name),
 		Labels:         internLabels(in.Labels),
-		Allocatable:    NewResources(in.Status.Allocatable),
+		Allocatable:    newResources(in.Status.Allocatable),
 		Unschedulable:  in.Spec.Unschedulable,
 		Condition:      corev1.ConditionTrue,
 		ConditionSince: in.CreationTimestamp.Time,
 	}
 	node.api = &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: node.Name, Labels: node.Labels}}
 	if len(in.Status.Allocatable) == 0 {
-		node.Allocatable = NewResources(in.Status.Capacity)
+		node.Allocatable = newResources(in.Status.Capacity)
 	}
 	if v, err := version.ParseGeneric(in.Status.NodeInfo.KubeletVersion); err == nil {
 		node.Minor = v.Minor()

@@ -29,8 +29,8 @@ type Pod struct {
 	Terminating bool
 	// Evicting is set from the decision to evict until the pod is gone or the request has failed.
 	Evicting bool
-	// Vacated is a what-if: the pod has finished terminating.
-	Vacated bool
+	// vacated is a what-if: the pod has finished terminating.
+	vacated bool
 	// Booked marks a placeholder for a replacement that has no node yet.
 	Booked bool
 	// Simulated marks a replacement that only a dry run or a plan knows.
@@ -57,8 +57,8 @@ type Detail struct {
 	Containers []Container
 	// Nominated is the node that an unbound pod is headed for, where that is known.
 	Nominated string
-	// Resized is the room that the pod holds during an in-place resize.
-	Resized *Resources
+	// resized is the room that the pod holds during an in-place resize.
+	resized *Resources
 	// Unknown says how the pod's own status reports it lost, if it does.
 	Unknown      string
 	UnknownSince Stamp
@@ -119,7 +119,7 @@ func NewPod(in *corev1.Pod) *Pod {
 }
 
 func newDetail(in *corev1.Pod) *Detail {
-	detail := Detail{Reason: intern(in.Status.Reason), Resized: resized(in)}
+	detail := Detail{Reason: intern(in.Status.Reason), resized: resized(in)}
 	if in.Spec.NodeName == "" {
 		detail.Nominated = headedFor(in)
 	}
@@ -129,7 +129,7 @@ func newDetail(in *corev1.Pod) *Detail {
 	detail.addContainers(Regular, in.Status.ContainerStatuses)
 	detail.addContainers(Init, in.Status.InitContainerStatuses)
 	detail.addContainers(Ephemeral, in.Status.EphemeralContainerStatuses)
-	if detail.Containers == nil && detail.Resized == nil && detail.Reason == "" && detail.Nominated == "" && detail.Unknown == "" {
+	if detail.Containers == nil && detail.resized == nil && detail.Reason == "" && detail.Nominated == "" && detail.Unknown == "" {
 		return noDetail
 	}
 	kept := detail // so that only a detail that is kept escapes to the heap
@@ -190,7 +190,7 @@ func resized(in *corev1.Pod) *Resources {
 	if !differs(in.Spec.Containers, in.Status.ContainerStatuses) && !differs(in.Spec.InitContainers, in.Status.InitContainerStatuses) {
 		return nil
 	}
-	held := NewResources(resourcehelper.PodRequests(in, resourcehelper.PodResourcesOptions{UseStatusResources: true}))
+	held := newResources(resourcehelper.PodRequests(in, resourcehelper.PodResourcesOptions{UseStatusResources: true}))
 	held.Pods = 1
 	return &held
 }
@@ -213,7 +213,7 @@ func (p *Pod) Finished() bool { return p.Phase == corev1.PodSucceeded || p.Phase
 func (p *Pod) Leaving() bool { return p.Terminating || p.Evicting }
 
 // HoldsRoom reports whether the scheduler counts the pod against its node.
-func (p *Pod) HoldsRoom() bool { return p.NodeName != "" && !p.Finished() && !p.Vacated }
+func (p *Pod) HoldsRoom() bool { return p.NodeName != "" && !p.Finished() && !p.vacated }
 
 // Settled reports whether the pod is on a node in the settled view, where
 // leaving pods are gone and their booked replacements are there.
@@ -230,8 +230,8 @@ func (p *Pod) Movable() bool { return p.Settled() && !p.Booked }
 
 // Room is what the pod takes of its node.
 func (p *Pod) Room() *Resources {
-	if p.Detail.Resized != nil {
-		return p.Detail.Resized
+	if p.Detail.resized != nil {
+		return p.Detail.resized
 	}
 	return &p.Requests
 }

@@ -21,8 +21,8 @@ type Amount struct {
 	Value int64
 }
 
-// NewResources converts a resource list.
-func NewResources(list corev1.ResourceList) Resources {
+// newResources converts a resource list.
+func newResources(list corev1.ResourceList) Resources {
 	var r Resources
 	for name, quantity := range list {
 		switch name {

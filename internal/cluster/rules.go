@@ -67,8 +67,8 @@ func (s *Spread) Selects(t *Template) bool {
 	return !s.Selector.Empty() && s.Selector.Matches(t.Labels)
 }
 
-// Includes reports whether the node's pods and domain count for a pod with these rules.
-func (s *Spread) Includes(rules *Rules, node *Node) bool {
+// includes reports whether the node's pods and domain count for a pod with these rules.
+func (s *Spread) includes(rules *Rules, node *Node) bool {
 	return (!s.HonorAffinity || rules.Selects(node)) && (!s.HonorTaints || rules.Untolerated(node) == nil)
 }
 

@@ -119,8 +119,8 @@ func (c *Cluster) Spreading(namespace string) []*Group {
 	return nil
 }
 
-// Counted yields the settled pods that a constraint of the template counts.
-func (c *Cluster) Counted(t *Template, spread *Spread) iter.Seq[*Pod] {
+// counted yields the settled pods that a constraint of the template counts.
+func (c *Cluster) counted(t *Template, spread *Spread) iter.Seq[*Pod] {
 	pods := c.Selected(t.Namespace, spread.Selector)
 	if spread.Owner != nil {
 		pods = c.Workload(t.Workload).Pods()

@@ -139,7 +139,7 @@ type StorageClass struct {
 	Name       string
 	Driver     string
 	Default    bool
-	Topologies []corev1.TopologySelectorTerm
+	topologies []corev1.TopologySelectorTerm
 }
 
 // Ref implements Object.
@@ -147,14 +147,14 @@ func (s *StorageClass) Ref() Ref { return Ref{Kind: KindStorageClass, Name: s.Na
 
 func newStorageClass(in *storagev1.StorageClass) *StorageClass {
 	return &StorageClass{
-		Name: in.Name, Driver: in.Provisioner, Topologies: in.AllowedTopologies,
+		Name: in.Name, Driver: in.Provisioner, topologies: in.AllowedTopologies,
 		Default: in.Annotations["storageclass.kubernetes.io/is-default-class"] == "true",
 	}
 }
 
 // Reaches reports whether the class can make a volume for the node.
 func (s *StorageClass) Reaches(node *Node) bool {
-	return len(s.Topologies) == 0 || slices.ContainsFunc(s.Topologies, func(term corev1.TopologySelectorTerm) bool {
+	return len(s.topologies) == 0 || slices.ContainsFunc(s.topologies, func(term corev1.TopologySelectorTerm) bool {
 		return !slices.ContainsFunc(term.MatchLabelExpressions, func(e corev1.TopologySelectorLabelRequirement) bool {
 			return !slices.Contains(e.Values, node.Labels[e.Key])
 		})

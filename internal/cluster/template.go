@@ -125,14 +125,14 @@ var scoringDefaults = corev1.ResourceList{
 
 // newTemplate builds a template from a pod that sharedPart has trimmed.
 func newTemplate(in *corev1.Pod, marks Marks, specHash uint64) *Template {
-	scored := NewResources(resourcehelper.PodRequests(in, resourcehelper.PodResourcesOptions{NonMissingContainerRequests: scoringDefaults}))
+	scored := newResources(resourcehelper.PodRequests(in, resourcehelper.PodResourcesOptions{NonMissingContainerRequests: scoringDefaults}))
 	t := &Template{
 		Namespace: intern(in.Namespace),
 		Labels:    internLabels(in.Labels),
 		Marks:     marks,
 		QoS:       intern(in.Status.QOSClass),
 		Scheduler: intern(in.Spec.SchedulerName),
-		Requests:  NewResources(resourcehelper.PodRequests(in, resourcehelper.PodResourcesOptions{})),
+		Requests:  newResources(resourcehelper.PodRequests(in, resourcehelper.PodResourcesOptions{})),
 		ScoredCPU: scored.CPU, ScoredMemory: scored.Memory,
 		Rules: newRules(in),
 	}

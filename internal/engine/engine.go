@@ -27,12 +27,12 @@ type Actor interface {
 	Taint(node string, on bool)
 }
 
-// DefaultWindow is the time over which upstream's per-cycle caps count, unless an interval is given.
-const DefaultWindow = 5 * time.Minute
+// defaultWindow is the time over which upstream's per-cycle caps count, unless an interval is given.
+const defaultWindow = 5 * time.Minute
 
 // Settings is what the command line decides.
 type Settings struct {
-	// Window is the time over which the caps count; zero means DefaultWindow.
+	// Window is the time over which the caps count; zero means defaultWindow.
 	Window time.Duration
 	Self   types.NamespacedName
 	// Background is the EvictionsInBackground feature gate.
@@ -84,7 +84,7 @@ type Engine struct {
 // New returns an engine that will evaluate everything once. memory may be nil.
 func New(options Options, p *policy.Policy, paused bool, memory *Memory) *Engine {
 	if options.Window == 0 {
-		options.Window = DefaultWindow
+		options.Window = defaultWindow
 	}
 	if options.Runs == nil {
 		options.Runs = func(*policy.Strategy) bool { return true }

@@ -189,6 +189,7 @@ func TestCountingOnAnAutoscaler(t *testing.T) {
 	control := newRig(t, f.Policy(spread), zones("a"), full, web)
 	control.run(time.Hour)
 	control.expectEvicted("")
+	control.expectExplained("web-0", "lacks cpu")
 }
 
 func TestWithoutAnAutoscalerAtMostMaxInFlightArePending(t *testing.T) {

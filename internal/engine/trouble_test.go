@@ -131,7 +131,7 @@ func TestBalanceWaitsForAScaleUp(t *testing.T) {
 func TestAMoveWhoseCauseHasGoneIsNotFutile(t *testing.T) {
 	for taintStays, want := range map[bool]int{false: 0, true: 1} {
 		r := newRig(t, f.Policy(taints), brokenAndSpare(), f.App("web", "a"))
-		r.World.Pick = always("a")
+		r.World.Pick = alwaysA
 		if r.run(0); !taintStays {
 			r.apply(f.Node("a"))
 		}

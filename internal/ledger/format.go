@@ -27,8 +27,8 @@ const (
 	maxPolicy = 384 << 10
 )
 
-// ErrNewerFormat means that a later Reseat wrote the ledger.
-var ErrNewerFormat = errors.New("a newer Reseat wrote it")
+// errNewerFormat means that a later Reseat wrote the ledger.
+var errNewerFormat = errors.New("a newer Reseat wrote it")
 
 // Contents is what a ledger holds.
 type Contents struct {
@@ -58,7 +58,7 @@ func Decode(configMap *corev1.ConfigMap) (Contents, error) {
 	var doc document
 	err := json.Unmarshal(state, &doc.header)
 	if doc.Version > formatVersion {
-		return Contents{}, fmt.Errorf("%w: its format is %d, and this one reads %d", ErrNewerFormat, doc.Version, formatVersion)
+		return Contents{}, fmt.Errorf("%w: its format is %d, and this one reads %d", errNewerFormat, doc.Version, formatVersion)
 	}
 	if err == nil && doc.Version < 1 {
 		err = errors.New("it has no version")

@@ -135,7 +135,7 @@ func TestDamagedStateYieldsOnlyThePolicy(t *testing.T) {
 		`{"version":1,"paused":true,"evictions":[{"at":"noon"}]}`, `{"version":1,"evictions":[{"uid":"a"}],"backoffs":7}`,
 	} {
 		got, err := Decode(&corev1.ConfigMap{Data: map[string]string{stateKey: state, policyKey: "good"}})
-		if err == nil || errors.Is(err, ErrNewerFormat) {
+		if err == nil || errors.Is(err, errNewerFormat) {
 			t.Errorf("%s: error = %v, want damage", state, err)
 		}
 		if diff := cmp.Diff(Contents{Policy: []byte("good")}, got); diff != "" {
@@ -146,7 +146,7 @@ func TestDamagedStateYieldsOnlyThePolicy(t *testing.T) {
 
 func TestNewerFormatYieldsNothing(t *testing.T) {
 	got, err := Decode(&corev1.ConfigMap{Data: map[string]string{stateKey: `{"version":2,"evictions":"of another shape"}`, policyKey: "later"}})
-	if !errors.Is(err, ErrNewerFormat) || !cmp.Equal(got, Contents{}) {
+	if !errors.Is(err, errNewerFormat) || !cmp.Equal(got, Contents{}) {
 		t.Errorf("got %+v, %v", got, err)
 	}
 }

@@ -71,7 +71,7 @@ func (s *Store) Load(ctx context.Context, reachable func() bool) Contents {
 	switch {
 	case err != nil && ctx.Err() == nil:
 		// Only a damaged ledger is expected to take a write, so only then is a failed one news.
-		s.failing = !exists || errors.Is(err, ErrNewerFormat)
+		s.failing = !exists || errors.Is(err, errNewerFormat)
 		s.warn("Ledger not read", err)
 	case err == nil && !exists:
 		s.log.Warn("Ledger not found", zap.String("effect", "caps and back-offs start empty, as is usual on a first start"))
@@ -150,7 +150,7 @@ func (s *Store) write(ctx context.Context, contents Contents) error {
 		} else if err != nil {
 			return err
 		}
-		if _, err := Decode(configMap); errors.Is(err, ErrNewerFormat) {
+		if _, err := Decode(configMap); errors.Is(err, errNewerFormat) {
 			return err
 		}
 		if err := encode(contents, configMap); err != nil {

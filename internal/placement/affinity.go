@@ -73,19 +73,19 @@ func signedWeight(term *cluster.Term) int64 {
 	return term.Weight
 }
 
-func (a *podAffinity) misfit(node *cluster.Node) Misfit {
+func (a *podAffinity) misfit(node *cluster.Node) misfit {
 	for i, term := range a.needs {
 		if !node.Labels.Has(term.TopologyKey) || (!a.first && a.met[i].At(node) == 0) {
-			return AffinityUnmet
+			return affinityUnmet
 		}
 	}
 	if a.avoids.At(node) > 0 {
-		return AntiAffinity
+		return antiAffinityUnmet
 	}
 	if a.shunned.At(node) > 0 {
-		return Shunned
+		return shunned
 	}
-	return Fits
+	return noMisfit
 }
 
 func (a *podAffinity) score(ranking Ranking) {

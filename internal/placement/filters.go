@@ -8,46 +8,49 @@ import (
 	"github.com/reseat/reseat/internal/cluster"
 )
 
-// Misfit is the filter that rules a node out.
-type Misfit uint8
+// misfit is the filter that rules a node out.
+type misfit uint8
 
 // The filters. Those that only a change to the node can lift come first.
 const (
-	Fits Misfit = iota
-	Cordoned
-	Tainted
-	NotSelected
-	VolumeElsewhere
-	LacksRoom
-	PortTaken
-	AttachLimit
-	TooSkewed
-	AffinityUnmet
-	AntiAffinity
-	Shunned
+	noMisfit misfit = iota
+	nodeCordoned
+	nodeTainted
+	notSelected
+	volumeElsewhere
+	lacksRoom
+	portTaken
+	attachLimit
+	tooSkewed
+	affinityUnmet
+	antiAffinityUnmet
+	shunned
 )
 
-// Misfit returns the first filter that the node fails.
-func (q *Question) Misfit(node *cluster.NodeInfo) Misfit {
+// Fits reports whether the node passes every filter.
+func (q *Question) Fits(node *cluster.NodeInfo) bool { return q.misfit(node) == noMisfit }
+
+// misfit returns the first filter that the node fails.
+func (q *Question) misfit(node *cluster.NodeInfo) misfit {
 	q.placer.Work++
 	t := q.template
 	switch {
 	case t.CordonedOff(node.Node):
-		return Cordoned
+		return nodeCordoned
 	case t.Untolerated(node.Node) != nil:
-		return Tainted
+		return nodeTainted
 	case !t.Selects(node.Node):
-		return NotSelected
+		return notSelected
 	case q.volumes.unreachable(node.Node) != nil:
-		return VolumeElsewhere
+		return volumeElsewhere
 	case lacking(t, node) != "":
-		return LacksRoom
+		return lacksRoom
 	case takenPort(t, node) != nil:
-		return PortTaken
+		return portTaken
 	case q.volumes.overLimit(q.placer.Cluster, node) != "":
-		return AttachLimit
+		return attachLimit
 	case q.skewed(node.Node) != nil:
-		return TooSkewed
+		return tooSkewed
 	}
 	return q.affinity.misfit(node.Node)
 }

@@ -107,7 +107,7 @@ func (q *Question) search(start, limit int) []*cluster.NodeInfo {
 	nodes := q.placer.Cluster.Nodes()
 	var feasible []*cluster.NodeInfo
 	for i := 0; i < len(nodes) && len(feasible) < limit; i++ {
-		if node := nodes[(start+i)%len(nodes)]; q.Misfit(node) == Fits {
+		if node := nodes[(start+i)%len(nodes)]; q.Fits(node) {
 			feasible = append(feasible, node)
 		}
 	}

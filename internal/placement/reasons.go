@@ -23,34 +23,34 @@ func because(one, many, rest string) cause { return cause{one: one, many: many, 
 
 func (q *Question) cause(node *cluster.NodeInfo) (c cause, free int64) {
 	t := q.template
-	switch q.Misfit(node) {
-	case Cordoned:
+	switch q.misfit(node) {
+	case nodeCordoned:
 		return because("is", "are", "cordoned"), 0
-	case Tainted:
+	case nodeTainted:
 		return because("has", "have", "the taint "+t.Untolerated(node.Node).ToString()), 0
-	case NotSelected:
+	case notSelected:
 		return because("does", "do", "not meet the pod's node selector or affinity"), 0
-	case VolumeElsewhere:
+	case volumeElsewhere:
 		return because("is", "are", "outside "+q.volumes.unreachable(node.Node).where()), 0
-	case LacksRoom:
+	case lacksRoom:
 		name := lacking(t, node)
 		return cause{"lacks", "lack", string(name), name}, max(0, node.Allocatable.Get(name)-node.Held.Get(name))
-	case PortTaken:
+	case portTaken:
 		port := takenPort(t, node)
 		return because("has", "have", fmt.Sprintf("host port %d/%s taken", port.Number, port.Protocol)), 0
-	case AttachLimit:
+	case attachLimit:
 		return because("is", "are", "at the attach limit of "+q.volumes.overLimit(q.placer.Cluster, node)), 0
-	case TooSkewed:
+	case tooSkewed:
 		spread := q.skewed(node.Node)
 		if !node.Labels.Has(spread.TopologyKey) {
 			return because("has", "have", "no label "+spread.TopologyKey+" to spread over"), 0
 		}
 		return because("would", "would", fmt.Sprintf("exceed maxSkew %d over %s", spread.MaxSkew, spread.TopologyKey)), 0
-	case AffinityUnmet:
+	case affinityUnmet:
 		return because("is", "are", "not near a pod that its affinity requires"), 0
-	case AntiAffinity:
+	case antiAffinityUnmet:
 		return because("is", "are", "near a pod that its anti-affinity forbids"), 0
-	case Shunned:
+	case shunned:
 		return because("is", "are", "near a pod whose anti-affinity forbids it"), 0
 	}
 	return cause{}, 0

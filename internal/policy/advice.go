@@ -54,8 +54,3 @@ func (s *Strategy) consolidates() bool {
 	_, ok := s.Strategy.(strategies.Consolidator)
 	return ok
 }
-
-// Consolidates reports whether an enabled strategy empties nodes, which takes the right to patch them.
-func (p *Policy) Consolidates() bool {
-	return slices.ContainsFunc(p.Strategies, (*Strategy).consolidates)
-}

@@ -34,6 +34,6 @@ func TestAdvice(t *testing.T) {
 }
 
 func TestConsolidates(t *testing.T) {
-	assertEqual(t, false, mustLoad(t, minimal).Consolidates())
-	assertEqual(t, true, mustLoad(t, withArgs("HighNodeUtilization", "{thresholds: {cpu: 9}}")).Consolidates())
+	assertEqual(t, false, mustLoad(t, minimal).Strategies[0].consolidates())
+	assertEqual(t, true, mustLoad(t, withArgs("HighNodeUtilization", "{thresholds: {cpu: 9}}")).Strategies[0].consolidates())
 }

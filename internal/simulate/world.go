@@ -181,7 +181,7 @@ func (w *World) schedule(pod *cluster.Pod, destination string) {
 
 func (w *World) choose(pod *cluster.Pod, destination string) string {
 	question := w.placer.Ask(pod.Template)
-	if node := w.truth.Node(destination); w.Pick == nil && node != nil && question.Misfit(node) == placement.Fits {
+	if node := w.truth.Node(destination); w.Pick == nil && node != nil && question.Fits(node) {
 		return destination
 	}
 	best := question.Rank(question.Sample(pod.Name)).Best()

@@ -21,7 +21,7 @@ const (
 	PolicyConfigMap = "reseat-policy"
 	LedgerConfigMap = "reseat-ledger"
 	Lease           = "reseat"
-	PolicyKey       = "policy.yaml"
+	policyKey       = "policy.yaml"
 )
 
 // Consolidation is the component that grants the right to patch nodes.
@@ -44,7 +44,7 @@ func ShippedPolicy() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	text, err := os.ReadFile(filepath.Join(root, "deploy", "base", PolicyKey))
+	text, err := os.ReadFile(filepath.Join(root, "deploy", "base", policyKey))
 	return string(text), err
 }
 
@@ -106,7 +106,7 @@ func (s Stage) TakeOver(ctx context.Context, namespace, name string) (*Installat
 // SetPolicy writes the ConfigMap of deploy/base afresh, with no annotations.
 func (i *Installation) SetPolicy(ctx context.Context, text string) error {
 	configMaps := i.stage.Client.CoreV1().ConfigMaps(i.namespace)
-	configMap := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: PolicyConfigMap}, Data: map[string]string{PolicyKey: text}}
+	configMap := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: PolicyConfigMap}, Data: map[string]string{policyKey: text}}
 	_, err := configMaps.Update(ctx, configMap, metav1.UpdateOptions{})
 	if apierrors.IsNotFound(err) {
 		_, err = configMaps.Create(ctx, configMap, metav1.CreateOptions{})

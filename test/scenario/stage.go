@@ -93,14 +93,14 @@ func (s Stage) Place(ctx context.Context, name string, nodes []string, options .
 	if err := s.Create(ctx, deployment); err != nil {
 		return err
 	}
-	if err := s.AwaitRollout(ctx, name); err != nil {
+	if err := s.awaitRollout(ctx, name); err != nil {
 		return err
 	}
 	return s.AwaitLayout(ctx, name, want)
 }
 
-// AwaitRollout waits until a Deployment's status says that all its replicas are new and available.
-func (s Stage) AwaitRollout(ctx context.Context, name string) error {
+// awaitRollout waits until a Deployment's status says that all its replicas are new and available.
+func (s Stage) awaitRollout(ctx context.Context, name string) error {
 	return cluster.Until(ctx, func(ctx context.Context) error {
 		d, err := s.Client.AppsV1().Deployments(Namespace).Get(ctx, name, metav1.GetOptions{})
 		if err != nil {

@@ -1,0 +1,32 @@
+package decision
+
+import (
+	"time"
+
+	"github.com/reseat/reseat/internal/cluster"
+)
+
+// Observer hears of everything that the engine decides. It is called on the
+// deciding goroutine, so it must not block.
+type Observer interface {
+	// Evaluated follows each NodeReady, TaintChanged and PodUnknown event, the start and a policy change.
+	Evaluated(Evaluation)
+	Evicted(Eviction)
+	// Held reports a refusal, and again only when it changes. For a drain, Case.Pod is nil.
+	Held(Case, Refusal)
+	// EvictionFailed reports a request that was not accepted.
+	EvictionFailed(Case, Reply)
+	Replaced(Outcome)
+	BackedOff(Backoff)
+	Consolidating(Consolidation)
+	// TaintFailed reports a refused change of the consolidation taint.
+	TaintFailed(Reply)
+	// Braked reports that the outage brake went on or off.
+	Braked(on bool, stricken, inService int)
+	// Signalled counts every event.
+	Signalled(cluster.Event)
+	// Timed reports how long one evaluation took.
+	Timed(Strategy, time.Duration)
+	// Panicked reports a panic that cost one evaluation.
+	Panicked(strategy Strategy, target cluster.Target, cause string, stack []byte)
+}

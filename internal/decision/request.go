@@ -1,0 +1,58 @@
+package decision
+
+import (
+	"time"
+
+	"github.com/reseat/reseat/internal/cluster"
+)
+
+// Request asks for one eviction.
+type Request struct {
+	Pod      *cluster.Pod
+	Strategy Strategy
+	Reason   string
+	// Destination is where the replacement is expected, if anywhere.
+	Destination string
+	// GracePeriodSeconds overrides the pod's own when set.
+	GracePeriodSeconds *int64
+}
+
+// Result classifies the API server's answer to a write.
+type Result string
+
+// The results of a write.
+const (
+	// Accepted is a 2xx.
+	Accepted Result = "Accepted"
+	// Gone is a 404 or, for an eviction, a 409: the object is gone or another has its name.
+	Gone Result = "Gone"
+	// BudgetClosed is a 429 with the cause DisruptionBudget.
+	BudgetClosed Result = "BudgetClosed"
+	// Evacuating is the 429 by which KubeVirt says that it has started to migrate the pod.
+	Evacuating Result = "Evacuating"
+	// Throttled is any other 429: overload, or a webhook.
+	Throttled Result = "Throttled"
+	// SeveralBudgets is the 500 for a pod that more than one PDB selects.
+	SeveralBudgets Result = "SeveralBudgets"
+	// Forbidden is a 401 or 403.
+	Forbidden Result = "Forbidden"
+	// Failed is any other refusal.
+	Failed Result = "Failed"
+	// Unsure is a time-out or a broken connection: the write may have happened.
+	Unsure Result = "Unsure"
+)
+
+// Reply is the answer to a Request, or to a change of the consolidation taint.
+type Reply struct {
+	// Pod is the Request's; it is nil for a taint.
+	Pod *cluster.Pod
+	// Node and Tainted repeat what was asked of a node.
+	Node    string
+	Tainted bool
+
+	Result Result
+	// Message is the server's or the transport's own words.
+	Message string
+	// RetryAfter is the server's hint, if it gave one.
+	RetryAfter time.Duration
+}

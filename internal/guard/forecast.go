@@ -1,0 +1,188 @@
+package guard
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/reseat/reseat/internal/cluster"
+	"github.com/reseat/reseat/internal/decision"
+	"github.com/reseat/reseat/internal/placement"
+	"github.com/reseat/reseat/strategies"
+)
+
+// likely is how sure an optional move must be to help where the scheduler only samples nodes.
+const likely = 0.8
+
+// forecast is the placement of one pod's replacement.
+type forecast struct {
+	*judgeOfNodes
+	// leaving is the old pod in the what-if: terminating, and still holding its room.
+	leaving *cluster.Pod
+}
+
+// countsOnAutoscaler is nodeFit: false. It makes no sense for a consolidation.
+func (f *forecast) countsOnAutoscaler() bool {
+	_, consolidates := f.strategy.Strategy.(strategies.Consolidator)
+	return !ptr.Deref(f.strategy.Evictor.NodeFit, true) && !consolidates
+}
+
+// unmodelled refuses a pod that its volumes pin, or whose placement depends on what Reseat cannot see.
+func (f *forecast) unmodelled() *decision.Refusal {
+	pod := f.Pod
+	if len(pod.Claims)+len(pod.Ephemeral)+len(pod.Terms) == 0 && pod.Invalid == "" && !pod.Marks.Has(cluster.MarkResourceClaims) {
+		return nil
+	}
+	question := f.placer.Ask(pod.Template)
+	if pin := question.Pin(pod); pin != "" {
+		return &decision.Refusal{Reason: "its volume pins it: " + pin, Until: "another node can mount it", Wait: on(anyOf(decision.TopicScores, ""))}
+	}
+	if question.Unknown == "" {
+		return nil
+	}
+	refusal := &decision.Refusal{Reason: "its placement cannot be predicted: " + question.Unknown, Never: true}
+	if question.MayBePinned || f.Kind != decision.RequiredMove {
+		return refusal
+	}
+	if !f.countsOnAutoscaler() {
+		refusal.Setting = "DefaultEvictor nodeFit: false"
+		return refusal
+	}
+	f.verdict.Caveat = question.Unknown
+	return f.oneAtATime()
+}
+
+// run forecasts twice. The scheduler acts at once, while the old pod still holds
+// its room; if no node fits then, or the owner waits for the old pod, it acts later.
+func (f *forecast) run(pending []*cluster.Pod) *decision.Refusal {
+	whatIf := f.Cluster.WhatIf()
+	defer whatIf.Undo()
+	f.verdict.Destination, f.verdict.Likely = "", nil
+	if !f.placer.BookPending(whatIf, pending) {
+		return &decision.Refusal{Reason: "where its replacement would go is open", Until: "fewer pods wait for a node"}
+	}
+	if len(pending) > 0 {
+		// They count in the measures too, or a replica that is about to land would be made up for twice.
+		f.judgeOfNodes = f.newJudgeOfNodes()
+	}
+	judge := f.someNodeFits
+	if f.Kind == decision.OptionalMove {
+		judge = f.helps
+	}
+	fits, refusal := judge(f.placer.Ask(f.Pod.Template))
+	if fits && (refusal != nil || f.Kind != decision.OptionalMove) {
+		return refusal
+	}
+	whatIf.Vacate(f.leaving)
+	question := f.placer.Ask(f.Pod.Template)
+	if fitsLater, refusal := judge(question); fits || fitsLater {
+		return refusal
+	}
+	return f.noRoom(question)
+}
+
+// expect records the first prediction.
+func (f *forecast) expect(best []*cluster.NodeInfo) {
+	if f.verdict.Destination != "" || len(best) == 0 {
+		return
+	}
+	f.verdict.Destination = best[0].Name
+	for _, node := range best {
+		f.verdict.Likely = append(f.verdict.Likely, node.Name)
+	}
+}
+
+// someNodeFits is all that a required move or a removal has to show.
+func (f *forecast) someNodeFits(question *placement.Question) (bool, *decision.Refusal) {
+	feasible := question.Sample(f.Pod.Name)
+	if len(feasible) > 0 && !slices.ContainsFunc(feasible, f.good) {
+		feasible = question.Feasible()
+	}
+	if !slices.ContainsFunc(feasible, f.good) {
+		return false, nil
+	}
+	f.expect(question.Rank(feasible).Best())
+	return true, nil
+}
+
+// helps is false when no node at all fits, and refuses when the scheduler may pick one that would not do.
+func (f *forecast) helps(question *placement.Question) (bool, *decision.Refusal) {
+	feasible := question.Feasible()
+	if len(feasible) == 0 {
+		return false, nil
+	}
+	if len(feasible) == 1 && feasible[0].Name == f.Pod.NodeName {
+		refusal := f.nothingFits(question)
+		refusal.Reason += ", so it would come back"
+		if f.countsOnAutoscaler() {
+			refusal.Wait.Topics = append(refusal.Wait.Topics, anyOf(decision.TopicScores, ""))
+		}
+		return true, refusal
+	}
+	ranking := question.Rank(feasible)
+	best := ranking.Best()
+	var why string
+	switch {
+	case placement.OtherScheduler(f.Pod.Template):
+		f.verdict.Caveat = fmt.Sprintf("scheduler %s was judged by the filters alone", f.Pod.Scheduler)
+		if !slices.ContainsFunc(feasible, f.good) {
+			why = "no node that fits would help"
+		}
+	case f.placer.Samples(ranking):
+		if chance := f.placer.Chance(ranking, f.good); chance < likely {
+			why = fmt.Sprintf("the scheduler scores only a sample of the nodes, and the chance that it picks one that helps is %.0f%%, under %.0f%%", 100*chance, 100*likely)
+		}
+	default:
+		why = f.worstOf(best)
+	}
+	if why != "" {
+		return true, &decision.Refusal{
+			Reason: strings.TrimSuffix(why+"; "+f.Advice, "; "), Until: "the scheduler's choice changes",
+			Wait: on(anyOf(decision.TopicScores, "")), RuledOut: f.ruledOut(question, ranking),
+		}
+	}
+	if slices.ContainsFunc(best, func(node *cluster.NodeInfo) bool { return !f.good(node) }) {
+		best = slices.DeleteFunc(ranking, func(s placement.Scored) bool { return !f.good(s.Node) }).Best()
+	}
+	f.expect(best)
+	return true, nil
+}
+
+// noRoom is the answer when the replacement would stay Pending.
+func (f *forecast) noRoom(question *placement.Question) *decision.Refusal {
+	if !f.countsOnAutoscaler() {
+		refusal := f.nothingFits(question)
+		if _, consolidates := f.strategy.Strategy.(strategies.Consolidator); !consolidates {
+			refusal.Setting = "add room, or set the DefaultEvictor's nodeFit to false if an autoscaler will"
+		}
+		return refusal
+	}
+	// An autoscaler adds nodes like those that exist, so one of those must be worth going to.
+	worthwhile := func(node *cluster.NodeInfo) bool { return f.Pod.Admits(node.Node) && f.good(node) }
+	if f.Kind == decision.OptionalMove && !slices.ContainsFunc(f.Cluster.Nodes(), worthwhile) {
+		refusal := f.nothingFits(question)
+		refusal.Reason += "; nor would more room on any of them help"
+		refusal.Wait.Topics = append(refusal.Wait.Topics, anyOf(decision.TopicScores, ""))
+		return refusal
+	}
+	f.verdict.Caveat = "no node has room now; nodeFit: false counts on an autoscaler"
+	refusal := f.oneAtATime()
+	if refusal != nil {
+		refusal.Wait.Room = f.Pod.Template
+	}
+	return refusal
+}
+
+func (f *forecast) oneAtATime() *decision.Refusal {
+	ref := f.Pod.Workload
+	homeless := f.Progress.Unreplaced(ref) + f.Cluster.Workload(ref).Count(func(p *cluster.Pod) bool { return p.Live() && p.NodeName == "" })
+	if homeless == 0 {
+		return nil
+	}
+	return &decision.Refusal{
+		Reason: "no node is known to have room, and nodeFit: false moves one replica at a time", Until: "the other replica has a node",
+		Wait: on(decision.Topic(ref)),
+	}
+}

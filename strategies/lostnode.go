@@ -1,0 +1,66 @@
+package strategies
+
+import (
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/reseat/reseat/internal/cluster"
+	"github.com/reseat/reseat/internal/decision"
+)
+
+// unknownRipeAt is when a pod that has been unknown since then counts as lost.
+func (s *Scene) unknownRipeAt(node *cluster.Node, since time.Time) time.Time {
+	return s.ripeAt(cluster.PodUnknown, node, nil, latest(since, s.BrakeReleased))
+}
+
+func latest(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}
+
+// defaultTolerance is how long Kubernetes itself leaves a pod on a lost node.
+const defaultTolerance = 300 * time.Second
+
+var unreachable = cluster.Taint{Taint: corev1.Taint{Key: corev1.TaintNodeUnreachable, Effect: corev1.TaintEffectNoExecute}}
+
+// onLostNode adds what holds for any removal from a node whose kubelet does not answer.
+func onLostNode(s *Scene, proposal *decision.Proposal, node *cluster.Node) {
+	pod := proposal.Pod
+	proposal.NotBefore = latest(proposal.NotBefore, s.unknownRipeAt(node, node.ConditionSince))
+	proposal.Note = fmt.Sprintf("the pod remains Terminating until node %s returns, is deleted or is tainted %s", node.Name, corev1.TaintNodeOutOfService)
+	proposal.Objection = stuckReplacement(s.Cluster, pod)
+	for i := range pod.Tolerations {
+		if rules := (cluster.Rules{Tolerations: pod.Tolerations[i : i+1]}); !rules.Tolerates(&unreachable) {
+			continue
+		}
+		if seconds := pod.Tolerations[i].TolerationSeconds; seconds == nil {
+			proposal.Objection = fmt.Sprintf("the pod tolerates %s for ever", unreachable.Key)
+		} else if tolerance := secondsOf(*seconds); tolerance > defaultTolerance {
+			proposal.NotBefore = latest(proposal.NotBefore, node.ConditionSince.Add(tolerance))
+			proposal.Reason += fmt.Sprintf("; the pod tolerates that for %s", tolerance)
+		}
+		return // Kubernetes too reads only the first toleration that matches
+	}
+}
+
+// stuckReplacement says why a replacement could not start while the old pod is Terminating.
+func stuckReplacement(c *cluster.Cluster, pod *cluster.Pod) string {
+	const remedy = "; taint the node " + corev1.TaintNodeOutOfService + " once it is known to be down"
+	if pod.OwnedBy(cluster.KindStatefulSet) {
+		return "a StatefulSet replaces a pod only when it is gone, which it cannot be on a lost node" + remedy
+	}
+	for _, name := range pod.Claims {
+		claim := cluster.Find[*cluster.Claim](c, cluster.KindClaim, pod.Namespace, name)
+		if claim == nil {
+			return fmt.Sprintf("volume %s cannot be read, so it may still be attached to the lost node", name)
+		}
+		if claim.SingleNode {
+			return fmt.Sprintf("ReadWriteOnce volume %s stays attached to the lost node, so a replacement could not start", name) + remedy
+		}
+	}
+	return ""
+}
