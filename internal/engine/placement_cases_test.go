@@ -212,6 +212,8 @@ func TestProtections(t *testing.T) {
 		protected("prefer-no-eviction is a preference", "{}", "", shy),
 		protected("unless it is mandatory", "{noEvictionPolicy: Mandatory}", "prefer-no-eviction", shy),
 		protected("a namespace that cannot be read", "{namespaceLabelSelector: {matchLabels: {team: a}}}", "namespace default cannot be read"),
+		{"do-not-disrupt outlasts the pod's run", []string{"RemoveFailedPods"},
+			[]f.Objects{zones("a"), f.App("web", "a", f.Phase(corev1.PodFailed), f.Annotated(cluster.AnnotationDoNotDisrupt, "true"))}, "", "", "web-0", "do-not-disrupt"},
 		{"a node that an autoscaler drains", []string{taints}, []f.Objects{f.Nodes("a", f.Tainted("ToBeDeletedByClusterAutoscaler")), zones("b"), f.App("web", "a")},
 			"", "a=1", "web-0", "another controller is draining"},
 		{"control: includedTaints names its taint", []string{taints + " {includedTaints: [ToBeDeletedByClusterAutoscaler]}"},

@@ -41,7 +41,7 @@ func (q *inquiry) untouchable() {
 	if pod.Marks.Has(cluster.MarkNeverEvict) {
 		q.protect(fmt.Sprintf(`it is annotated %s: "false"`, cluster.AnnotationEvict), "remove the annotation")
 	}
-	if pod.Marks.Has(cluster.MarkDoNotDisrupt) && !pod.Finished() {
+	if pod.Marks.Has(cluster.MarkDoNotDisrupt) {
 		q.protect("it is annotated "+cluster.AnnotationDoNotDisrupt, "remove the annotation")
 	}
 }
