@@ -77,7 +77,7 @@ func (f *feed) reportDenied(err error) {
 func (f *feed) awaitRight(ctx context.Context) {
 	for pause(ctx, f.waits.recheck) {
 		options := metav1.ListOptions{ResourceVersion: "0", TimeoutSeconds: new(int64(1))}
-		if probe, err := openStream(ctx, f.request(f.client), options, func(bool) {}); err == nil {
+		if probe, err := openStream(ctx, f.request(f.client), f.example, options, func(bool) {}); err == nil {
 			probe.Stop()
 			return
 		}
@@ -101,7 +101,7 @@ func (f *feed) listAll(ctx context.Context, _ metav1.ListOptions) (runtime.Objec
 }
 
 func (f *feed) watch(ctx context.Context, options metav1.ListOptions) (apiwatch.Interface, error) {
-	opened, err := openStream(ctx, f.request(f.client), options, f.watchEnded)
+	opened, err := openStream(ctx, f.request(f.client), f.example, options, f.watchEnded)
 	if err != nil {
 		f.failed(ctx, err)
 		return nil, err

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes"
@@ -17,13 +16,16 @@ import (
 )
 
 const (
-	pageSize     = 500
+	// pageSize is large because each page costs the API server time in proportion to the whole list.
+	pageSize = 10_000
+	// batchSize is how many trimmed objects go to the model at once.
+	batchSize    = 500
 	pageTimeout  = time.Minute
 	listAttempts = 3
 )
 
-// list emits every object of the kind, a trimmed page at a time, and then a Listed. It returns the list's
-// resourceVersion. Only two untrimmed pages are ever in memory.
+// list emits every object of the kind, a trimmed batch at a time, and then a Listed. It returns the list's
+// resourceVersion. Only one untrimmed object is ever in memory.
 func (r resource) list(ctx context.Context, client kubernetes.Interface, emit func(...cluster.Update)) (string, error) {
 	for attempt := 1; ; attempt++ {
 		version, err := r.listOnce(ctx, client, emit)
@@ -35,56 +37,39 @@ func (r resource) list(ctx context.Context, client kubernetes.Interface, emit fu
 }
 
 func (r resource) listOnce(ctx context.Context, client kubernetes.Interface, emit func(...cluster.Update)) (string, error) {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	listed := refSet{seed: maphash.MakeSeed()}
-	for next := r.fetch(ctx, client, ""); ; {
-		page := <-next
-		if page.err != nil {
-			return "", page.err
-		}
-		position, err := meta.ListAccessor(page.list)
-		if err != nil {
-			return "", err
-		}
-		if position.GetContinue() != "" {
-			next = r.fetch(ctx, client, position.GetContinue())
-		}
-		updates := make([]cluster.Update, 0, meta.LenList(page.list))
-		err = meta.EachListItem(page.list, func(item runtime.Object) error {
-			if object := cluster.From(item); object != nil {
-				updates = append(updates, object)
-				listed.add(object.Ref())
+	listed, decoder := refSet{seed: maphash.MakeSeed()}, newItemDecoder(r.example)
+	var batch []cluster.Update
+	take := func(item runtime.Object) {
+		if object := cluster.From(item); object != nil {
+			listed.add(object.Ref())
+			if batch = append(batch, object); len(batch) == batchSize {
+				emit(batch...)
+				batch = nil
 			}
-			return nil
-		})
+		}
+	}
+	for token := ""; ; {
+		position, err := r.fetch(ctx, client, token, decoder, take)
 		if err != nil {
 			return "", err
 		}
-		if len(updates) > 0 {
-			emit(updates...)
-		}
-		if position.GetContinue() == "" {
-			emit(cluster.Listed{Kind: r.kind, Has: listed.seal()})
-			return position.GetResourceVersion(), nil
+		if token = position.Continue; token == "" {
+			emit(append(batch, cluster.Listed{Kind: r.kind, Has: listed.seal()})...)
+			return position.ResourceVersion, nil
 		}
 	}
 }
 
-type page struct {
-	list runtime.Object
-	err  error
-}
-
-// fetch gets a page in the background. It names no resourceVersion: with "0", the server would ignore the limit.
-func (r resource) fetch(ctx context.Context, client kubernetes.Interface, token string) <-chan page {
-	fetched := make(chan page, 1)
-	go func() {
-		options := &metav1.ListOptions{Limit: pageSize, Continue: token}
-		list, err := r.request(client).VersionedParams(options, scheme.ParameterCodec).Timeout(pageTimeout).Do(ctx).Get()
-		fetched <- page{list, err}
-	}()
-	return fetched
+// fetch reads one page. It names no resourceVersion: with "0", the list could be stale.
+func (r resource) fetch(ctx context.Context, client kubernetes.Interface, token string, decoder *itemDecoder, each func(runtime.Object)) (metav1.ListMeta, error) {
+	ctx, cancel := context.WithTimeout(ctx, pageTimeout)
+	defer cancel()
+	body, err := r.request(client).VersionedParams(&metav1.ListOptions{Limit: pageSize, Continue: token}, scheme.ParameterCodec).Stream(ctx)
+	if err != nil {
+		return metav1.ListMeta{}, err
+	}
+	defer func() { _ = body.Close() }()
+	return decoder.readPage(body, each)
 }
 
 // refSet takes eight bytes an object. A collision, at odds of about 1 in 10^14 for each object that was deleted

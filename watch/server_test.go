@@ -53,7 +53,7 @@ func newAPIServer(t *testing.T) *apiServer {
 		s.watches[r.name] = make(chan object)
 	}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if query := r.URL.Query(); query.Has("sendInitialEvents") || (!query.Has("watch") && (query.Get("limit") != "500" || query.Has("resourceVersion"))) {
+		if query := r.URL.Query(); query.Has("sendInitialEvents") || (!query.Has("watch") && (query.Get("limit") != strconv.Itoa(pageSize) || query.Has("resourceVersion"))) {
 			t.Errorf("%s could return a whole list", r.URL)
 		}
 		s.serve(w, r)
@@ -82,7 +82,7 @@ func (s *apiServer) serve(w http.ResponseWriter, r *http.Request) {
 	}
 	if !asked.watch {
 		from, _ := strconv.Atoi(asked.token)
-		to, position := min(from+pageSize, len(names)), object{"resourceVersion": "7"}
+		to, position := min(from+batchSize, len(names)), object{"resourceVersion": "7"}
 		if to < len(names) {
 			position["continue"] = strconv.Itoa(to)
 		}

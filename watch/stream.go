@@ -3,15 +3,18 @@ package watch
 import (
 	"context"
 	"errors"
-	"reflect"
+	"net/http"
 	"sync"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	apiwatch "k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
+	"k8s.io/klog/v2"
 )
 
 const (
@@ -21,10 +24,7 @@ const (
 	overdue = 15 * time.Second
 )
 
-var (
-	errBroken   = errors.New("the connection broke before the watch was open")
-	errNoAnswer = errors.New("no answer to a watch request within " + openTimeout.String())
-)
+var errNoAnswer = errors.New("no answer to a watch request within " + openTimeout.String())
 
 // stream is a watch that tells how it ended. A Reflector stops a watch on its own goroutine, after the last event.
 type stream struct {
@@ -37,22 +37,21 @@ type stream struct {
 }
 
 // openStream makes one attempt. The options must have a time-out, as a Reflector's do.
-func openStream(ctx context.Context, request *rest.Request, options metav1.ListOptions, ended func(routine bool)) (apiwatch.Interface, error) {
+func openStream(ctx context.Context, request *rest.Request, example runtime.Object, options metav1.ListOptions, ended func(routine bool)) (apiwatch.Interface, error) {
 	options.Watch = true
 	due := time.Now().Add(time.Duration(*options.TimeoutSeconds) * time.Second)
 	ctx, cancel := context.WithDeadline(ctx, due.Add(overdue))
 	giveUp := time.AfterFunc(openTimeout, cancel)
-	opened, err := request.VersionedParams(&options, scheme.ParameterCodec).MaxRetries(0).Watch(ctx)
-	switch inTime := giveUp.Stop(); {
-	case err != nil && !inTime:
+	body, err := request.VersionedParams(&options, scheme.ParameterCodec).MaxRetries(0).Stream(ctx)
+	if inTime := giveUp.Stop(); err != nil && !inTime {
 		err = errNoAnswer
-	case err == nil && reflect.TypeOf(opened) == reflect.TypeOf(apiwatch.NewEmptyWatch()):
-		err = errBroken // client-go reports that as a watch without events
 	}
 	if err != nil {
 		cancel()
 		return nil, err
 	}
+	reporter := apierrors.NewClientErrorReporter(http.StatusInternalServerError, http.MethodGet, "ClientWatchDecoding")
+	opened := apiwatch.NewStreamWatcherWithLogger(klog.FromContext(ctx), newEventDecoder(body, example), reporter)
 	return &stream{Interface: opened, cancel: cancel, due: due, ended: ended}, nil
 }
 

@@ -37,7 +37,7 @@ func (r metricsReader) read(ctx context.Context, into *cluster.Usage) ([]string,
 			addNodeMetrics(into, node)
 		}
 	}
-	for options := (metav1.ListOptions{Limit: pageSize}); ; {
+	for options := (metav1.ListOptions{Limit: batchSize}); ; {
 		pods, err := client.PodMetricses(metav1.NamespaceAll).List(ctx, options)
 		if err != nil {
 			return nil, explainMetricsError(err)

@@ -76,8 +76,16 @@ func sharedPart(in *corev1.Pod, marks Marks) *corev1.Pod {
 		out.Spec.Affinity = &corev1.Affinity{PodAffinity: affinity.PodAffinity, PodAntiAffinity: affinity.PodAntiAffinity}
 	}
 	for i := range in.Spec.Volumes {
-		if v := &in.Spec.Volumes[i]; v.PersistentVolumeClaim != nil || v.Ephemeral != nil || v.EmptyDir != nil || v.HostPath != nil {
-			out.Spec.Volumes = append(out.Spec.Volumes, *v)
+		v := &in.Spec.Volumes[i]
+		source := corev1.VolumeSource{PersistentVolumeClaim: v.PersistentVolumeClaim, EmptyDir: v.EmptyDir, HostPath: v.HostPath}
+		if v.Ephemeral != nil {
+			source.Ephemeral = &corev1.EphemeralVolumeSource{}
+			if claim := v.Ephemeral.VolumeClaimTemplate; claim != nil {
+				source.Ephemeral.VolumeClaimTemplate = &corev1.PersistentVolumeClaimTemplate{Spec: claim.Spec}
+			}
+		}
+		if source != (corev1.VolumeSource{}) {
+			out.Spec.Volumes = append(out.Spec.Volumes, corev1.Volume{Name: v.Name, VolumeSource: source})
 		}
 	}
 	return out

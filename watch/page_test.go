@@ -1,0 +1,61 @@
+package watch
+
+import (
+	"bytes"
+	"reflect"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/serializer/protobuf"
+	"k8s.io/client-go/kubernetes/scheme"
+	"sigs.k8s.io/randfill"
+
+	"github.com/reseat/reseat/internal/cluster"
+)
+
+// A field that the model comes to read must be taken off the unread list, or this fails.
+func TestPruningChangesNothingThatTheModelReads(t *testing.T) {
+	filler := randfill.NewWithSeed(1).NilChance(0.1).NumElements(1, 2)
+	for _, r := range resources {
+		decoder := newItemDecoder(r.example)
+		for range 30 {
+			random := r.example.DeepCopyObject()
+			filler.Fill(random)
+			message, err := random.(interface{ Marshal() ([]byte, error) }).Marshal()
+			if err != nil {
+				t.Fatal(err)
+			}
+			whole, wholeErr := (&itemDecoder{example: r.example}).decode(message)
+			pruned, err := decoder.decode(message)
+			if wholeErr != nil || err != nil {
+				t.Fatal(wholeErr, err)
+			}
+			if want, got := cluster.From(whole), cluster.From(pruned); !reflect.DeepEqual(want, got) {
+				t.Fatalf("a %s reads as\n%+v\nbut after pruning as\n%+v", r.kind, want, got)
+			}
+			if managed := pruned.(metav1.Object).GetManagedFields(); len(managed) > 0 {
+				t.Fatalf("a %s kept its managed fields", r.kind)
+			}
+		}
+	}
+}
+
+func TestAPageIsReadWholeOrNotAtAll(t *testing.T) {
+	list := &corev1.PodList{
+		ListMeta: metav1.ListMeta{ResourceVersion: "7", Continue: "next"},
+		Items:    []corev1.Pod{{ObjectMeta: metav1.ObjectMeta{Name: "a"}}, {ObjectMeta: metav1.ObjectMeta{Name: "b"}}},
+	}
+	page, err := runtime.Encode(protobuf.NewSerializer(scheme.Scheme, scheme.Scheme), list)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for size := range len(page) + 1 {
+		var names string
+		position, err := newItemDecoder(&corev1.Pod{}).readPage(bytes.NewReader(page[:size]), func(item runtime.Object) { names += item.(*corev1.Pod).Name })
+		if whole := names == "ab" && position.ResourceVersion == "7" && position.Continue == "next"; (err == nil && !whole) || (err != nil && size == len(page)) {
+			t.Errorf("%d of %d bytes gave the pods %q, %+v and the error %v", size, len(page), names, position, err)
+		}
+	}
+}
