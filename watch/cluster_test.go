@@ -1,15 +1,21 @@
 package watch
 
 import (
+	"encoding/json"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
 
 	"go.uber.org/zap"
 	"go.uber.org/zap/zaptest/observer"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/serializer/protobuf"
+	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/reseat/reseat/internal/cluster"
 )
@@ -76,6 +82,40 @@ func TestExpiredContinueTokenRestartsTheList(t *testing.T) {
 	}
 	if podCount(model) != 699 || model.Pod("ns", "p0") != nil {
 		t.Errorf("%d pods, want the 699 of the second list", podCount(model))
+	}
+}
+
+func TestFailedPageRestartsTheListWithSmallPages(t *testing.T) {
+	stale := &corev1.PodList{Items: make([]corev1.Pod, 2*batchSize)}
+	for i := range stale.Items {
+		stale.Items[i].Namespace, stale.Items[i].Name = "ns", "deleted-"+strconv.Itoa(i)
+	}
+	page, err := runtime.Encode(protobuf.NewSerializer(scheme.Scheme, scheme.Scheme), stale)
+	if err != nil {
+		t.Fatal(err)
+	}
+	bulky := item("pods", "bulky")
+	bulky["metadata"].(object)["annotations"] = object{"padding": strings.Repeat("x", largestText)}
+	for name, spoil := range map[string]func(http.ResponseWriter){
+		"cut short":          func(w http.ResponseWriter) { _, _ = w.Write(page[:len(page)*3/4]) },
+		"connection dropped": func(http.ResponseWriter) { panic(http.ErrAbortHandler) },
+		"server's time-out":  func(w http.ResponseWriter) { w.WriteHeader(http.StatusGatewayTimeout) },
+		"bulky JSON": func(w http.ResponseWriter) {
+			_ = json.NewEncoder(w).Encode(object{"apiVersion": "v1", "kind": "PodList", "items": []object{bulky}})
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newAPIServer(t)
+			s.spoil = spoil
+			s.hold("pods", numbered(700)...)
+			model, err := Snapshot(t.Context(), s.client, zap.NewNop(), nil)
+			if err != nil {
+				t.Fatal(err)
+			}
+			if podCount(model) != 700 || model.Pod("ns", "p699") == nil {
+				t.Errorf("%d pods, want only the 700 of the second list", podCount(model))
+			}
+		})
 	}
 }
 

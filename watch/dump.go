@@ -126,7 +126,7 @@ func (d *dump) add(typ metav1.TypeMeta, text []byte) error {
 		}
 	}
 	d.kinds[cluster.Kind(typ.Kind)] = true
-	if d.objects++; d.progress != nil && d.objects%pageSize == 0 {
+	if d.objects++; d.progress != nil && d.objects%batchSize == 0 {
 		d.progress(d.objects)
 	}
 	return nil

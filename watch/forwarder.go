@@ -47,7 +47,7 @@ func (f forwarder) Delete(item any) error {
 	return nil
 }
 
-// Replace has nothing to do: the list has been sent page by page.
+// Replace has nothing to do: the list has been sent as it arrived.
 func (forwarder) Replace([]any, string) error { return nil }
 
 func (forwarder) Resync() error { return nil }

@@ -2,6 +2,8 @@ package watch
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"hash/maphash"
 	"slices"
 	"time"
@@ -9,6 +11,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	utilnet "k8s.io/apimachinery/pkg/util/net"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/kubernetes/scheme"
 
@@ -18,25 +21,38 @@ import (
 const (
 	// pageSize is large because each page costs the API server time in proportion to the whole list.
 	pageSize = 10_000
-	// batchSize is how many trimmed objects go to the model at once.
+	// batchSize is how many trimmed objects go to the model at once, and the page size after a page has failed.
 	batchSize    = 500
 	pageTimeout  = time.Minute
 	listAttempts = 3
 )
 
+var errPageUnread = errors.New("reading a page")
+
 // list emits every object of the kind, a trimmed batch at a time, and then a Listed. It returns the list's
-// resourceVersion. Only one untrimmed object is ever in memory.
+// resourceVersion. A failed attempt starts from the top: a second first page would show another moment.
 func (r resource) list(ctx context.Context, client kubernetes.Interface, emit func(...cluster.Update)) (string, error) {
+	limit := int64(pageSize)
 	for attempt := 1; ; attempt++ {
-		version, err := r.listOnce(ctx, client, emit)
-		expired := apierrors.IsResourceExpired(err) || apierrors.IsGone(err)
-		if !expired || attempt == listAttempts {
+		version, err := r.listOnce(ctx, client, limit, emit)
+		switch {
+		case err == nil || ctx.Err() != nil || attempt == listAttempts:
 			return version, err
+		case pageFailed(err):
+			limit = batchSize
+		case !apierrors.IsResourceExpired(err) && !apierrors.IsGone(err):
+			return "", err
 		}
 	}
 }
 
-func (r resource) listOnce(ctx context.Context, client kubernetes.Interface, emit func(...cluster.Update)) (string, error) {
+// pageFailed reports whether a smaller page may get through, as on a slow or unsteady link.
+func pageFailed(err error) bool {
+	return errors.Is(err, errPageUnread) || apierrors.IsTimeout(err) ||
+		utilnet.IsProbableEOF(err) || utilnet.IsConnectionReset(err) || utilnet.IsHTTP2ConnectionLost(err)
+}
+
+func (r resource) listOnce(ctx context.Context, client kubernetes.Interface, limit int64, emit func(...cluster.Update)) (string, error) {
 	listed, decoder := refSet{seed: maphash.MakeSeed()}, newItemDecoder(r.example)
 	var batch []cluster.Update
 	take := func(item runtime.Object) {
@@ -48,12 +64,12 @@ func (r resource) listOnce(ctx context.Context, client kubernetes.Interface, emi
 			}
 		}
 	}
-	for token := ""; ; {
-		position, err := r.fetch(ctx, client, token, decoder, take)
+	for page := (metav1.ListOptions{Limit: limit}); ; {
+		position, err := r.fetch(ctx, client, page, decoder, take)
 		if err != nil {
 			return "", err
 		}
-		if token = position.Continue; token == "" {
+		if page.Continue = position.Continue; page.Continue == "" {
 			emit(append(batch, cluster.Listed{Kind: r.kind, Has: listed.seal()})...)
 			return position.ResourceVersion, nil
 		}
@@ -61,15 +77,19 @@ func (r resource) listOnce(ctx context.Context, client kubernetes.Interface, emi
 }
 
 // fetch reads one page. It names no resourceVersion: with "0", the list could be stale.
-func (r resource) fetch(ctx context.Context, client kubernetes.Interface, token string, decoder *itemDecoder, each func(runtime.Object)) (metav1.ListMeta, error) {
+func (r resource) fetch(ctx context.Context, client kubernetes.Interface, page metav1.ListOptions, decoder *itemDecoder, each func(runtime.Object)) (metav1.ListMeta, error) {
 	ctx, cancel := context.WithTimeout(ctx, pageTimeout)
 	defer cancel()
-	body, err := r.request(client).VersionedParams(&metav1.ListOptions{Limit: pageSize, Continue: token}, scheme.ParameterCodec).Stream(ctx)
+	body, err := r.request(client).VersionedParams(&page, scheme.ParameterCodec).Stream(ctx)
 	if err != nil {
 		return metav1.ListMeta{}, err
 	}
 	defer func() { _ = body.Close() }()
-	return decoder.readPage(body, each)
+	position, err := decoder.readPage(body, page.Limit, each)
+	if err != nil {
+		return position, fmt.Errorf("%w: %w", errPageUnread, err)
+	}
+	return position, nil
 }
 
 // refSet takes eight bytes an object. A collision, at odds of about 1 in 10^14 for each object that was deleted

@@ -2,11 +2,11 @@ package watch
 
 import (
 	"bufio"
-	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"reflect"
 	"slices"
 
@@ -25,7 +25,11 @@ const (
 	listItem      = 2
 	// largestField is far above what etcd stores in one object.
 	largestField = 64 << 20
+	// largestText bounds a large page in JSON, which is decoded whole.
+	largestText = 4 << 20
 )
+
+var errTextTooLarge = errors.New("too much JSON to decode at once")
 
 // itemDecoder decodes the objects of one kind from protobuf. It belongs to one goroutine.
 type itemDecoder struct {
@@ -48,10 +52,10 @@ func (d *itemDecoder) decode(message []byte) (runtime.Object, error) {
 }
 
 // readPage hands over each item of a list as it arrives, so that a page is never in memory.
-func (d *itemDecoder) readPage(body io.Reader, each func(runtime.Object)) (position metav1.ListMeta, err error) {
+func (d *itemDecoder) readPage(body io.Reader, limit int64, each func(runtime.Object)) (position metav1.ListMeta, err error) {
 	in := bufio.NewReaderSize(body, 64<<10)
 	if magic, _ := in.Peek(len(protobufMagic)); string(magic) != protobufMagic {
-		return readWholePage(in, each)
+		return readWholePage(in, limit, each)
 	}
 	_, _ = in.Discard(len(protobufMagic))
 	left, err := openEnvelope(in)
@@ -117,12 +121,19 @@ func readFieldHeader(in *bufio.Reader) (protowire.Number, uint64, error) {
 }
 
 // readWholePage is for a server, or a proxy, that answers in JSON.
-func readWholePage(body io.Reader, each func(runtime.Object)) (metav1.ListMeta, error) {
-	var text bytes.Buffer
-	if _, err := text.ReadFrom(body); err != nil {
+func readWholePage(body io.Reader, limit int64, each func(runtime.Object)) (metav1.ListMeta, error) {
+	bounded := &io.LimitedReader{R: body, N: math.MaxInt64}
+	if limit > batchSize {
+		bounded.N = largestText
+	}
+	text, err := io.ReadAll(bounded)
+	if err != nil {
 		return metav1.ListMeta{}, err
 	}
-	list, err := runtime.Decode(scheme.Codecs.UniversalDeserializer(), text.Bytes())
+	if bounded.N == 0 {
+		return metav1.ListMeta{}, errTextTooLarge
+	}
+	list, err := runtime.Decode(scheme.Codecs.UniversalDeserializer(), text)
 	if err != nil {
 		return metav1.ListMeta{}, err
 	}

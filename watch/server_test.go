@@ -36,7 +36,9 @@ type apiServer struct {
 	mu    sync.Mutex
 	names map[string][]string
 	// refuse gives a status code for a request, or 0 to serve it.
-	refuse   func(request) int
+	refuse func(request) int
+	// spoil, if set, answers each request for a large page of pods.
+	spoil    func(http.ResponseWriter)
 	requests []request
 	// watches takes events for each resource's open watch. Nil ends it.
 	watches map[string]chan object
@@ -53,8 +55,12 @@ func newAPIServer(t *testing.T) *apiServer {
 		s.watches[r.name] = make(chan object)
 	}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if query := r.URL.Query(); query.Has("sendInitialEvents") || (!query.Has("watch") && (query.Get("limit") != strconv.Itoa(pageSize) || query.Has("resourceVersion"))) {
+		if query := r.URL.Query(); query.Has("sendInitialEvents") || (!query.Has("watch") && (!query.Has("limit") || query.Has("resourceVersion"))) {
 			t.Errorf("%s could return a whole list", r.URL)
+		}
+		if s.spoil != nil && path.Base(r.URL.Path) == "pods" && r.URL.Query().Get("limit") == strconv.Itoa(pageSize) {
+			s.spoil(w)
+			return
 		}
 		s.serve(w, r)
 	}))

@@ -42,7 +42,8 @@ func openStream(ctx context.Context, request *rest.Request, example runtime.Obje
 	due := time.Now().Add(time.Duration(*options.TimeoutSeconds) * time.Second)
 	ctx, cancel := context.WithDeadline(ctx, due.Add(overdue))
 	giveUp := time.AfterFunc(openTimeout, cancel)
-	body, err := request.VersionedParams(&options, scheme.ParameterCodec).MaxRetries(0).Stream(ctx)
+	// As in client-go, a watch does not queue behind the client's rate limit.
+	body, err := request.VersionedParams(&options, scheme.ParameterCodec).Throttle(nil).MaxRetries(0).Stream(ctx)
 	if inTime := giveUp.Stop(); err != nil && !inTime {
 		err = errNoAnswer
 	}

@@ -79,7 +79,7 @@ func New(options Options) *Controller {
 	c := &Controller{
 		Options: options,
 		model:   cluster.New(),
-		// A message may hold a page of objects, so a long buffer would cost memory.
+		// A message may hold a batch of objects, so a long buffer would cost memory.
 		messages: make(chan watch.Message, 16),
 		samples:  make(chan watch.Message),
 		texts:    make(chan watch.PolicyText),
