@@ -6,6 +6,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/reseat/reseat/internal/cluster"
 	f "github.com/reseat/reseat/internal/fixture"
@@ -208,6 +209,9 @@ func TestProtections(t *testing.T) {
 		protected("a claim of another class", "{podProtections: {extraEnabled: [PodsWithPVC], config: {PodsWithPVC: {protectedStorageClasses: [{name: hdd}]}}}}", "", f.Mounts("data")),
 		protected("no PDB", "{ignorePodsWithoutPDB: true}", "no PodDisruptionBudget"),
 		protected("minReplicas", "{minReplicas: 2}", "1 of the 2 replicas"),
+		protected("minReplicas with a second owner", "{minReplicas: 2}", "1 of the 2 replicas", func(p *corev1.Pod) {
+			p.OwnerReferences = append(p.OwnerReferences, metav1.OwnerReference{Kind: "PodGroup", Name: "gang"})
+		}),
 		protected("minPodAge", "{minPodAge: 48h}", "minPodAge is 48h"),
 		protected("prefer-no-eviction is a preference", "{}", "", shy),
 		protected("unless it is mandatory", "{noEvictionPolicy: Mandatory}", "prefer-no-eviction", shy),

@@ -146,7 +146,7 @@ func (q *inquiry) claims() {
 
 func (q *inquiry) minimums() {
 	pod, evictor := q.Pod, q.strategy.Evictor
-	if evictor.MinReplicas >= 2 && len(pod.Owners) == 1 {
+	if evictor.MinReplicas >= 2 && len(pod.Owners) > 0 {
 		// Dead pods are no replicas of a live one, but they are of each other.
 		replicas := q.existing()
 		if pod.Finished() {
