@@ -1,7 +1,6 @@
 package watch
 
 import (
-	"encoding/json"
 	"net/http"
 	"slices"
 	"strconv"
@@ -100,9 +99,7 @@ func TestFailedPageRestartsTheListWithSmallPages(t *testing.T) {
 		"cut short":          func(w http.ResponseWriter) { _, _ = w.Write(page[:len(page)*3/4]) },
 		"connection dropped": func(http.ResponseWriter) { panic(http.ErrAbortHandler) },
 		"server's time-out":  func(w http.ResponseWriter) { w.WriteHeader(http.StatusGatewayTimeout) },
-		"bulky JSON": func(w http.ResponseWriter) {
-			_ = json.NewEncoder(w).Encode(object{"apiVersion": "v1", "kind": "PodList", "items": []object{bulky}})
-		},
+		"bulky JSON":         answerWith(http.StatusOK, object{"apiVersion": "v1", "kind": "PodList", "items": []object{bulky}}),
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newAPIServer(t)
@@ -114,6 +111,34 @@ func TestFailedPageRestartsTheListWithSmallPages(t *testing.T) {
 			}
 			if podCount(model) != 700 || model.Pod("ns", "p699") == nil {
 				t.Errorf("%d pods, want only the 700 of the second list", podCount(model))
+			}
+		})
+	}
+}
+
+func TestOnlyTheFirstPodListOfAnOlderServerIsCached(t *testing.T) {
+	oldEtcd := status(http.StatusInternalServerError)
+	oldEtcd["message"] = "a watch stream was requested by the client but the required storage feature RequestWatchProgress is disabled"
+	for name, server := range map[string]struct {
+		probed     func(http.ResponseWriter)
+		wantCached int
+	}{
+		"streaming lists": {answerWith(http.StatusOK, object{"type": "BOOKMARK", "object": item("pods", "")}), 0},
+		"the gate is off": {answerWith(http.StatusUnprocessableEntity, status(http.StatusUnprocessableEntity)), 1},
+		"an old etcd":     {answerWith(http.StatusOK, object{"type": "ERROR", "object": oldEtcd}), 1},
+		"a cache lags":    {answerWith(http.StatusOK, object{"type": "ERROR", "object": status(http.StatusGatewayTimeout)}), 0},
+		"no clear answer": {answerWith(http.StatusServiceUnavailable, status(http.StatusServiceUnavailable)), 0},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newAPIServer(t)
+			s.probed = server.probed
+			f := startFollower(t, s, quickTiming())
+			f.untilSyncs(t, SyncGained)
+			s.push(t, "pods", object{"type": "ERROR", "object": status(http.StatusGone)})
+			f.untilSyncs(t, SyncGained, SyncLost, SyncGained)
+			pods, nodes := s.count(request{resource: "pods", cached: true}), s.count(request{resource: "nodes", cached: true})
+			if exact := s.count(request{resource: "pods"}); pods != server.wantCached || exact != 2-pods || nodes != 0 {
+				t.Errorf("%d cached and %d consistent lists of pods, and %d cached of nodes", pods, exact, nodes)
 			}
 		})
 	}

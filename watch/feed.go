@@ -27,6 +27,7 @@ type feed struct {
 	store  forwarder
 	waits  timing
 
+	listed bool
 	// settle is how long the next watch must be open before the kind is current.
 	settle time.Duration
 	// denied is set from when a missing right is reported until a watch opens again.
@@ -89,12 +90,17 @@ func (f *feed) listAll(ctx context.Context, _ metav1.ListOptions) (runtime.Objec
 	if !f.standsIn() {
 		f.state.stale(f.kind)
 	}
-	began := time.Now()
-	version, err := f.list(ctx, f.client, f.store.emit)
+	began, from := time.Now(), consistent
+	// Only pods are worth it, and only once: a relist from a cache could take the model back in time.
+	if f.kind == cluster.KindPod && !f.listed && f.lacksStreamingLists(ctx, f.client) {
+		from = cached
+	}
+	version, err := f.list(ctx, f.client, from, f.store.emit)
 	if err != nil {
 		f.failed(ctx, err)
 		return nil, err
 	}
+	f.listed = true
 	// The list shows the moment of its first page, so a long one leaves a backlog too.
 	f.settle = min(time.Since(began)/10, f.waits.backlog)
 	return &metav1.List{ListMeta: metav1.ListMeta{ResourceVersion: version}}, nil

@@ -31,15 +31,15 @@ var errPageUnread = errors.New("reading a page")
 
 // list emits every object of the kind, a trimmed batch at a time, and then a Listed. It returns the list's
 // resourceVersion. A failed attempt starts from the top: a second first page would show another moment.
-func (r resource) list(ctx context.Context, client kubernetes.Interface, emit func(...cluster.Update)) (string, error) {
-	limit := int64(pageSize)
+func (r resource) list(ctx context.Context, client kubernetes.Interface, from origin, emit func(...cluster.Update)) (string, error) {
+	first := metav1.ListOptions{Limit: pageSize, ResourceVersion: string(from)}
 	for attempt := 1; ; attempt++ {
-		version, err := r.listOnce(ctx, client, limit, emit)
+		version, err := r.listOnce(ctx, client, first, emit)
 		switch {
 		case err == nil || ctx.Err() != nil || attempt == listAttempts:
 			return version, err
 		case pageFailed(err):
-			limit = batchSize
+			first = metav1.ListOptions{Limit: batchSize}
 		case !apierrors.IsResourceExpired(err) && !apierrors.IsGone(err):
 			return "", err
 		}
@@ -52,7 +52,7 @@ func pageFailed(err error) bool {
 		utilnet.IsProbableEOF(err) || utilnet.IsConnectionReset(err) || utilnet.IsHTTP2ConnectionLost(err)
 }
 
-func (r resource) listOnce(ctx context.Context, client kubernetes.Interface, limit int64, emit func(...cluster.Update)) (string, error) {
+func (r resource) listOnce(ctx context.Context, client kubernetes.Interface, page metav1.ListOptions, emit func(...cluster.Update)) (string, error) {
 	listed, decoder := refSet{seed: maphash.MakeSeed()}, newItemDecoder(r.example)
 	var batch []cluster.Update
 	take := func(item runtime.Object) {
@@ -64,19 +64,19 @@ func (r resource) listOnce(ctx context.Context, client kubernetes.Interface, lim
 			}
 		}
 	}
-	for page := (metav1.ListOptions{Limit: limit}); ; {
+	for {
 		position, err := r.fetch(ctx, client, page, decoder, take)
 		if err != nil {
 			return "", err
 		}
-		if page.Continue = position.Continue; page.Continue == "" {
+		if page = (metav1.ListOptions{Limit: page.Limit, Continue: position.Continue}); page.Continue == "" {
 			emit(append(batch, cluster.Listed{Kind: r.kind, Has: listed.seal()})...)
 			return position.ResourceVersion, nil
 		}
 	}
 }
 
-// fetch reads one page. It names no resourceVersion: with "0", the list could be stale.
+// fetch reads one page.
 func (r resource) fetch(ctx context.Context, client kubernetes.Interface, page metav1.ListOptions, decoder *itemDecoder, each func(runtime.Object)) (metav1.ListMeta, error) {
 	ctx, cancel := context.WithTimeout(ctx, pageTimeout)
 	defer cancel()

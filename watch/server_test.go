@@ -38,7 +38,9 @@ type apiServer struct {
 	// refuse gives a status code for a request, or 0 to serve it.
 	refuse func(request) int
 	// spoil, if set, answers each request for a large page of pods.
-	spoil    func(http.ResponseWriter)
+	spoil func(http.ResponseWriter)
+	// probed answers a request for a streaming list. By default the server has them.
+	probed   func(http.ResponseWriter)
 	requests []request
 	// watches takes events for each resource's open watch. Nil ends it.
 	watches map[string]chan object
@@ -46,19 +48,26 @@ type apiServer struct {
 
 type request struct {
 	resource, token string
-	watch           bool
+	watch, cached   bool
 }
 
 func newAPIServer(t *testing.T) *apiServer {
 	s := &apiServer{names: map[string][]string{}, watches: map[string]chan object{}}
+	s.probed = answerWith(http.StatusOK, object{"type": "BOOKMARK", "object": item("pods", "")})
 	for _, r := range resources {
 		s.watches[r.name] = make(chan object)
 	}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if query := r.URL.Query(); query.Has("sendInitialEvents") || (!query.Has("watch") && (!query.Has("limit") || query.Has("resourceVersion"))) {
+		query := r.URL.Query()
+		if query.Has("sendInitialEvents") && query.Has("fieldSelector") {
+			w.Header().Set("Content-Type", "application/json")
+			s.probed(w)
+			return
+		}
+		if query.Has("sendInitialEvents") || (!query.Has("watch") && !query.Has("limit")) {
 			t.Errorf("%s could return a whole list", r.URL)
 		}
-		if s.spoil != nil && path.Base(r.URL.Path) == "pods" && r.URL.Query().Get("limit") == strconv.Itoa(pageSize) {
+		if s.spoil != nil && path.Base(r.URL.Path) == "pods" && query.Get("limit") == strconv.Itoa(pageSize) {
 			s.spoil(w)
 			return
 		}
@@ -70,7 +79,8 @@ func newAPIServer(t *testing.T) *apiServer {
 }
 
 func (s *apiServer) serve(w http.ResponseWriter, r *http.Request) {
-	asked := request{path.Base(r.URL.Path), r.URL.Query().Get("continue"), r.URL.Query().Has("watch")}
+	query := r.URL.Query()
+	asked := request{path.Base(r.URL.Path), query.Get("continue"), query.Has("watch"), !query.Has("watch") && query.Has("resourceVersion")}
 	s.mu.Lock()
 	s.requests = append(s.requests, asked)
 	names, code := s.names[asked.resource], 0
@@ -112,6 +122,13 @@ func (s *apiServer) serve(w http.ResponseWriter, r *http.Request) {
 		case <-r.Context().Done():
 			return
 		}
+	}
+}
+
+func answerWith(code int, body object) func(http.ResponseWriter) {
+	return func(w http.ResponseWriter) {
+		w.WriteHeader(code)
+		_ = json.NewEncoder(w).Encode(body)
 	}
 }
 
