@@ -6,9 +6,6 @@ import (
 	"fmt"
 	"sync/atomic"
 	"time"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 )
 
 const (
@@ -75,7 +72,10 @@ func (b *bench) heartbeat(ctx context.Context, i int) error {
 // touchPod changes an annotation that no decision reads. The stride is a prime, to visit many apps.
 func (b *bench) touchPod(ctx context.Context, i int) error {
 	slot := i * 7919 % len(b.slots)
-	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{"bench.reseat/touched":"%d"}}}`, time.Now().UnixNano())
-	_, err := b.Client.CoreV1().Pods(b.namespaceOf(slot)).Patch(ctx, b.slots[slot].name, types.MergePatchType, patch, metav1.PatchOptions{})
-	return err
+	pod, err := b.store.get(ctx, b.namespaceOf(slot), b.slots[slot].name)
+	if err != nil {
+		return err
+	}
+	pod.Annotations["bench.reseat/touched"] = time.Now().Format(time.RFC3339Nano)
+	return b.store.put(ctx, pod)
 }

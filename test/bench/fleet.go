@@ -26,6 +26,7 @@ type fleet struct {
 	apps      []app
 	slots     []occupant
 	evictions *evictions
+	store     *podStore
 }
 
 // occupant is the pod that is in a slot now.
@@ -34,9 +35,10 @@ type occupant struct {
 	uid  types.UID
 }
 
+const workers = 16
+
 // inParallel calls do for 0 to n-1, and stops at the first error.
 func inParallel(ctx context.Context, n int, do func(ctx context.Context, i int) error) error {
-	const workers = 16
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	var next atomic.Int64
@@ -56,7 +58,7 @@ func inParallel(ctx context.Context, n int, do func(ctx context.Context, i int) 
 
 func load(ctx context.Context, c *cluster.Cluster, nodes int) (*fleet, error) {
 	began, pods := time.Now(), nodes*podsPerNode
-	f := &fleet{Cluster: c, size: nodes, apps: make([]app, pods/replicas), slots: make([]occupant, pods)}
+	f := &fleet{Cluster: c, size: nodes, apps: make([]app, pods/replicas), slots: make([]occupant, pods), store: newPodStore(c.EtcdURL)}
 	log.Printf("loading %d nodes and %d pods", nodes, pods)
 	if err := inParallel(ctx, namespaces, func(ctx context.Context, i int) error { return c.EnsureNamespace(ctx, namespaceName(i)) }); err != nil {
 		return nil, err
@@ -106,12 +108,21 @@ func (f *fleet) addApp(ctx context.Context, i int) error {
 	}
 	a.replicaSet = metav1.NewControllerRef(set, appsv1.SchemeGroupVersion.WithKind("ReplicaSet"))
 	f.apps[i] = a
-	for slot := i * replicas; slot < (i+1)*replicas; slot++ {
-		if err := f.fill(ctx, slot, slot%f.size); err != nil {
-			return err
-		}
+	return f.addReplicas(ctx, i*replicas)
+}
+
+// addReplicas creates an app's first pod through the API server, and stores the others as copies of the result.
+func (f *fleet) addReplicas(ctx context.Context, first int) error {
+	if err := f.fill(ctx, first, first%f.size); err != nil {
+		return err
 	}
-	return nil
+	stored, err := f.store.get(ctx, f.namespaceOf(first), f.slots[first].name)
+	for slot := first + 1; slot < first+replicas && err == nil; slot++ {
+		pod := sibling(stored, slot, slot%f.size)
+		f.slots[slot] = occupant{pod.Name, pod.UID}
+		err = f.store.put(ctx, pod)
+	}
+	return err
 }
 
 func (f *fleet) namespaceOf(slot int) string { return namespaceName(slot / replicas) }

@@ -19,15 +19,15 @@ import (
 	"github.com/reseat/reseat/test/cluster"
 )
 
-// measurements are the names that --only takes. The first eviction after the start is always measured.
+// measurements are the names that --only takes. One start is always measured.
 var measurements = []string{"start", "idle", "noise", "latency", "busy", "memory"}
 
 type options struct {
-	reseat, peer, manifest, watchList string
-	nodes, samples, peerSamples       int
-	cpuWindow                         time.Duration
-	only                              []string
-	hold                              bool
+	reseat, peer, manifest, watchList   string
+	nodes, samples, peerSamples, starts int
+	cpuWindow                           time.Duration
+	only                                []string
+	hold                                bool
 }
 
 func main() {
@@ -53,6 +53,7 @@ func parseFlags() (o options, err error) {
 	flag.IntVar(&o.nodes, "nodes", 1000, "nodes, each with 30 pods")
 	flag.IntVar(&o.samples, "samples", 200, "taints for Reseat and for the floor; a tenth as many for whole nodes and for each kind of pass")
 	flag.IntVar(&o.peerSamples, "peer-samples", 10, "taints for the peer")
+	flag.IntVar(&o.starts, "starts", 5, "starts of each contender")
 	flag.DurationVar(&o.cpuWindow, "cpu-window", 30*time.Second, "how long each CPU figure is taken; 2m includes one of Go's periodic collections")
 	flag.BoolVar(&o.hold, "hold", false, "keep the cluster, and measure Reseat again for each line on stdin; a line may list measurements, and peer")
 	only := flag.String("only", strings.Join(measurements, ","), "the measurements to take")

@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/rand"
+	"k8s.io/apimachinery/pkg/util/uuid"
 
 	"github.com/reseat/reseat/test/cluster"
 )
@@ -183,7 +184,7 @@ func (a app) newPod(slot, node int) *corev1.Pod {
 	pod := &corev1.Pod{ObjectMeta: template.ObjectMeta, Spec: template.Spec}
 	pod.GenerateName, pod.OwnerReferences, pod.Spec.NodeName = a.replicaSet.Name+"-", []metav1.OwnerReference{*a.replicaSet}, nodeName(node)
 	pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey], pod.Annotations[slotAnnotation] = a.hash(), strconv.Itoa(slot)
-	token := "kube-api-access-" + rand.String(5)
+	token := tokenVolume()
 	pod.Spec.Volumes = append(pod.Spec.Volumes, corev1.Volume{Name: token, VolumeSource: corev1.VolumeSource{Projected: &corev1.ProjectedVolumeSource{
 		Sources: []corev1.VolumeProjection{
 			{ServiceAccountToken: &corev1.ServiceAccountTokenProjection{Path: "token", ExpirationSeconds: new(int64(3607))}},
@@ -205,12 +206,32 @@ func (a app) markRunning(pod *corev1.Pod, slot, node int) {
 	cluster.PodRunning.Apply(pod)
 	status := &pod.Status
 	status.Conditions = append(status.Conditions, corev1.PodCondition{Type: corev1.PodReadyToStartContainers, Status: corev1.ConditionTrue, LastTransitionTime: metav1.Now()})
-	status.HostIP, status.PodIP = nodeIP(node), fmt.Sprintf("10.%d.%d.%d", 128+slot>>16, slot>>8&255, slot&255)
-	status.HostIPs = []corev1.HostIP{{IP: status.HostIP}}
+	setAddresses(pod, slot, node)
 	container, spec := &status.ContainerStatuses[0], &pod.Spec.Containers[0]
-	container.ImageID, container.ContainerID, container.Started = imageID(a.index), "containerd://"+digest(string(pod.UID)), new(true)
+	container.ImageID, container.Started = imageID(a.index), new(true)
 	container.Resources, container.AllocatedResources = &spec.Resources, spec.Resources.Requests
 	for _, mount := range spec.VolumeMounts {
 		container.VolumeMounts = append(container.VolumeMounts, corev1.VolumeMountStatus{Name: mount.Name, MountPath: mount.MountPath, ReadOnly: mount.ReadOnly})
 	}
+}
+
+func tokenVolume() string { return "kube-api-access-" + rand.String(5) }
+
+func setAddresses(pod *corev1.Pod, slot, node int) {
+	status := &pod.Status
+	status.HostIP, status.PodIP = nodeIP(node), fmt.Sprintf("10.%d.%d.%d", 128+slot>>16, slot>>8&255, slot&255)
+	status.HostIPs, status.PodIPs = []corev1.HostIP{{IP: status.HostIP}}, []corev1.PodIP{{IP: status.PodIP}}
+	status.ContainerStatuses[0].ContainerID = "containerd://" + digest(string(pod.UID))
+}
+
+// sibling copies a running pod, and changes all that differs between real replicas.
+func sibling(of *corev1.Pod, slot, node int) *corev1.Pod {
+	pod := of.DeepCopy()
+	pod.Name = fmt.Sprintf("%s%s0%d", pod.GenerateName, rand.String(3), slot%replicas) // no generated name has a 0
+	pod.UID, pod.Spec.NodeName = uuid.NewUUID(), nodeName(node)
+	pod.Annotations[slotAnnotation] = strconv.Itoa(slot)
+	token, volumes, mounts, mounted := tokenVolume(), pod.Spec.Volumes, pod.Spec.Containers[0].VolumeMounts, pod.Status.ContainerStatuses[0].VolumeMounts
+	volumes[len(volumes)-1].Name, mounts[len(mounts)-1].Name, mounted[len(mounted)-1].Name = token, token, token
+	setAddresses(pod, slot, node)
+	return pod
 }

@@ -37,7 +37,8 @@ func (b *bench) report(ctx context.Context, w io.Writer, reseat contender, own f
 		row(name, own.show(q), floor.show(q), peer.show(q), fmt.Sprintf("%dx the floor's", int(factor)), verdict(took > 0 && base > 0, took <= factor*base))
 	}
 	row("", "Reseat", "floor", "peer", "target", "")
-	row("start to first eviction", showTime(own.start), "", showTime(peer.start), "the peer's", verdict(own.start > 0 && peer.start > 0, own.start <= peer.start))
+	row("start to first eviction, median", own.start.show(0.5), "", peer.start.show(0.5), "the peer's",
+		verdict(len(own.start) > 0 && len(peer.start) > 0, own.start.quantile(0.5) <= peer.start.quantile(0.5)))
 	latency("taint to eviction, median", 0.5, own.onePod, own.floor, peer.onePod, 2)
 	latency("  99th percentile", 0.99, own.onePod, own.floor, peer.onePod, 5)
 	latency("  first of a whole node's 30, median", 0.5, own.wholeNode, own.floor, nil, 2)
@@ -57,7 +58,7 @@ func (b *bench) report(ctx context.Context, w io.Writer, reseat contender, own f
 	row("peak memory, relist included", showMiB(own.overallPeak()), "", showMiB(peer.overallPeak()), target,
 		verdict(own.overallPeak() > 0 && limit > 0, own.overallPeak() <= limit))
 	peerStrays := ""
-	if peer.start > 0 {
+	if len(peer.start) > 0 {
 		peerStrays = fmt.Sprint(peer.strays)
 	}
 	row("evictions that no taint asked for", fmt.Sprint(own.strays), "", peerStrays, "", "")

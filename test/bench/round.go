@@ -23,7 +23,7 @@ type bench struct {
 
 // figures are one contender's. What was not measured is zero or nil.
 type figures struct {
-	start time.Duration
+	start samples
 	// The floor's samples are interleaved with onePod's.
 	onePod, floor, wholeNode, inPolicyPass, inNodePass samples
 	idleCores, noiseCores                              *float64
@@ -55,18 +55,11 @@ func (b *bench) round(ctx context.Context, only []string, withPeer bool) error {
 }
 
 func (b *bench) measure(ctx context.Context, c contender, only []string, out *figures) error {
-	log.Printf("%s: start", c.name)
-	t, err := b.taint(ctx, onePodTaint)
-	if err != nil {
-		return err
+	err := b.start(ctx, c, out, func(ctx context.Context, p process) error { return b.measureRunning(ctx, p, only, out) })
+	// One start says little: a collection in the API server can double it.
+	for err == nil && slices.Contains(only, "start") && len(out.start) < b.starts {
+		err = b.start(ctx, c, out, func(context.Context, process) error { return nil })
 	}
-	t.sent = time.Now()
-	err = b.while(ctx, c, b.Access, func(ctx context.Context, p process) (err error) {
-		if out.start, err = b.finish(ctx, t, out); err != nil {
-			return err
-		}
-		return b.measureRunning(ctx, p, only, out)
-	})
 	if err == nil && slices.Contains(only, "memory") {
 		log.Printf("%s: memory", c.name)
 		err = b.measureRelist(ctx, c, out)
@@ -74,6 +67,24 @@ func (b *bench) measure(ctx context.Context, c contender, only []string, out *fi
 	strays, restoreErr := b.restore(ctx)
 	out.strays += strays
 	return errors.Join(err, restoreErr)
+}
+
+// start times the contender's first eviction for a taint that is already there, and then calls running.
+func (b *bench) start(ctx context.Context, c contender, out *figures, running func(context.Context, process) error) error {
+	log.Printf("%s: start", c.name)
+	t, err := b.taint(ctx, onePodTaint)
+	if err != nil {
+		return err
+	}
+	t.sent = time.Now()
+	return b.while(ctx, c, b.Access, func(ctx context.Context, p process) error {
+		took, err := b.finish(ctx, t, out)
+		if err != nil {
+			return err
+		}
+		out.start = append(out.start, took)
+		return running(ctx, p)
+	})
 }
 
 func (b *bench) measureRunning(ctx context.Context, p process, only []string, out *figures) error {

@@ -53,10 +53,11 @@ type Cluster struct {
 	Dir string
 	// Version is the API server's, such as v1.34.3. Nodes report it as their kubelet's.
 	Version string
+	// EtcdURL takes plain HTTP.
+	EtcdURL string
 
 	options     Options
 	credentials credentials
-	etcdURL     string
 	apiPort     int
 	janitor     *janitor
 	kubelets    *kubelets

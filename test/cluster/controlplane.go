@@ -68,11 +68,11 @@ func (c *Cluster) startEtcd(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	c.etcdURL = loopbackURL("http", clientPort)
+	c.EtcdURL = loopbackURL("http", clientPort)
 	peerURL := loopbackURL("http", peerPort)
 	flags := []string{
 		"--data-dir=" + filepath.Join(c.Dir, "etcd"),
-		"--listen-client-urls=" + c.etcdURL, "--advertise-client-urls=" + c.etcdURL,
+		"--listen-client-urls=" + c.EtcdURL, "--advertise-client-urls=" + c.EtcdURL,
 		"--listen-peer-urls=" + peerURL, "--initial-advertise-peer-urls=" + peerURL, "--initial-cluster=default=" + peerURL,
 		"--unsafe-no-fsync",
 		// A lone member waits up to one timeout before it elects itself.
@@ -80,7 +80,7 @@ func (c *Cluster) startEtcd(ctx context.Context) error {
 		fmt.Sprintf("--quota-backend-bytes=%d", c.options.EtcdQuotaBytes),
 	}
 	_, err = c.startComponent(ctx, "etcd", flags, func(ctx context.Context) error {
-		conn, err := new(net.Dialer).DialContext(ctx, "tcp", strings.TrimPrefix(c.etcdURL, "http://"))
+		conn, err := new(net.Dialer).DialContext(ctx, "tcp", strings.TrimPrefix(c.EtcdURL, "http://"))
 		if err != nil {
 			return err
 		}
@@ -91,7 +91,7 @@ func (c *Cluster) startEtcd(ctx context.Context) error {
 
 func (c *Cluster) apiServerFlags() []string {
 	flags := []string{
-		"--etcd-servers=" + c.etcdURL,
+		"--etcd-servers=" + c.EtcdURL,
 		"--bind-address=127.0.0.1", "--advertise-address=127.0.0.1", fmt.Sprintf("--secure-port=%d", c.apiPort),
 		"--endpoint-reconciler-type=none",
 		"--service-cluster-ip-range=10.96.0.0/16",
