@@ -46,7 +46,7 @@ func follow(ctx context.Context, client kubernetes.Interface, log *zap.Logger, o
 	state := newSyncState(log, func(change Sync) { send(ctx, out, Message{Sync: change, At: time.Now()}) })
 	defer state.close()
 	for _, r := range resources {
-		f := &feed{resource: r, client: client, log: log, state: state, waits: waits}
+		f := &feed{resource: r, client: client, log: log, state: state, waits: waits, digests: newDigests(r.kind)}
 		f.store = forwarder{kind: r.kind, ctx: ctx, out: out}
 		group.Go(func() error { return f.run(ctx) })
 	}

@@ -185,7 +185,7 @@ func TestOnlyTheRoutineTimeOutKeepsSync(t *testing.T) {
 	s := newAPIServer(t)
 	for seconds, want := range map[int64]bool{0: true, 300: false} {
 		routine := !want
-		opened, err := openStream(t.Context(), resources[0].request(s.client), resources[0].example, metav1.ListOptions{TimeoutSeconds: &seconds}, func(r bool) { routine = r })
+		opened, err := openStream(t.Context(), resources[0].request(s.client), resources[0].example, nil, metav1.ListOptions{TimeoutSeconds: &seconds}, func(r bool) { routine = r })
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -21,11 +21,12 @@ const watchVerbs = "list, watch"
 // feed keeps one kind current. Its Reflector calls list and watch one at a time.
 type feed struct {
 	resource
-	client kubernetes.Interface
-	log    *zap.Logger
-	state  *syncState
-	store  forwarder
-	waits  timing
+	client  kubernetes.Interface
+	log     *zap.Logger
+	state   *syncState
+	store   forwarder
+	waits   timing
+	digests *digests
 
 	listed bool
 	// settle is how long the next watch must be open before the kind is current.
@@ -78,7 +79,7 @@ func (f *feed) reportDenied(err error) {
 func (f *feed) awaitRight(ctx context.Context) {
 	for pause(ctx, f.waits.recheck) {
 		options := metav1.ListOptions{ResourceVersion: "0", TimeoutSeconds: new(int64(1))}
-		if probe, err := openStream(ctx, f.request(f.client), f.example, options, func(bool) {}); err == nil {
+		if probe, err := openStream(ctx, f.request(f.client), f.example, nil, options, func(bool) {}); err == nil {
 			probe.Stop()
 			return
 		}
@@ -95,7 +96,7 @@ func (f *feed) listAll(ctx context.Context, _ metav1.ListOptions) (runtime.Objec
 	if f.kind == cluster.KindPod && !f.listed && f.lacksStreamingLists(ctx, f.client) {
 		from = cached
 	}
-	version, err := f.list(ctx, f.client, from, f.store.emit)
+	version, err := f.list(ctx, f.client, from, f.digests, f.store.emit)
 	if err != nil {
 		f.failed(ctx, err)
 		return nil, err
@@ -107,7 +108,7 @@ func (f *feed) listAll(ctx context.Context, _ metav1.ListOptions) (runtime.Objec
 }
 
 func (f *feed) watch(ctx context.Context, options metav1.ListOptions) (apiwatch.Interface, error) {
-	opened, err := openStream(ctx, f.request(f.client), f.example, options, f.watchEnded)
+	opened, err := openStream(ctx, f.request(f.client), f.example, f.digests, options, f.watchEnded)
 	if err != nil {
 		f.failed(ctx, err)
 		return nil, err

@@ -31,10 +31,11 @@ var errPageUnread = errors.New("reading a page")
 
 // list emits every object of the kind, a trimmed batch at a time, and then a Listed. It returns the list's
 // resourceVersion. A failed attempt starts from the top: a second first page would show another moment.
-func (r resource) list(ctx context.Context, client kubernetes.Interface, from origin, emit func(...cluster.Update)) (string, error) {
+func (r resource) list(ctx context.Context, client kubernetes.Interface, from origin, known *digests, emit func(...cluster.Update)) (string, error) {
 	first := metav1.ListOptions{Limit: pageSize, ResourceVersion: string(from)}
 	for attempt := 1; ; attempt++ {
-		version, err := r.listOnce(ctx, client, first, emit)
+		known.forgetAll()
+		version, err := r.listOnce(ctx, client, first, newItemDecoder(r.example, known), emit)
 		switch {
 		case err == nil || ctx.Err() != nil || attempt == listAttempts:
 			return version, err
@@ -52,8 +53,8 @@ func pageFailed(err error) bool {
 		utilnet.IsProbableEOF(err) || utilnet.IsConnectionReset(err) || utilnet.IsHTTP2ConnectionLost(err)
 }
 
-func (r resource) listOnce(ctx context.Context, client kubernetes.Interface, page metav1.ListOptions, emit func(...cluster.Update)) (string, error) {
-	listed, decoder := refSet{seed: maphash.MakeSeed()}, newItemDecoder(r.example)
+func (r resource) listOnce(ctx context.Context, client kubernetes.Interface, page metav1.ListOptions, decoder *itemDecoder, emit func(...cluster.Update)) (string, error) {
+	listed := refSet{seed: maphash.MakeSeed()}
 	var batch []cluster.Update
 	take := func(item runtime.Object) {
 		if object := cluster.From(item); object != nil {

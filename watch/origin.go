@@ -27,7 +27,7 @@ const probeTimeout = 2 * time.Second
 func (r resource) lacksStreamingLists(ctx context.Context, client kubernetes.Interface) bool {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
-	probe, err := openStream(ctx, r.request(client), r.example, metav1.ListOptions{
+	probe, err := openStream(ctx, r.request(client), r.example, nil, metav1.ListOptions{
 		FieldSelector: "metadata.name=reseat-probe", TimeoutSeconds: new(int64(probeTimeout / time.Second)),
 		SendInitialEvents: new(true), ResourceVersionMatch: metav1.ResourceVersionMatchNotOlderThan, AllowWatchBookmarks: true,
 	}, func(bool) {})

@@ -36,17 +36,28 @@ type itemDecoder struct {
 	example runtime.Object
 	pruner  pruner
 	pruned  []byte
+	digests *digests
 }
 
-func newItemDecoder(example runtime.Object) *itemDecoder {
-	return &itemDecoder{example: example, pruner: newPruner(reflect.TypeOf(example))}
+func newItemDecoder(example runtime.Object, known *digests) *itemDecoder {
+	return &itemDecoder{example: example, pruner: newPruner(reflect.TypeOf(example)), digests: known}
 }
 
 func (d *itemDecoder) decode(message []byte) (runtime.Object, error) {
-	var err error
-	if d.pruned, err = d.pruner.prune(d.pruned[:0], message); err != nil {
+	if err := d.prune(message); err != nil {
 		return nil, err
 	}
+	d.digests.note(d.pruned)
+	return d.unmarshal()
+}
+
+func (d *itemDecoder) prune(message []byte) (err error) {
+	d.pruned, err = d.pruner.prune(d.pruned[:0], message)
+	return err
+}
+
+// unmarshal decodes what was last pruned.
+func (d *itemDecoder) unmarshal() (runtime.Object, error) {
 	item := d.example.DeepCopyObject()
 	return item, item.(interface{ Unmarshal([]byte) error }).Unmarshal(d.pruned)
 }

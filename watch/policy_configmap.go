@@ -75,7 +75,7 @@ func (s *configMapSource) list(ctx context.Context, _ metav1.ListOptions) (runti
 func (s *configMapSource) watch(ctx context.Context, options metav1.ListOptions) (apiwatch.Interface, error) {
 	options.FieldSelector = s.selector()
 	request := s.client.CoreV1().RESTClient().Get().Namespace(s.namespace).Resource("configmaps")
-	opened, err := openStream(ctx, request, &corev1.ConfigMap{}, options, func(bool) {})
+	opened, err := openStream(ctx, request, &corev1.ConfigMap{}, nil, options, func(bool) {})
 	if err != nil {
 		s.failed(err)
 		return nil, err

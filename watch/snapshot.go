@@ -29,7 +29,7 @@ func Snapshot(ctx context.Context, client kubernetes.Interface, log *zap.Logger,
 		}
 	}
 	for _, r := range resources {
-		switch _, err := r.list(ctx, client, consistent, apply); {
+		switch _, err := r.list(ctx, client, consistent, nil, apply); {
 		case err == nil:
 		case !apierrors.IsForbidden(err):
 			return nil, fmt.Errorf("listing %s: %w", r.name, err)

@@ -37,7 +37,7 @@ type stream struct {
 }
 
 // openStream makes one attempt. The options must have a time-out, as a Reflector's do.
-func openStream(ctx context.Context, request *rest.Request, example runtime.Object, options metav1.ListOptions, ended func(routine bool)) (apiwatch.Interface, error) {
+func openStream(ctx context.Context, request *rest.Request, example runtime.Object, known *digests, options metav1.ListOptions, ended func(routine bool)) (apiwatch.Interface, error) {
 	options.Watch = true
 	due := time.Now().Add(time.Duration(*options.TimeoutSeconds) * time.Second)
 	ctx, cancel := context.WithDeadline(ctx, due.Add(overdue))
@@ -52,7 +52,7 @@ func openStream(ctx context.Context, request *rest.Request, example runtime.Obje
 		return nil, err
 	}
 	reporter := apierrors.NewClientErrorReporter(http.StatusInternalServerError, http.MethodGet, "ClientWatchDecoding")
-	opened := apiwatch.NewStreamWatcherWithLogger(klog.FromContext(ctx), newEventDecoder(body, example), reporter)
+	opened := apiwatch.NewStreamWatcherWithLogger(klog.FromContext(ctx), newEventDecoder(body, example, known), reporter)
 	return &stream{Interface: opened, cancel: cancel, due: due, ended: ended}, nil
 }
 

@@ -233,26 +233,8 @@ func marksOf(in *corev1.Pod) Marks {
 		}
 	}
 	for key, value := range in.Annotations {
-		no := strings.EqualFold(value, "false")
-		switch key {
-		case AnnotationEvict:
-			set(MarkEvict, !no)
-			set(MarkNeverEvict, no)
-		case AnnotationPreferNoEviction:
-			marks |= MarkPreferNoEviction
-		case AnnotationRequestEvictOnly:
-			marks |= MarkRequestEvictOnly
-		case AnnotationEvictionInProgress:
-			marks |= MarkEvictionInProgress
-		case AnnotationDoNotDisrupt:
-			set(MarkDoNotDisrupt, !no)
-		case AnnotationSafeToEvict:
-			set(MarkNotSafeToEvict, no)
-		case corev1.MirrorPodAnnotationKey:
-			marks |= MarkStatic
-		case annotationConfigSource:
-			set(MarkStatic, value != "api")
-		}
+		mark, _ := annotationMark(key, value)
+		marks |= mark
 	}
 	for i := range in.OwnerReferences {
 		set(MarkDaemon, Kind(in.OwnerReferences[i].Kind) == KindDaemonSet)
@@ -260,4 +242,39 @@ func marksOf(in *corev1.Pod) Marks {
 	set(MarkGated, len(in.Spec.SchedulingGates) > 0)
 	set(MarkResourceClaims, len(in.Spec.ResourceClaims) > 0)
 	return marks
+}
+
+// ReadsPodAnnotation reports whether the annotation has any effect on the model.
+func ReadsPodAnnotation(key string) bool {
+	_, read := annotationMark(key, "")
+	return read
+}
+
+func annotationMark(key, value string) (mark Marks, read bool) {
+	either := func(is bool, then, otherwise Marks) (Marks, bool) {
+		if is {
+			return then, true
+		}
+		return otherwise, true
+	}
+	no := strings.EqualFold(value, "false")
+	switch key {
+	case AnnotationEvict:
+		return either(no, MarkNeverEvict, MarkEvict)
+	case AnnotationPreferNoEviction:
+		return MarkPreferNoEviction, true
+	case AnnotationRequestEvictOnly:
+		return MarkRequestEvictOnly, true
+	case AnnotationEvictionInProgress:
+		return MarkEvictionInProgress, true
+	case AnnotationDoNotDisrupt:
+		return either(no, 0, MarkDoNotDisrupt)
+	case AnnotationSafeToEvict:
+		return either(no, MarkNotSafeToEvict, 0)
+	case corev1.MirrorPodAnnotationKey:
+		return MarkStatic, true
+	case annotationConfigSource:
+		return either(value == "api", 0, MarkStatic)
+	}
+	return 0, false
 }
