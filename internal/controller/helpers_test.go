@@ -64,6 +64,10 @@ func policyMap(text string, paused bool) *corev1.ConfigMap {
 
 func (e *emptyCluster) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Type", "application/json")
+	if r.URL.Query().Has("sendInitialEvents") {
+		w.WriteHeader(http.StatusUnprocessableEntity) // no streaming lists
+		return
+	}
 	if r.URL.Query().Has("watch") {
 		e.watch(w, r)
 		return
