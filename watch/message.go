@@ -1,5 +1,4 @@
-// Package watch fills the cluster model from the API server, from usage
-// metrics or from a dump, and follows the policy's text.
+// Package watch fills the cluster model from the API server, and follows the policy's ConfigMap.
 package watch
 
 import (

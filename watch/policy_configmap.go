@@ -16,6 +16,8 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/utils/clock"
+
+	"github.com/reseat/reseat/internal/policysource"
 )
 
 const (
@@ -26,7 +28,7 @@ const (
 // PolicyConfigMap sends the ConfigMap's first state, whatever it is, and then each change, until ctx ends.
 // A later outage of the API server is no change.
 func PolicyConfigMap(ctx context.Context, client kubernetes.Interface, namespace, name string, out chan<- PolicyText) {
-	source := &configMapSource{ctx: ctx, client: client, namespace: namespace, name: name, changes: policyChanges{out: out}}
+	source := &configMapSource{ctx: ctx, client: client, namespace: namespace, name: name, changes: policysource.NewChanges(out)}
 	source.run(defaultTiming())
 }
 
@@ -36,7 +38,7 @@ type configMapSource struct {
 	ctx             context.Context
 	client          kubernetes.Interface
 	namespace, name string
-	changes         policyChanges
+	changes         *policysource.Changes
 	// latest is nil while there is no such ConfigMap.
 	latest *corev1.ConfigMap
 	denial denial
@@ -90,7 +92,7 @@ func (s *configMapSource) failed(err error) {
 		return
 	}
 	s.denial.doubt()
-	if s.changes.last == nil {
+	if s.changes.Last() == nil {
 		s.offer(PolicyText{Err: fmt.Errorf("reading ConfigMap %s/%s: %w", s.namespace, s.name, apiCause(err))})
 	}
 }
@@ -108,16 +110,16 @@ func (s *configMapSource) publish() {
 		state.Err = fmt.Errorf("ConfigMap %s/%s has no key %s, only %q",
 			s.namespace, s.name, policyKey, slices.Sorted(maps.Keys(s.latest.Data)))
 	}
-	s.changes.offer(s.ctx, state)
+	s.changes.Offer(s.ctx, state)
 }
 
 // offer sends a state in which the ConfigMap cannot be seen. Losing sight of a pause must not lift it.
 func (s *configMapSource) offer(state PolicyText) {
 	state.Object = s.reference()
-	if last := s.changes.last; last != nil {
+	if last := s.changes.Last(); last != nil {
 		state.Paused, state.Object = last.Paused, last.Object
 	}
-	s.changes.offer(s.ctx, state)
+	s.changes.Offer(s.ctx, state)
 }
 
 func (s *configMapSource) reference() *corev1.ObjectReference {

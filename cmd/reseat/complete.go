@@ -11,8 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/metadata"
 
+	"github.com/reseat/reseat/internal/dump"
 	"github.com/reseat/reseat/internal/policy"
-	"github.com/reseat/reseat/watch"
 )
 
 // completionTimeout keeps a cluster that does not answer from holding up the shell.
@@ -86,18 +86,18 @@ func (q *question) names(ctx context.Context, resource, namespace string) []stri
 }
 
 func (q *question) dumpedNames(resource, namespace string) []string {
-	dump, err := watch.Dump(q.dumps, strings.NewReader(""), nil)
+	contents, err := dump.Read(q.dumps, strings.NewReader(""), nil)
 	if err != nil {
 		return nil
 	}
 	var names []string
 	if resource == "nodes" {
-		for _, node := range dump.Cluster.Nodes() {
+		for _, node := range contents.Cluster.Nodes() {
 			names = append(names, node.Name)
 		}
 		return names
 	}
-	for pod := range dump.Cluster.Pods() {
+	for pod := range contents.Cluster.Pods() {
 		if resource == "namespaces" {
 			names = append(names, pod.Namespace)
 		} else if pod.Namespace == namespace {

@@ -20,6 +20,7 @@ import (
 	"github.com/reseat/reseat/internal/evict"
 	"github.com/reseat/reseat/internal/lease"
 	"github.com/reseat/reseat/internal/policy"
+	"github.com/reseat/reseat/internal/policysource"
 	"github.com/reseat/reseat/internal/telemetry"
 	"github.com/reseat/reseat/watch"
 )
@@ -53,7 +54,7 @@ type Controller struct {
 
 	messages chan watch.Message
 	samples  chan watch.Message
-	texts    chan watch.PolicyText
+	texts    chan policysource.PolicyText
 	terms    chan *term
 	failures chan error
 	// helpers counts the goroutines that Run waits for.
@@ -82,7 +83,7 @@ func New(options Options) *Controller {
 		// A message may hold a batch of objects, so a long buffer would cost memory.
 		messages: make(chan watch.Message, 16),
 		samples:  make(chan watch.Message),
-		texts:    make(chan watch.PolicyText),
+		texts:    make(chan policysource.PolicyText),
 		terms:    make(chan *term),
 		failures: make(chan error, 2),
 	}

@@ -12,12 +12,13 @@ import (
 	"github.com/reseat/reseat/internal/cluster"
 	"github.com/reseat/reseat/internal/ledger"
 	"github.com/reseat/reseat/internal/policy"
+	"github.com/reseat/reseat/internal/policysource"
 	"github.com/reseat/reseat/watch"
 )
 
 func (c *Controller) watchPolicy(ctx context.Context) {
 	if c.PolicyFile != "" {
-		watch.PolicyFile(ctx, c.PolicyFile, c.texts)
+		policysource.FollowFile(ctx, c.PolicyFile, c.texts)
 	} else {
 		watch.PolicyConfigMap(ctx, c.Client, c.ConfigMap.Namespace, c.ConfigMap.Name, c.texts)
 	}
@@ -30,7 +31,7 @@ func (c *Controller) source() string {
 	return "ConfigMap " + c.ConfigMap.String()
 }
 
-func (c *Controller) read(text watch.PolicyText) (*policy.Policy, policy.Problems, error) {
+func (c *Controller) read(text policysource.PolicyText) (*policy.Policy, policy.Problems, error) {
 	switch {
 	case text.Missing:
 		return nil, nil, errors.New("it does not exist")
@@ -43,7 +44,7 @@ func (c *Controller) read(text watch.PolicyText) (*policy.Policy, policy.Problem
 
 // firstPolicy falls back on the ledger's, so that a bad edit and then a restart is no crash loop.
 func (c *Controller) firstPolicy(ctx context.Context) error {
-	var text watch.PolicyText
+	var text policysource.PolicyText
 	select {
 	case text = <-c.texts:
 	case <-ctx.Done():
@@ -70,7 +71,7 @@ func (c *Controller) firstPolicy(ctx context.Context) error {
 	return nil
 }
 
-func (c *Controller) reload(ctx context.Context, text watch.PolicyText) {
+func (c *Controller) reload(ctx context.Context, text policysource.PolicyText) {
 	if text.Paused || (!text.Missing && text.Err == nil) { // only a ConfigMap that can be read lifts a pause
 		c.setPaused(text.Paused)
 	}
@@ -114,7 +115,7 @@ func (c *Controller) adopt(p *policy.Policy, warnings policy.Problems, source st
 	}
 }
 
-func (c *Controller) reject(text watch.PolicyText, err error) {
+func (c *Controller) reject(text policysource.PolicyText, err error) {
 	c.rejected = true
 	c.Metrics.PolicyRejected()
 	c.Log.Error("Policy rejected", zap.String("source", c.source()), zap.Error(err), zap.String("keeping", c.policy.Hash))

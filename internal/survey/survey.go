@@ -18,7 +18,9 @@ import (
 
 	"github.com/reseat/reseat/internal/cluster"
 	"github.com/reseat/reseat/internal/controller"
+	"github.com/reseat/reseat/internal/dump"
 	"github.com/reseat/reseat/internal/report"
+	"github.com/reseat/reseat/internal/usage"
 	"github.com/reseat/reseat/watch"
 )
 
@@ -56,7 +58,7 @@ func (s *survey) warn(format string, args ...any) {
 
 // Dumps reads files, where "-" is stdin, and reaches no server.
 func Dumps(ctx context.Context, paths []string, stdin io.Reader, request Request) (*report.Input, error) {
-	dump, err := watch.Dump(paths, stdin, request.Progress)
+	contents, err := dump.Read(paths, stdin, request.Progress)
 	if err != nil {
 		return nil, err
 	}
@@ -64,8 +66,8 @@ func Dumps(ctx context.Context, paths []string, stdin io.Reader, request Request
 	if i := slices.Index(names, "-"); i >= 0 {
 		names[i] = "standard input"
 	}
-	s := &survey{Request: request, configMaps: dumped(dump.ConfigMaps)}
-	s.Cluster, s.ClusterFrom, s.Warnings = dump.Cluster, strings.Join(names, ", "), dump.Warnings
+	s := &survey{Request: request, configMaps: dumped(contents.ConfigMaps)}
+	s.Cluster, s.ClusterFrom, s.Warnings = contents.Cluster, strings.Join(names, ", "), contents.Warnings
 	if err := s.readPolicyAndLedger(ctx); err != nil {
 		return nil, err
 	}
@@ -92,8 +94,8 @@ func Cluster(ctx context.Context, connection Connection, request Request) (*repo
 	if s.Cluster, err = watch.Snapshot(ctx, connection.Client, log, request.Progress); err != nil {
 		return nil, err
 	}
-	for _, usage := range watch.ReadUsage(ctx, connection.Config, s.usageConfig(), log) {
-		s.Cluster.Apply(usage, time.Time{})
+	for _, samples := range usage.Read(ctx, connection.Config, s.usageConfig(), log) {
+		s.Cluster.Apply(samples, time.Time{})
 	}
 	s.findSelf()
 	return &s.Input, nil
@@ -101,7 +103,7 @@ func Cluster(ctx context.Context, connection Connection, request Request) (*repo
 
 // usageConfig keeps Prometheus for a policy that the user has named. Whoever may make a ConfigMap can make
 // one that is found, and it must not have a Secret read with the user's rights and sent to its address.
-func (s *survey) usageConfig() watch.UsageConfig {
+func (s *survey) usageConfig() usage.Config {
 	config := controller.UsageOf(s.Policy)
 	prometheus := func(source cluster.UsageSource) bool { return source != cluster.MetricsAPI }
 	if s.installed != nil && s.ConfigMap.Name == "" && slices.ContainsFunc(config.Sources, prometheus) {

@@ -65,7 +65,10 @@ var deciding = map[string]string{
 }
 
 func TestImportsPointOneWay(t *testing.T) {
-	rules := map[string]string{"watch": "cluster", "internal/evict": "cluster decision"}
+	rules := map[string]string{
+		"watch": "cluster dump policysource usage", "internal/dump": "cluster usage", "internal/usage": "cluster", "internal/policysource": "",
+		"internal/evict": "cluster decision",
+	}
 	for folder, allowed := range deciding {
 		rules[folder] = allowed
 	}

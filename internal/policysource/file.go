@@ -1,4 +1,4 @@
-package watch
+package policysource
 
 import (
 	"context"
@@ -15,28 +15,28 @@ import (
 )
 
 const (
-	// policyReadLimit is one byte more than a policy may have, so that its reader can refuse it.
-	policyReadLimit = 1<<20 + 1
+	// readLimit is one byte more than a policy may have, so that its reader can refuse it.
+	readLimit = 1<<20 + 1
 	// writesSettle is how long the file must be left alone before it is read.
 	writesSettle = 200 * time.Millisecond
 )
 
-// PolicyFile sends the file's first state, whatever it is, and then each change, until ctx ends.
+// FollowFile sends the file's first state, whatever it is, and then each change, until ctx ends.
 // If changes cannot be followed, the text is followed by an error that says so.
-func PolicyFile(ctx context.Context, path string, out chan<- PolicyText) {
-	changes := policyChanges{out: out}
-	if err := followFile(ctx, path, &changes); err != nil {
-		changes.offer(ctx, readPolicyFile(path))
+func FollowFile(ctx context.Context, path string, out chan<- PolicyText) {
+	changes := NewChanges(out)
+	if err := follow(ctx, path, changes); err != nil {
+		changes.Offer(ctx, readFile(path))
 		if changes.last.Err == nil {
-			changes.offer(ctx, PolicyText{Err: fmt.Errorf("changes to %s will go unseen until a restart: %w", path, err)})
+			changes.Offer(ctx, PolicyText{Err: fmt.Errorf("changes to %s will go unseen until a restart: %w", path, err)})
 		}
 	}
 	<-ctx.Done()
 }
 
-func followFile(ctx context.Context, path string, changes *policyChanges) error {
+func follow(ctx context.Context, path string, changes *Changes) error {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		changes.offer(ctx, readPolicyFile(path)) // a pipe can be read only once
+		changes.Offer(ctx, readFile(path)) // a pipe can be read only once
 		return nil
 	}
 	watcher, err := fsnotify.NewWatcher()
@@ -50,7 +50,7 @@ func followFile(ctx context.Context, path string, changes *policyChanges) error 
 		if err != nil {
 			return err
 		}
-		changes.offer(ctx, readPolicyFile(path))
+		changes.Offer(ctx, readFile(path))
 		awaitChange(ctx, watcher, names)
 	}
 	return nil
@@ -110,7 +110,7 @@ func awaitChange(ctx context.Context, watcher *fsnotify.Watcher, names []string)
 	}
 }
 
-func readPolicyFile(path string) PolicyText {
+func readFile(path string) PolicyText {
 	file, err := os.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return PolicyText{Missing: true}
@@ -119,7 +119,7 @@ func readPolicyFile(path string) PolicyText {
 		return PolicyText{Err: err}
 	}
 	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(file, policyReadLimit))
+	text, err := io.ReadAll(io.LimitReader(file, readLimit))
 	if err != nil {
 		return PolicyText{Err: err}
 	}

@@ -1,4 +1,4 @@
-package watch
+package usage
 
 import (
 	"context"
@@ -35,13 +35,13 @@ const (
 
 // prometheusReader runs an instant query. It reads the token and the authority anew each time, so both can rotate.
 type prometheusReader struct {
-	config     *rest.Config
-	usage      UsageConfig
+	server     *rest.Config
+	config     Config
 	accountDir string
 }
 
 func (r prometheusReader) read(ctx context.Context, into *cluster.Usage) ([]string, error) {
-	address, err := url.Parse(r.usage.PrometheusURL)
+	address, err := url.Parse(r.config.PrometheusURL)
 	if err != nil {
 		return nil, err
 	}
@@ -94,7 +94,7 @@ func addVector(usage *cluster.Usage, vector model.Vector) (skipped []string) {
 }
 
 func (r prometheusReader) token(ctx context.Context) (string, error) {
-	name := r.usage.TokenSecret
+	name := r.config.TokenSecret
 	if name == nil {
 		token, err := os.ReadFile(filepath.Join(r.accountDir, "token"))
 		if errors.Is(err, fs.ErrNotExist) {
@@ -102,13 +102,13 @@ func (r prometheusReader) token(ctx context.Context) (string, error) {
 		}
 		return strings.TrimSpace(string(token)), err
 	}
-	client, err := corev1client.NewForConfig(r.config)
+	client, err := corev1client.NewForConfig(r.server)
 	if err != nil {
 		return "", err
 	}
 	secret, err := client.Secrets(name.Namespace).Get(ctx, name.Name, metav1.GetOptions{})
 	if apierrors.IsForbidden(err) {
-		return "", fmt.Errorf("cannot read Secret %s without the RBAC rule %s in its namespace: %w", name, rule("", "secrets", "get"), err)
+		return "", fmt.Errorf(`cannot read Secret %s without the RBAC rule {apiGroups: [""], resources: [secrets], verbs: [get]} in its namespace: %w`, name, err)
 	}
 	if err != nil {
 		return "", fmt.Errorf("reading Secret %s: %w", name, err)

@@ -1,11 +1,12 @@
-package watch
+package policysource
 
 import (
-	"context"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
+	"time"
 )
 
 func must(t *testing.T, errs ...error) {
@@ -19,13 +20,30 @@ func must(t *testing.T, errs ...error) {
 
 func write(path, text string) error { return os.WriteFile(path, []byte(text), 0o600) }
 
+// startFollowing returns a function that waits for the file's next state.
+func startFollowing(t *testing.T, path string) func() PolicyText {
+	states := make(chan PolicyText)
+	var running sync.WaitGroup
+	running.Go(func() { FollowFile(t.Context(), path, states) })
+	t.Cleanup(running.Wait)
+	return func() PolicyText {
+		t.Helper()
+		select {
+		case state := <-states:
+			return state
+		case <-time.After(30 * time.Second):
+			t.Fatal("nothing arrived")
+			return PolicyText{}
+		}
+	}
+}
+
 // followPolicyFile returns a check of the next state, where "" is a missing file.
 func followPolicyFile(t *testing.T, path string) func(want string) {
-	states := make(chan PolicyText)
-	background(t, func(ctx context.Context) { PolicyFile(ctx, path, states) })
+	next := startFollowing(t, path)
 	return func(want string) {
 		t.Helper()
-		if got := receive(t, states); string(got.Text) != want || got.Missing != (want == "") || got.Err != nil {
+		if got := next(); string(got.Text) != want || got.Missing != (want == "") || got.Err != nil {
 			t.Fatalf("got %.40q, missing %v, error %v; want %.40q", got.Text, got.Missing, got.Err, want)
 		}
 	}
@@ -68,18 +86,17 @@ func TestPolicyFileFollowsTheKubelet(t *testing.T) {
 }
 
 func TestPolicyThatIsNoFileIsAnError(t *testing.T) {
-	states, dir := make(chan PolicyText), t.TempDir()
-	background(t, func(ctx context.Context) { PolicyFile(ctx, dir, states) })
-	if got := receive(t, states); got.Err == nil {
+	next := startFollowing(t, t.TempDir())
+	if got := next(); got.Err == nil {
 		t.Errorf("got %+v for a folder", got)
 	}
 }
 
 func TestPolicyIsNeverRepeated(t *testing.T) {
 	states := make(chan PolicyText, 8)
-	changes := policyChanges{out: states}
+	changes := NewChanges(states)
 	for _, paused := range []bool{false, false, true, true} {
-		changes.offer(t.Context(), PolicyText{Text: []byte("same"), Paused: paused})
+		changes.Offer(t.Context(), PolicyText{Text: []byte("same"), Paused: paused})
 	}
 	if len(states) != 2 {
 		t.Errorf("%d states, want 2", len(states))

@@ -1,4 +1,4 @@
-package watch
+package dump
 
 import (
 	"bytes"
@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -61,8 +62,8 @@ func dumpForms() map[string]string {
 	}
 }
 
-func readDump(text string) (*DumpContents, error) {
-	return Dump([]string{"-"}, strings.NewReader(text), nil)
+func readDump(text string) (*Contents, error) {
+	return Read([]string{"-"}, strings.NewReader(text), nil)
 }
 
 func TestDumpForms(t *testing.T) {
@@ -152,11 +153,11 @@ func TestDumpOfSeveralFiles(t *testing.T) {
 		t.Fatal(err)
 	}
 	objects := 0
-	got, err := Dump([]string{"-", path}, strings.NewReader(listJSON), func(n int) { objects = n })
+	got, err := Read([]string{"-", path}, strings.NewReader(listJSON), func(n int) { objects = n })
 	if err != nil {
 		t.Fatal(err)
 	}
-	if objects != 7 || len(got.ConfigMaps) != 1 || got.ConfigMaps[0].Data[policyKey] != "text" {
+	if objects != 7 || len(got.ConfigMaps) != 1 || got.ConfigMaps[0].Data["policy.yaml"] != "text" {
 		t.Errorf("%d objects, ConfigMaps %v", objects, got.ConfigMaps)
 	}
 	for kind, want := range map[cluster.Kind]bool{
@@ -177,17 +178,19 @@ func TestDumpOfSeveralFiles(t *testing.T) {
 	if diff := cmp.Diff(want, got.Warnings); diff != "" {
 		t.Error(diff)
 	}
-	if _, err := Dump([]string{path + ".absent"}, nil, nil); err == nil || !strings.Contains(err.Error(), "rest.yaml.absent") {
+	if _, err := Read([]string{path + ".absent"}, nil, nil); err == nil || !strings.Contains(err.Error(), "rest.yaml.absent") {
 		t.Errorf("got %v, want the file's name", err)
 	}
 }
+
+func podCount(model *cluster.Cluster) int { return len(slices.Collect(model.Pods())) }
 
 func FuzzDump(f *testing.F) {
 	for _, text := range dumpForms() {
 		f.Add([]byte(text))
 	}
 	f.Fuzz(func(t *testing.T, text []byte) {
-		got, err := Dump([]string{"-"}, io.LimitReader(bytes.NewReader(text), 1<<16), nil)
+		got, err := Read([]string{"-"}, io.LimitReader(bytes.NewReader(text), 1<<16), nil)
 		if (got == nil) == (err == nil) {
 			t.Fatalf("contents %v with error %v", got, err)
 		}

@@ -1,4 +1,4 @@
-package watch
+package usage
 
 import (
 	"context"
@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
@@ -19,6 +20,13 @@ import (
 	"github.com/reseat/reseat/internal/cluster"
 )
 
+func write(t *testing.T, path, text string) {
+	t.Helper()
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+}
+
 func series(instance, value string, at time.Time) string {
 	return fmt.Sprintf(`{"metric":{"instance":%q},"value":[%d,%q]}`, instance, at.Unix(), value)
 }
@@ -27,10 +35,10 @@ func vector(series ...string) string {
 	return `{"status":"success","data":{"resultType":"vector","result":[` + strings.Join(series, ",") + `]}}`
 }
 
-func prometheusPoller(url, accountDir string) (*usagePoller, *observer.ObservedLogs) {
+func prometheusPoller(url, accountDir string) (*poller, *observer.ObservedLogs) {
 	core, logs := observer.New(zap.InfoLevel)
-	reader := prometheusReader{usage: UsageConfig{PrometheusURL: url}, accountDir: accountDir}
-	return &usagePoller{source: "load", reader: reader, log: zap.New(core)}, logs
+	reader := prometheusReader{config: Config{PrometheusURL: url}, accountDir: accountDir}
+	return &poller{source: "load", reader: reader, log: zap.New(core)}, logs
 }
 
 func TestPrometheusOverTLSWithARotatingToken(t *testing.T) {
@@ -42,13 +50,13 @@ func TestPrometheusOverTLSWithARotatingToken(t *testing.T) {
 	}))
 	defer server.Close()
 	dir := t.TempDir()
-	must(t, write(filepath.Join(dir, "ca.crt"), string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}))))
-	poller, logs := prometheusPoller(server.URL, dir)
+	write(t, filepath.Join(dir, "ca.crt"), string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})))
+	p, logs := prometheusPoller(server.URL, dir)
 
 	for _, token := range []string{"first", "second"} {
-		must(t, write(filepath.Join(dir, "token"), token+"\n"))
+		write(t, filepath.Join(dir, "token"), token+"\n")
 		want := map[string]cluster.Sample{"good": {At: now.Add(-prometheusWindow), Ratio: 0.25}}
-		if diff := cmp.Diff(want, poller.poll(t.Context()).Nodes); diff != "" {
+		if diff := cmp.Diff(want, p.poll(t.Context()).Nodes); diff != "" {
 			t.Fatal(diff, logs.All())
 		}
 		if got := <-tokens; got != "Bearer "+token {
@@ -67,10 +75,13 @@ func TestTokenDoesNotFollowARedirect(t *testing.T) {
 	server := httptest.NewServer(http.RedirectHandler(elsewhere.URL, http.StatusFound))
 	defer server.Close()
 	dir := t.TempDir()
-	must(t, write(filepath.Join(dir, "token"), "secret"))
-	poller, _ := prometheusPoller(server.URL, dir)
-	poller.poll(t.Context())
-	if got := receive(t, tokens); got != "" {
+	write(t, filepath.Join(dir, "token"), "secret")
+	p, _ := prometheusPoller(server.URL, dir)
+	p.poll(t.Context())
+	if len(tokens) == 0 {
+		t.Fatal("the redirect was not followed")
+	}
+	if got := <-tokens; got != "" {
 		t.Errorf("the other server got %q", got)
 	}
 }
@@ -86,12 +97,21 @@ func TestFailedPollsAreEmptyAndWarnOnce(t *testing.T) {
 		}
 	}))
 	t.Cleanup(server.Close)
-	poller, logs := prometheusPoller(server.URL, t.TempDir())
-	messages := make(chan Message)
-	background(t, func(ctx context.Context) { poller.run(ctx, time.Millisecond, messages) })
+	p, logs := prometheusPoller(server.URL, t.TempDir())
+	ctx, stop := context.WithTimeout(t.Context(), time.Minute)
+	defer stop()
+	var delivered []*cluster.Usage
+	p.run(ctx, time.Millisecond, func(usage *cluster.Usage) {
+		if delivered = append(delivered, usage); len(delivered) == 4 {
+			stop()
+		}
+	})
+	if len(delivered) != 4 {
+		t.Fatalf("%d polls were delivered, want 4", len(delivered))
+	}
 
 	for i, want := range []int{0, 0, 0, 1} {
-		if usage := receive(t, messages).Updates[0].(*cluster.Usage); usage.Source != "load" || len(usage.Nodes) != want {
+		if usage := delivered[i]; usage.Source != "load" || len(usage.Nodes) != want {
 			t.Errorf("poll %d: %+v", i, usage)
 		}
 	}

@@ -1,4 +1,5 @@
-package watch
+// Package policysource follows the policy's text as it changes.
+package policysource
 
 import (
 	"bytes"
@@ -25,15 +26,29 @@ func (p *PolicyText) equal(q *PolicyText) bool {
 		fmt.Sprint(p.Err) == fmt.Sprint(q.Err) && ptr.Equal(p.Object, q.Object)
 }
 
-// policyChanges passes on the states that differ from the one before.
-type policyChanges struct {
+// Changes passes on the states that differ from the one before. It is for one goroutine.
+type Changes struct {
 	out  chan<- PolicyText
 	last *PolicyText
 }
 
-func (c *policyChanges) offer(ctx context.Context, state PolicyText) {
-	if c.last == nil || !c.last.equal(&state) {
-		c.last = &state
-		send(ctx, c.out, state)
+// NewChanges returns a Changes that sends to out.
+func NewChanges(out chan<- PolicyText) *Changes { return &Changes{out: out} }
+
+// Last is the latest state, or nil before the first.
+func (c *Changes) Last() *PolicyText { return c.last }
+
+// Offer sends the state if it is new. It gives up when ctx ends.
+func (c *Changes) Offer(ctx context.Context, state PolicyText) {
+	if c.last != nil && c.last.equal(&state) {
+		return
+	}
+	c.last = &state
+	if ctx.Err() != nil {
+		return
+	}
+	select {
+	case c.out <- state:
+	case <-ctx.Done():
 	}
 }

@@ -1,4 +1,4 @@
-package watch
+package usage
 
 import (
 	"context"
@@ -15,11 +15,13 @@ import (
 	"github.com/reseat/reseat/internal/cluster"
 )
 
+const pageSize = 500
+
 // metricsReader reads the metrics.k8s.io API.
-type metricsReader struct{ config *rest.Config }
+type metricsReader struct{ server *rest.Config }
 
 func (r metricsReader) read(ctx context.Context, into *cluster.Usage) ([]string, error) {
-	config := rest.CopyConfig(r.config)
+	config := rest.CopyConfig(r.server)
 	config.AcceptContentTypes = runtime.ContentTypeProtobuf + "," + runtime.ContentTypeJSON
 	client, err := metricsclient.NewForConfig(config) // client-go keeps the connection for the next poll
 	if err != nil {
@@ -34,17 +36,17 @@ func (r metricsReader) read(ctx context.Context, into *cluster.Usage) ([]string,
 		if node := &nodes.Items[i]; staleSample(node.Timestamp.Time) {
 			skipped = append(skipped, fmt.Sprintf("node %s was last measured at %s", node.Name, node.Timestamp.UTC().Format(time.RFC3339)))
 		} else {
-			addNodeMetrics(into, node)
+			AddNodeMetrics(into, node)
 		}
 	}
-	for options := (metav1.ListOptions{Limit: batchSize}); ; {
+	for options := (metav1.ListOptions{Limit: pageSize}); ; {
 		pods, err := client.PodMetricses(metav1.NamespaceAll).List(ctx, options)
 		if err != nil {
 			return nil, explainMetricsError(err)
 		}
 		for i := range pods.Items {
 			if pod := &pods.Items[i]; !staleSample(pod.Timestamp.Time) {
-				addPodMetrics(into, pod)
+				AddPodMetrics(into, pod)
 			}
 		}
 		if options.Continue = pods.Continue; options.Continue == "" {
@@ -56,14 +58,15 @@ func (r metricsReader) read(ctx context.Context, into *cluster.Usage) ([]string,
 func explainMetricsError(err error) error {
 	switch {
 	case apierrors.IsForbidden(err):
-		return fmt.Errorf("the RBAC rule %s is missing: %w", rule(metricsv1beta1.GroupName, "nodes, pods", "list"), err)
+		return fmt.Errorf("the RBAC rule {apiGroups: [%q], resources: [nodes, pods], verbs: [list]} is missing: %w", metricsv1beta1.GroupName, err)
 	case apierrors.IsNotFound(err):
 		return fmt.Errorf("the cluster does not serve %s; install metrics-server: %w", metricsv1beta1.SchemeGroupVersion, err)
 	}
 	return err
 }
 
-func addNodeMetrics(usage *cluster.Usage, node *metricsv1beta1.NodeMetrics) {
+// AddNodeMetrics records a node's sample, dated from the start of its window.
+func AddNodeMetrics(usage *cluster.Usage, node *metricsv1beta1.NodeMetrics) {
 	usage.Nodes[node.Name] = cluster.Sample{
 		At:     node.Timestamp.Add(-node.Window.Duration),
 		CPU:    node.Usage.Cpu().MilliValue(),
@@ -71,7 +74,8 @@ func addNodeMetrics(usage *cluster.Usage, node *metricsv1beta1.NodeMetrics) {
 	}
 }
 
-func addPodMetrics(usage *cluster.Usage, pod *metricsv1beta1.PodMetrics) {
+// AddPodMetrics records the sum of a pod's containers.
+func AddPodMetrics(usage *cluster.Usage, pod *metricsv1beta1.PodMetrics) {
 	var sum cluster.PodSample
 	for _, container := range pod.Containers {
 		sum.CPU += container.Usage.Cpu().MilliValue()

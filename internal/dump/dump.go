@@ -1,0 +1,146 @@
+// Package dump fills the cluster model from the output of kubectl get.
+package dump
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
+	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
+
+	"github.com/reseat/reseat/internal/cluster"
+	"github.com/reseat/reseat/internal/usage"
+)
+
+const dumpCommand = "kubectl get nodes,pods,namespaces,services,pdb,pvc,pv,storageclasses,csinodes,priorityclasses," +
+	"deployments,replicasets,statefulsets,replicationcontrollers --all-namespaces -o json"
+
+// progressStep is the number of objects between two reports of progress.
+const progressStep = 500
+
+// Contents is what a dump holds.
+type Contents struct {
+	// Cluster is not marked Loaded, and its undated states count as old.
+	Cluster    *cluster.Cluster
+	ConfigMaps []*corev1.ConfigMap
+	// Warnings say what the dump lacks and what follows from that.
+	Warnings []string
+}
+
+// Read reads the output of `kubectl get -o yaml` or `-o json` from files, where "-" is stdin.
+// progress, if not nil, hears the number of objects so far.
+func Read(paths []string, stdin io.Reader, progress func(objects int)) (*Contents, error) {
+	r := &reader{
+		Contents: Contents{Cluster: cluster.New()},
+		usage:    usage.New(cluster.MetricsAPI),
+		kinds:    map[cluster.Kind]bool{},
+		progress: progress,
+	}
+	for _, path := range paths {
+		if err := r.readFile(path, stdin); err != nil {
+			return nil, err
+		}
+	}
+	if !r.kinds[cluster.KindNode] {
+		return nil, errors.New("the dump has no nodes; make one with: " + dumpCommand)
+	}
+	r.finish()
+	return &r.Contents, nil
+}
+
+// reader gathers objects, whichever file and syntax they come from.
+type reader struct {
+	Contents
+	usage    *cluster.Usage
+	kinds    map[cluster.Kind]bool
+	objects  int
+	progress func(objects int)
+}
+
+func (r *reader) readFile(path string, stdin io.Reader) error {
+	name, text := "standard input", stdin
+	if path != "-" {
+		file, err := os.Open(path)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		name, text = path, file
+	}
+	if err := readDocuments(text, r.add); err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	if r.progress != nil {
+		r.progress(r.objects)
+	}
+	return nil
+}
+
+func (r *reader) add(typ metav1.TypeMeta, text []byte) error {
+	object, namespaced := newObject(typ)
+	if object == nil {
+		return nil
+	}
+	meta := object.(metav1.Object)
+	if err := utiljson.Unmarshal(text, object); err != nil {
+		return fmt.Errorf("%s %q: %w", typ.Kind, meta.GetName(), err)
+	}
+	if meta.GetName() == "" {
+		return fmt.Errorf("the %s has no metadata.name", typ.Kind)
+	}
+	if namespaced && meta.GetNamespace() == "" {
+		meta.SetNamespace(metav1.NamespaceDefault)
+	}
+	switch object := object.(type) {
+	case *corev1.ConfigMap:
+		r.ConfigMaps = append(r.ConfigMaps, object)
+	case *metricsv1beta1.NodeMetrics:
+		usage.AddNodeMetrics(r.usage, object)
+	case *metricsv1beta1.PodMetrics:
+		usage.AddPodMetrics(r.usage, object)
+	default:
+		if trimmed := cluster.From(object); trimmed != nil {
+			r.Cluster.Apply(trimmed, time.Time{})
+		}
+	}
+	r.kinds[cluster.Kind(typ.Kind)] = true
+	if r.objects++; r.progress != nil && r.objects%progressStep == 0 {
+		r.progress(r.objects)
+	}
+	return nil
+}
+
+// finish records what the dump lacks. For these kinds, none at all more likely means left out than that there is none.
+func (r *reader) finish() {
+	for _, kind := range []cluster.Kind{cluster.KindNamespace, cluster.KindClaim, cluster.KindVolume, cluster.KindPriorityClass} {
+		if !r.kinds[kind] {
+			r.Cluster.Apply(&cluster.Unreadable{Kind: kind}, time.Time{})
+		}
+	}
+	if len(r.usage.Nodes)+len(r.usage.Pods) > 0 {
+		r.Cluster.Apply(r.usage, time.Time{})
+	}
+	if !r.kinds[cluster.KindPod] {
+		r.Warnings = append(r.Warnings, "the dump has no pods; make one with: "+dumpCommand)
+	}
+	claims := false
+	var absent []string
+	for pod := range r.Cluster.Pods() {
+		claims = claims || len(pod.Claims) > 0
+		if pod.HoldsRoom() && r.Cluster.Node(pod.NodeName) == nil {
+			absent = append(absent, pod.NodeName)
+		}
+	}
+	if claims && (!r.kinds[cluster.KindClaim] || !r.kinds[cluster.KindVolume]) {
+		r.Warnings = append(r.Warnings, "the dump lacks persistentvolumeclaims or persistentvolumes, so pods with persistent volumes are not moved")
+	}
+	if len(absent) > 0 {
+		r.Warnings = append(r.Warnings, fmt.Sprintf("the dump lacks the nodes of %d of its pods, such as %q", len(absent), slices.Min(absent)))
+	}
+}

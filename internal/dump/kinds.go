@@ -1,0 +1,47 @@
+package dump
+
+import (
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
+)
+
+// kinds lists what is read from a dump. client-go's scheme knows neither a kind's scope nor whether it is of use.
+var kinds = map[string]struct {
+	group      string
+	namespaced bool
+	empty      runtime.Object
+}{
+	"Node":                  {corev1.GroupName, false, &corev1.Node{}},
+	"Pod":                   {corev1.GroupName, true, &corev1.Pod{}},
+	"Namespace":             {corev1.GroupName, false, &corev1.Namespace{}},
+	"Service":               {corev1.GroupName, true, &corev1.Service{}},
+	"ConfigMap":             {corev1.GroupName, true, &corev1.ConfigMap{}},
+	"PersistentVolumeClaim": {corev1.GroupName, true, &corev1.PersistentVolumeClaim{}},
+	"PersistentVolume":      {corev1.GroupName, false, &corev1.PersistentVolume{}},
+	"ReplicationController": {corev1.GroupName, true, &corev1.ReplicationController{}},
+	"Deployment":            {appsv1.GroupName, true, &appsv1.Deployment{}},
+	"ReplicaSet":            {appsv1.GroupName, true, &appsv1.ReplicaSet{}},
+	"StatefulSet":           {appsv1.GroupName, true, &appsv1.StatefulSet{}},
+	"PodDisruptionBudget":   {policyv1.GroupName, true, &policyv1.PodDisruptionBudget{}},
+	"PriorityClass":         {schedulingv1.GroupName, false, &schedulingv1.PriorityClass{}},
+	"StorageClass":          {storagev1.GroupName, false, &storagev1.StorageClass{}},
+	"CSINode":               {storagev1.GroupName, false, &storagev1.CSINode{}},
+	"NodeMetrics":           {metricsv1beta1.GroupName, false, &metricsv1beta1.NodeMetrics{}},
+	"PodMetrics":            {metricsv1beta1.GroupName, true, &metricsv1beta1.PodMetrics{}},
+}
+
+// newObject returns an object to decode into, or nil for a kind of no use. Custom resources reuse names such as
+// Node and Service, so the group counts.
+func newObject(typ metav1.TypeMeta) (object runtime.Object, namespaced bool) {
+	kind, ok := kinds[typ.Kind]
+	if !ok || (typ.APIVersion != "" && typ.GroupVersionKind().Group != kind.group) {
+		return nil, false
+	}
+	return kind.empty.DeepCopyObject(), kind.namespaced
+}
