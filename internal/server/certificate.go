@@ -5,32 +5,25 @@ import (
 	"crypto/elliptic"
 	"crypto/rand"
 	"crypto/tls"
-	"crypto/x509"
-	"crypto/x509/pkix"
 	"fmt"
-	"net"
 	"sync"
 	"time"
 
 	"go.uber.org/zap"
+	"k8s.io/client-go/util/cert"
 )
 
+// selfSigned brings its own key. GenerateSelfSignedCertKey makes two RSA keys, which is slow and rules out the ECDSA suites.
 func selfSigned() (tls.Certificate, error) {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {
 		return tls.Certificate{}, err
 	}
-	template := &x509.Certificate{
-		Subject:     pkix.Name{CommonName: "reseat"},
-		NotBefore:   time.Now().Add(-time.Hour),
-		NotAfter:    time.Now().AddDate(10, 0, 0),
-		KeyUsage:    x509.KeyUsageDigitalSignature,
-		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
-		DNSNames:    []string{"localhost"},
-		IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1), net.IPv6loopback},
+	certificate, err := cert.NewSelfSignedCACert(cert.Config{CommonName: "localhost", NotBefore: time.Now().Add(-time.Hour)}, key)
+	if err != nil {
+		return tls.Certificate{}, err
 	}
-	der, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
-	return tls.Certificate{Certificate: [][]byte{der}, PrivateKey: key}, err
+	return tls.Certificate{Certificate: [][]byte{certificate.Raw}, PrivateKey: key}, nil
 }
 
 // certificateFiles reads its files at each handshake. Only probes and scrapes connect, so that costs less than a watch.
