@@ -1,18 +1,19 @@
 package policy
 
 import (
+	"encoding/json"
 	"errors"
 	"math"
 	"reflect"
-	"strconv"
-	"strings"
+	"regexp"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	kjson "sigs.k8s.io/json"
 )
 
-// decoder fills structs from nodes by their json tags. A null leaves a field as it is, so defaults are set beforehand.
+// decoder fills structs from nodes with sigs.k8s.io/json. A null leaves a field as it is, so defaults are set beforehand.
 type decoder struct {
 	*report
 	// places says where the keys of this version of the format belong.
@@ -23,96 +24,73 @@ type decoder struct {
 	own bool
 }
 
-func (d decoder) decode(n *node, into any) { d.value(n, reflect.ValueOf(into).Elem()) }
-
 // deferred is a field that is decoded later, once its type is known.
 type deferred struct{}
 
-func (d decoder) value(n *node, out reflect.Value) {
-	if !n.isSet() {
-		return
-	}
-	switch target := out.Addr().Interface().(type) {
-	case *deferred:
-	case *time.Duration:
-		d.duration(n, target)
-	case *metav1.Duration:
-		d.duration(n, &target.Duration)
-	case *intstr.IntOrString:
-		d.countOrPercent(n, target)
-	case *metav1.LabelSelector:
-		d.structure(n, out)
-		checkLabelSelector(d.report, n, target)
-	default:
-		d.byKind(n, out)
+var (
+	durationType       = reflect.TypeFor[time.Duration]()
+	countOrPercentType = reflect.TypeFor[intstr.IntOrString]()
+	percentage         = regexp.MustCompile(`^0*(100|\d\d?)%$`)
+)
+
+func (d decoder) decode(n *node, into any) {
+	if err := unmarshal(d.prune(n, reflect.TypeOf(into).Elem()), into); err != nil {
+		d.reject(n, "%v", err)
 	}
 }
 
-func (d decoder) byKind(n *node, out reflect.Value) {
-	switch out.Kind() {
-	case reflect.Pointer:
-		out.Set(reflect.New(out.Type().Elem()))
-		d.value(n, out.Elem())
-	case reflect.Struct:
-		d.structure(n, out)
-	case reflect.Map:
-		d.mapping(n, out)
-	case reflect.Slice:
-		if d.expect(n, listNode, "a list") {
-			out.Set(reflect.MakeSlice(out.Type(), len(n.items), len(n.items)))
-			for i, item := range n.items {
-				d.value(item, out.Index(i))
-			}
-		}
-	case reflect.String:
-		if d.expect(n, stringNode, "text") {
-			out.SetString(n.text)
-		}
-	case reflect.Bool:
-		if d.expect(n, boolNode, "true or false") {
-			out.SetBool(n.canonical == "true")
-		}
-	case reflect.Float32, reflect.Float64:
-		number := math.NaN() // compares with nothing, so a bad value upsets no check of another
-		if d.expect(n, numberNode, "a number") {
-			number, _ = strconv.ParseFloat(n.canonical, 64)
-		}
-		out.SetFloat(number)
-	default:
-		d.integer(n, out)
+func unmarshal(value, into any) error {
+	text, err := json.Marshal(value)
+	if err != nil {
+		return err
 	}
+	strict, err := kjson.UnmarshalStrict(text, into)
+	return errors.Join(append(strict, err)...)
 }
 
-func (d decoder) expect(n *node, kind nodeKind, what string) bool {
-	if n.kind == kind {
-		return true
+// prune reports each part of n that a t cannot hold, and returns the rest as a JSON value.
+// The library alone would name only the first wrong value, without its list index, and then no unknown key.
+func (d decoder) prune(n *node, t reflect.Type) any {
+	switch {
+	case !n.isSet() || t == reflect.TypeFor[deferred]():
+		return nil
+	case t.Kind() == reflect.Pointer:
+		if value := d.prune(n, t.Elem()); value != nil {
+			return value
+		}
+		return reflect.New(t.Elem()).Interface() // so that it is not also reported as missing
+	case t == durationType:
+		if duration, err := time.ParseDuration(n.text); err == nil { // metav1.Duration would refuse a bare 0
+			return duration
+		}
+	case t == countOrPercentType && n.kind == numberNode:
+		return d.prune(n, reflect.TypeFor[int32]())
+	case t == countOrPercentType:
+		if percentage.MatchString(n.text) {
+			return n.text
+		}
+	case n.kind == mapNode && t.Kind() == reflect.Struct:
+		return d.pruneStruct(n, t)
+	case n.kind == mapNode && t.Kind() == reflect.Map:
+		return d.pruneMap(n, t.Elem())
+	case n.kind == listNode && t.Kind() == reflect.Slice:
+		items := make([]any, len(n.items))
+		for i, item := range n.items {
+			items[i] = d.prune(item, t.Elem())
+		}
+		return items
+	case n.isScalar() && unmarshal(n.scalar(), reflect.New(t).Interface()) == nil:
+		return n.scalar()
 	}
-	var advice string
-	_, boolean := yaml11Booleans[n.text]
-	_, notNumber := strconv.ParseFloat(strings.TrimSuffix(n.text, "%"), 64)
-	switch scalar := n.kind != listNode && n.kind != mapNode; {
-	case kind == stringNode && scalar:
-		advice = "; put it in quotes"
-	case kind == listNode && scalar:
-		advice = "; put it in [brackets]"
-	case kind == listNode:
-		advice = `; start each entry with "- "`
-	case kind == numberNode && notNumber == nil:
-		advice = "; write the number alone, with no quotes or %"
-	case kind == boolNode && (boolean || n.text == "true" || n.text == "false"):
-		advice = "; remove the quotes"
-	case n.key == "nodeSelector":
-		advice = "; write it as for kubectl -l, such as pool=spot"
+	d.reject(n, "%s", wrongType(n, t))
+	if t.Kind() == reflect.Float64 {
+		return math.MaxFloat64 // as a limit, 0 would make valid values look wrong
 	}
-	d.reject(n, "must be %s, not %s%s", what, n.describe(), advice)
-	return false
+	return nil
 }
 
-func (d decoder) structure(n *node, out reflect.Value) {
-	if !d.expect(n, mapNode, "a map") {
-		return
-	}
-	keys := keysOf(out.Type())
+func (d decoder) pruneStruct(n *node, t reflect.Type) map[string]any {
+	keys, fields := keysOf(t), map[string]any{}
 	var known []entry
 	for _, e := range n.entries {
 		key, ok := keys.find(e.key)
@@ -123,29 +101,32 @@ func (d decoder) structure(n *node, out reflect.Value) {
 		inner := d
 		inner.own = d.own || key.own
 		inner.checkRepeat(e)
-		inner.value(e.value, out.FieldByIndex(key.index))
+		if value := inner.prune(e.value, key.typ); value != nil {
+			fields[e.key] = value
+		}
 		known = append(known, e)
 	}
 	// A conversion may hand the map to a stricter decoder, which must not see the unknown keys again.
 	n.entries = known
+	if selector := new(metav1.LabelSelector); t == reflect.TypeOf(*selector) && unmarshal(fields, selector) == nil {
+		checkLabelSelector(d.report, n, selector)
+	}
+	return fields
 }
 
-func (d decoder) mapping(n *node, out reflect.Value) {
-	if !d.expect(n, mapNode, "a map") {
-		return
-	}
-	out.Set(reflect.MakeMap(out.Type()))
+func (d decoder) pruneMap(n *node, element reflect.Type) map[string]any {
+	values := map[string]any{}
 	for _, e := range n.entries {
 		d.checkRepeat(e)
-		value := reflect.New(out.Type().Elem()).Elem()
-		if !e.value.isSet() && value.CanFloat() {
+		if !e.value.isSet() && element.Kind() == reflect.Float64 {
 			d.warn(e.value, "has no value, which counts as 0")
 		}
-		d.value(e.value, value)
-		out.SetMapIndex(reflect.ValueOf(e.key).Convert(out.Type().Key()), value)
+		values[e.key] = d.prune(e.value, element)
 	}
+	return values
 }
 
+// checkRepeat does what the library's check for duplicates cannot: it gives both lines, and lets the last value count.
 func (d decoder) checkRepeat(e entry) {
 	severity := Warning
 	if d.own {
@@ -159,56 +140,4 @@ func (d decoder) checkRepeat(e entry) {
 		at.line = e.overwrites
 		d.add(severity, &at, "is replaced by the << below it; put the << first")
 	}
-}
-
-func (d decoder) integer(n *node, out reflect.Value) {
-	if !out.CanInt() && !out.CanUint() {
-		d.reject(n, "cannot be set in a policy")
-		return
-	}
-	if !d.expect(n, numberNode, "a whole number") {
-		return
-	}
-	var err error
-	if bits := out.Type().Bits(); out.CanInt() {
-		var number int64
-		number, err = strconv.ParseInt(n.canonical, 10, bits)
-		out.SetInt(number)
-	} else {
-		var number uint64
-		number, err = strconv.ParseUint(n.canonical, 10, bits)
-		out.SetUint(number)
-	}
-	switch {
-	case err == nil:
-	case errors.Is(err, strconv.ErrRange):
-		d.reject(n, "%s is out of range", n.describe())
-	case strings.Contains(n.canonical, "."):
-		d.reject(n, "must be a whole number, not %s", n.describe())
-	default:
-		d.reject(n, "must not be negative")
-	}
-}
-
-func (d decoder) duration(n *node, out *time.Duration) {
-	duration, err := time.ParseDuration(n.text)
-	if err != nil {
-		d.reject(n, "must be a duration in s, m or h, such as 30s or 1h30m, not %s", n.describe())
-		return
-	}
-	*out = duration
-}
-
-func (d decoder) countOrPercent(n *node, out *intstr.IntOrString) {
-	if n.kind == numberNode {
-		*out = intstr.FromInt32(0)
-		d.decode(n, &out.IntVal)
-		return
-	}
-	digits, ok := strings.CutSuffix(n.text, "%")
-	if percent, err := strconv.ParseUint(digits, 10, 8); !ok || err != nil || percent > 100 {
-		d.reject(n, "must be a count such as 2 or a whole percentage up to 100%%, not %s", n.describe())
-		return
-	}
-	*out = intstr.FromString(n.text)
 }

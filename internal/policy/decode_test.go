@@ -49,6 +49,22 @@ func TestWrongTypesAreReportedOnce(t *testing.T) {
 	)
 }
 
+func TestEveryProblemOfAListIsReported(t *testing.T) {
+	runProblemCases(t, problemsOf("types and keys", minimal+`triggers:
+- {event: NodeReady, after: 0}
+- {event: NodeReady, enabled: 1, tains: []}
+- {event: TaintChanged, taints: [a, 2], after: soon}`,
+		"line 5: error: triggers[1].enabled: must be true or false, not 1",
+		"line 5: error: triggers[1].tains: unknown key; did you mean taints?",
+		"line 6: error: triggers[2].taints[1]: must be text, not 2; put it in quotes",
+		"line 6: error: triggers[2].after: must be a duration…"))
+}
+
+func TestNullKeepsTheDefault(t *testing.T) {
+	policy := mustLoad(t, minimal+"safety: {maxUnavailable: , burst: ~, backoff: {max: null}}")
+	assertEqual(t, mustLoad(t, minimal).Safety, policy.Safety)
+}
+
 func TestProblemsFoundByStrategies(t *testing.T) {
 	runProblemCases(t,
 		problemsOf("nearest value", withArgs("PodLifeTime", "\n      states:\n      - Running\n      - Unknwn"),

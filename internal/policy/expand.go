@@ -16,7 +16,8 @@ const (
 	maxExpanded = 4 * MaxSize
 )
 
-// expander turns YAML's nodes into ours, reading them as upstream's YAML 1.1 library does.
+// expander builds the index from YAML's nodes. It follows aliases and merges itself: sigs.k8s.io/yaml gives no lines
+// and does not bound the expanded size, and yaml.v3 refuses repeated keys and merges in another order than upstream.
 type expander struct {
 	*report
 	values, bytes int
@@ -84,7 +85,7 @@ func (e *expander) addEntries(out *node, in *yaml.Node, depth int) {
 			continue
 		}
 		key := e.fill(&node{parent: out.parent, key: out.key, index: out.index, line: rawKey.Line}, rawKey, depth+1)
-		if key.kind == listNode || key.kind == mapNode {
+		if !key.isScalar() {
 			e.fail(key, "%s cannot be a key; if this is a template, render it first", key.describe())
 			continue
 		}
@@ -115,9 +116,13 @@ func (e *expander) mergedEntries(into *node, in *yaml.Node, depth int) []entry {
 	return entries
 }
 
-var yaml11Booleans = map[string]bool{
-	"y": true, "Y": true, "yes": true, "Yes": true, "YES": true, "on": true, "On": true, "ON": true,
-	"n": false, "N": false, "no": false, "No": false, "NO": false, "off": false, "Off": false, "OFF": false,
+// asBoolean follows YAML 1.1, as upstream does. yaml.v3 takes yes, no, on and off only when it is asked for a bool.
+func asBoolean(text string) (truth, ok bool) {
+	var value *bool
+	if (&yaml.Node{Kind: yaml.ScalarNode, Value: text}).Decode(&value) != nil || value == nil {
+		return false, false
+	}
+	return *value, true
 }
 
 func (e *expander) fillScalar(out *node, in *yaml.Node) {
@@ -125,7 +130,7 @@ func (e *expander) fillScalar(out *node, in *yaml.Node) {
 	if in.Style&yaml.LiteralStyle != 0 {
 		out.literalAfter = in.Line
 	}
-	if truth, ok := yaml11Booleans[in.Value]; ok && (in.Style == 0 || in.Tag == "!!bool") {
+	if truth, ok := asBoolean(in.Value); ok && (in.Style == 0 || in.ShortTag() == "!!bool") {
 		out.kind, out.canonical = boolNode, strconv.FormatBool(truth)
 		return
 	}
@@ -139,8 +144,6 @@ func (e *expander) fillScalar(out *node, in *yaml.Node) {
 		out.kind = nullNode
 	case string:
 		out.text, out.canonical = value, value
-	case bool:
-		out.kind, out.canonical = boolNode, strconv.FormatBool(value)
 	case int, int64, uint64:
 		out.kind, out.canonical = numberNode, fmt.Sprint(value)
 	case float64:

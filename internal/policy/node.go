@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"encoding/json"
 	"fmt"
 	"regexp"
 	"slices"
@@ -19,7 +20,7 @@ const (
 	mapNode
 )
 
-// node is a value in the file, with aliases and merges expanded, and its place there.
+// node indexes a value in the file by its path and line, with aliases and merges expanded.
 // A look-up always returns a node, so that a problem can point at a key that is missing.
 type node struct {
 	kind nodeKind
@@ -51,6 +52,16 @@ type entry struct {
 }
 
 func (n *node) isSet() bool { return n.kind != nullNode }
+
+func (n *node) isScalar() bool { return n.kind != listNode && n.kind != mapNode }
+
+// scalar returns the value in a form that marshals to JSON.
+func (n *node) scalar() any {
+	if n.kind == stringNode {
+		return n.text
+	}
+	return json.RawMessage(n.canonical)
+}
 
 func (n *node) find(key string) *node {
 	for _, e := range n.entries {

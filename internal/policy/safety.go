@@ -5,19 +5,20 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
 )
 
 type safetyBlock struct {
-	Mode               Mode               `json:"mode"`
-	EvictionsPerSecond float64            `json:"evictionsPerSecond"`
-	Burst              int32              `json:"burst"`
-	MaxInFlight        int32              `json:"maxInFlight"`
-	MaxUnavailable     intstr.IntOrString `json:"maxUnavailable"`
-	MaxUnreadyNodes    intstr.IntOrString `json:"maxUnreadyNodes"`
-	ReplacementTimeout time.Duration      `json:"replacementTimeout"`
-	Backoff            backoffBlock       `json:"backoff"`
-	Churn              churnBlock         `json:"churn"`
-	Windows            []windowEntry      `json:"windows"`
+	Mode               Mode                `json:"mode"`
+	EvictionsPerSecond float64             `json:"evictionsPerSecond"`
+	Burst              int32               `json:"burst"`
+	MaxInFlight        int32               `json:"maxInFlight"`
+	MaxUnavailable     *intstr.IntOrString `json:"maxUnavailable"`
+	MaxUnreadyNodes    *intstr.IntOrString `json:"maxUnreadyNodes"`
+	ReplacementTimeout time.Duration       `json:"replacementTimeout"`
+	Backoff            backoffBlock        `json:"backoff"`
+	Churn              churnBlock          `json:"churn"`
+	Windows            []windowEntry       `json:"windows"`
 }
 
 type backoffBlock struct {
@@ -35,8 +36,6 @@ func defaultSafety() safetyBlock {
 		EvictionsPerSecond: 2,
 		Burst:              10,
 		MaxInFlight:        20,
-		MaxUnavailable:     intstr.FromString("10%"),
-		MaxUnreadyNodes:    intstr.FromString("20%"),
 		ReplacementTimeout: 5 * time.Minute,
 		Backoff:            backoffBlock{Initial: 5 * time.Minute, Max: 24 * time.Hour},
 		Churn:              churnBlock{MovesPerReplica: 2, Per: 6 * time.Hour},
@@ -44,13 +43,16 @@ func defaultSafety() safetyBlock {
 }
 
 func (b *safetyBlock) read(r *report, at *node) Safety {
+	// These defaults come last, because a count that is decoded over a percentage keeps its text.
+	maxUnavailable := ptr.Deref(b.MaxUnavailable, intstr.FromString("10%"))
+	maxUnreadyNodes := ptr.Deref(b.MaxUnreadyNodes, intstr.FromString("20%"))
 	checkRate(r, at.get("evictionsPerSecond"), b.EvictionsPerSecond)
 	checkCount(r, at.get("burst"), b.Burst, 1)
 	checkCount(r, at.get("maxInFlight"), b.MaxInFlight, 1)
-	if pods, _ := intstr.GetScaledValueFromIntOrPercent(&b.MaxUnavailable, 1, true); pods < 1 {
+	if pods, _ := intstr.GetScaledValueFromIntOrPercent(&maxUnavailable, 1, true); pods < 1 {
 		r.fail(at.get("maxUnavailable"), "must allow at least one pod; to stop evictions, set safety.mode to %s", Paused)
 	}
-	checkCount(r, at.get("maxUnreadyNodes"), b.MaxUnreadyNodes.IntVal, 0)
+	checkCount(r, at.get("maxUnreadyNodes"), maxUnreadyNodes.IntVal, 0)
 	checkDuration(r, at.get("replacementTimeout"), b.ReplacementTimeout, time.Millisecond)
 	checkDuration(r, at.get("backoff", "initial"), b.Backoff.Initial, 0)
 	checkDuration(r, at.get("backoff", "max"), b.Backoff.Max, 0)
@@ -64,8 +66,8 @@ func (b *safetyBlock) read(r *report, at *node) Safety {
 		EvictionsPerSecond:   b.EvictionsPerSecond,
 		Burst:                int(b.Burst),
 		MaxInFlight:          int(b.MaxInFlight),
-		MaxUnavailable:       b.MaxUnavailable,
-		MaxUnreadyNodes:      b.MaxUnreadyNodes,
+		MaxUnavailable:       maxUnavailable,
+		MaxUnreadyNodes:      maxUnreadyNodes,
 		ReplacementTimeout:   b.ReplacementTimeout,
 		BackoffInitial:       b.Backoff.Initial,
 		BackoffMax:           b.Backoff.Max,
