@@ -2,7 +2,6 @@ package policy
 
 import (
 	"bytes"
-	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"io"
@@ -10,14 +9,16 @@ import (
 	"sort"
 	"strconv"
 	"strings"
-	"unicode/utf16"
 
 	"go.yaml.in/yaml/v3"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // parse returns the documents that are not empty. It fails if the text is not well-formed.
 func parse(r *report, text []byte) []*node {
-	text = asYAML(toUTF8(text))
+	text, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), text) // it replaces bad bytes, and never fails
+	text = asYAML(text)
 	raw, err := parseYAML(text)
 	if err != nil {
 		line, cause := locateSyntaxError(text, err)
@@ -34,6 +35,7 @@ func parse(r *report, text []byte) []*node {
 	return documents
 }
 
+// parseYAML lets the parser split the documents. apimachinery's reader loses their lines and refuses text after a ---.
 func parseYAML(text []byte) ([]*yaml.Node, error) {
 	var documents []*yaml.Node
 	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
@@ -45,27 +47,6 @@ func parseYAML(text []byte) ([]*yaml.Node, error) {
 		}
 		documents = append(documents, document.Content...)
 	}
-}
-
-// toUTF8 undoes what Windows editors and shells do to a file.
-func toUTF8(text []byte) []byte {
-	var order binary.ByteOrder
-	switch {
-	case len(text) < 2:
-	case text[0] == 0xFF && text[1] == 0xFE, text[0] != 0 && text[1] == 0:
-		order = binary.LittleEndian
-	case text[0] == 0xFE && text[1] == 0xFF, text[0] == 0 && text[1] != 0:
-		order = binary.BigEndian
-	}
-	if order != nil {
-		units := make([]uint16, len(text)/2)
-		for i := range units {
-			units[i] = order.Uint16(text[2*i:])
-		}
-		text = []byte(string(utf16.Decode(units)))
-	}
-	text = bytes.TrimLeft(text, "\uFEFF")
-	return bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
 }
 
 var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
@@ -84,7 +65,10 @@ func asYAML(text []byte) []byte {
 	})
 }
 
-var syntaxError = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
+var (
+	syntaxError = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
+	wholeLine   = regexp.MustCompile(`[^\r\n]*(\r\n?|\n|$)`)
+)
 
 // locateSyntaxError finds the first line with which the text fails in this way.
 // The parser's own line is missing for some errors, and for others is where the enclosing block starts.
@@ -96,7 +80,7 @@ func locateSyntaxError(text []byte, err error) (line int, cause string) {
 	if len(text) > worthSearching {
 		return line, cause
 	}
-	lines := bytes.SplitAfter(text, []byte("\n"))
+	lines := wholeLine.FindAll(text, -1)
 	i := sort.Search(len(lines)-1, func(i int) bool {
 		_, early := parseYAML(bytes.Join(lines[:i+1], nil))
 		return early != nil && early.Error() == err.Error()
@@ -110,7 +94,7 @@ func locateSyntaxError(text []byte, err error) (line int, cause string) {
 		cause = "the line is a Markdown fence; remove it"
 	case strings.Contains(culprit, "{{"):
 		cause += "; if this is a template, render it first"
-	case strings.Contains(cause, "UTF-8"):
+	case strings.Contains(cause, "UTF-8"), strings.Contains(culprit, "\x00"):
 		cause = "the line is not UTF-8 text; save the file as UTF-8"
 	case strings.Contains(cause, "expected key"), strings.Contains(cause, "'-' indicator"), strings.Contains(cause, "not allowed in this context"):
 		cause += "; check the indentation and the colons here and on the line above"
