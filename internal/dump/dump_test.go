@@ -55,6 +55,7 @@ func dumpForms() map[string]string {
 		"empty lists":         "kind: List\nitems: []\n---\nkind: List\nitems:\n---\n" + listJSON,
 		"CRLF":                crlf,
 		"UTF-8 BOM":           "\uFEFF" + listJSON,
+		"joined, with BOMs":   "\uFEFF" + listYAML(nodeYAML) + "\uFEFF" + listYAML(podYAML),
 		"UTF-16 LE":           utf16(unicode.LittleEndian, crlf),
 		"UTF-16 BE":           utf16(unicode.BigEndian, listJSON),
 		"kinds of no use":     listYAML(nodeYAML, podYAML, "kind: Secret", "apiVersion: longhorn.io/v1beta2\nkind: Node\nspec: 3"),

@@ -59,7 +59,7 @@ func readDocuments(text io.Reader, sink objectSink) error {
 	}
 }
 
-// document is one object or one list. A list's items go to the sink as they are read.
+// document is one object or one list. A list's items go to the sink as they are read; apimachinery decodes only whole lists.
 type document struct {
 	sink objectSink
 	// fields holds everything but the items.

@@ -22,7 +22,8 @@ var (
 	yamlAnchor    = regexp.MustCompile(`[-:,\[]\s*&[\w-]+(\s|$)`)
 )
 
-// readYAML splits a stream into documents, numbered from the given number on.
+// readYAML splits a stream into documents, numbered from the given number on. apimachinery's YAMLReader would hold
+// a whole list in memory, lose the line numbers, and miss the joins that `kubectl get -o yaml >> file` leaves.
 func readYAML(text *bufio.Reader, number int, sink objectSink) error {
 	doc := newYAMLDocument(sink, 0)
 	for lines := 0; ; lines++ {
@@ -30,7 +31,7 @@ func readYAML(text *bufio.Reader, number int, sink objectSink) error {
 		if readErr != nil && !errors.Is(readErr, io.EOF) {
 			return readErr
 		}
-		line = bytes.TrimPrefix(line, []byte("\uFEFF"))
+		line = bytes.TrimPrefix(line, []byte("\uFEFF")) // of a file that was joined to the one before
 		var err error
 		if doc.endsBefore(line) {
 			if err = doc.close(); err == nil {
@@ -76,7 +77,7 @@ func newYAMLDocument(sink objectSink, linesBefore int) *yamlDocument {
 	return &yamlDocument{document: document{sink: sink}, keys: map[string]bool{}, itemIndent: -1, linesBefore: linesBefore}
 }
 
-// endsBefore takes a repeated key for a new document too: that is what `kubectl get -o yaml >> file` leaves.
+// endsBefore takes a repeated key for a new document too, as lists are appended with no separator.
 func (d *yamlDocument) endsBefore(line []byte) bool {
 	if len(line) == 0 || line[0] == ' ' {
 		return false
