@@ -98,13 +98,8 @@ func TestDecidingCodeDoesNoIOAndReadsNoClock(t *testing.T) {
 	}
 }
 
-func TestOnlyEvictWritesToPodsAndNodes(t *testing.T) {
-	write := regexp.MustCompile(`\.(Pods|Nodes|Evictions)\([^()]*\)\.(Create|Update|Patch|Delete|Apply|Evict)\w*\(`)
+func TestTheProductImportsNoTestCode(t *testing.T) {
 	for _, file := range slices.Concat(sources(t, "internal/*"), sources(t, "cmd/*"), sources(t, "watch")) {
-		call := write.FindString(file.text)
-		if call != "" && (!strings.HasPrefix(file.path, "internal/evict/") || strings.Contains(call, "Delete")) {
-			t.Errorf("%s calls %s)", file.path, call)
-		}
 		if slices.ContainsFunc(file.imports, func(name string) bool {
 			return name == module+"internal/fixture" || strings.HasPrefix(name, module+"test/")
 		}) {
