@@ -38,8 +38,8 @@ func TestChartDefaultsMatchTheBase(t *testing.T) {
 	if diff := cmp.Diff(base.policy(t), chart.policy(t)); diff != "" {
 		t.Errorf("policy (-base +chart):\n%s", diff)
 	}
-	if diff := cmp.Diff(without(base.rights(t), readMetrics), chart.rights(t)); diff != "" {
-		t.Errorf("rights (-base +chart):\n%s", diff)
+	if diff := cmp.Diff(without(base.permissions(t), readMetrics), chart.permissions(t)); diff != "" {
+		t.Errorf("permissions (-base +chart):\n%s", diff)
 	}
 	container := func(m manifests) corev1.Container {
 		c := m.pod(t).Spec.Containers[0]
@@ -51,8 +51,8 @@ func TestChartDefaultsMatchTheBase(t *testing.T) {
 	}
 }
 
-func TestRightsFollowThePolicy(t *testing.T) {
-	defaults := render(t, "").rights(t)
+func TestPermissionsFollowThePolicy(t *testing.T) {
+	defaults := render(t, "").permissions(t)
 	for name, test := range map[string]struct {
 		policy string
 		want   []string
@@ -71,9 +71,9 @@ func TestRightsFollowThePolicy(t *testing.T) {
 		"supplied by the user": {`null`, nil},
 	} {
 		t.Run(name, func(t *testing.T) {
-			added := without(render(t, "deschedulerPolicy: "+test.policy).rights(t), defaults)
+			added := without(render(t, "deschedulerPolicy: "+test.policy).permissions(t), defaults)
 			if diff := cmp.Diff(test.want, added); diff != "" {
-				t.Errorf("added rights (-want +got):\n%s", diff)
+				t.Errorf("added permissions (-want +got):\n%s", diff)
 			}
 		})
 	}
@@ -130,8 +130,8 @@ func TestMigratedValues(t *testing.T) {
 	if !slices.Contains(container.Env, corev1.EnvVar{Name: "GOMEMLIMIT", Value: "800MiB"}) {
 		t.Errorf("GOMEMLIMIT does not follow a limit of 1Gi: %v", container.Env)
 	}
-	if right := "kube-system coordination.k8s.io/leases/descheduler update"; !slices.Contains(m.rights(t), right) {
-		t.Errorf("the right %q is missing", right)
+	if permission := "kube-system coordination.k8s.io/leases/descheduler update"; !slices.Contains(m.permissions(t), permission) {
+		t.Errorf("the permission %q is missing", permission)
 	}
 	if spec := only[policyv1.PodDisruptionBudget](t, m, "PodDisruptionBudget").Spec; spec.MinAvailable.IntValue() != 1 || spec.MaxUnavailable != nil {
 		t.Errorf("the PDB is %v, want only minAvailable 1", spec)

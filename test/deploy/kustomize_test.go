@@ -18,9 +18,9 @@ func kustomize(t *testing.T, dir string) manifests {
 
 func TestBaseMayWriteOnlyWhatItMust(t *testing.T) {
 	var writes []string
-	for _, right := range kustomize(t, baseDir).rights(t) {
-		if verb := strings.Fields(right)[2]; verb != "get" && verb != "list" && verb != "watch" {
-			writes = append(writes, right)
+	for _, permission := range kustomize(t, baseDir).permissions(t) {
+		if verb := strings.Fields(permission)[2]; verb != "get" && verb != "list" && verb != "watch" {
+			writes = append(writes, permission)
 		}
 	}
 	want := []string{
@@ -33,7 +33,7 @@ func TestBaseMayWriteOnlyWhatItMust(t *testing.T) {
 		"reseat coordination.k8s.io/leases/reseat update",
 	}
 	if diff := cmp.Diff(want, writes); diff != "" {
-		t.Errorf("rights to write (-want +got):\n%s", diff)
+		t.Errorf("permissions to write (-want +got):\n%s", diff)
 	}
 }
 
@@ -42,8 +42,8 @@ func TestConsolidationComponentAddsOneRight(t *testing.T) {
 	dir := filepath.Dir(overlay)
 	must(t, os.CopyFS(filepath.Join(dir, "deploy"), os.DirFS("../../deploy")))
 
-	added := without(kustomize(t, dir).rights(t), kustomize(t, baseDir).rights(t))
+	added := without(kustomize(t, dir).permissions(t), kustomize(t, baseDir).permissions(t))
 	if diff := cmp.Diff([]string{patchNodes}, added); diff != "" {
-		t.Errorf("added rights (-want +got):\n%s", diff)
+		t.Errorf("added permissions (-want +got):\n%s", diff)
 	}
 }

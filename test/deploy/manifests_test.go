@@ -103,22 +103,22 @@ func parseYAML(t *testing.T, text string) map[string]any {
 	return value
 }
 
-// rights lists each right as "namespace group/resource[/name] verb", sorted. The namespace of a ClusterRole is *.
-func (m manifests) rights(t *testing.T) []string {
+// permissions lists each permission as "namespace group/resource[/name] verb", sorted. The namespace of a ClusterRole is *.
+func (m manifests) permissions(t *testing.T) []string {
 	t.Helper()
-	var rights []string
+	var permissions []string
 	for _, role := range all[rbacv1.ClusterRole](t, m, "ClusterRole") {
-		rights = append(rights, flatten("*", role.Rules)...)
+		permissions = append(permissions, flatten("*", role.Rules)...)
 	}
 	for _, role := range all[rbacv1.Role](t, m, "Role") {
-		rights = append(rights, flatten(role.Namespace, role.Rules)...)
+		permissions = append(permissions, flatten(role.Namespace, role.Rules)...)
 	}
-	slices.Sort(rights)
-	return rights
+	slices.Sort(permissions)
+	return permissions
 }
 
 func flatten(namespace string, rules []rbacv1.PolicyRule) []string {
-	var rights []string
+	var permissions []string
 	for _, rule := range rules {
 		for _, resource := range rule.Resources {
 			object := strings.Join(rule.APIGroups, ",") + "/" + resource
@@ -126,18 +126,18 @@ func flatten(namespace string, rules []rbacv1.PolicyRule) []string {
 				object += "/" + strings.Join(rule.ResourceNames, ",")
 			}
 			for _, verb := range rule.Verbs {
-				rights = append(rights, namespace+" "+object+" "+verb)
+				permissions = append(permissions, namespace+" "+object+" "+verb)
 			}
 		}
 	}
-	return rights
+	return permissions
 }
 
-func without(rights, others []string) []string {
+func without(permissions, others []string) []string {
 	var rest []string
-	for _, right := range rights {
-		if !slices.Contains(others, right) {
-			rest = append(rest, right)
+	for _, permission := range permissions {
+		if !slices.Contains(others, permission) {
+			rest = append(rest, permission)
 		}
 	}
 	return rest

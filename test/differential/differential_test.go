@@ -39,19 +39,19 @@ func TestPlacementAgreesWithTheScheduler(t *testing.T) {
 	tally := &tally{unproven: slices.Concat(scorePlugins, slices.Sorted(maps.Keys(features)))}
 	seed := *firstSeed
 	for ; tally.pods < *minPods || (len(tally.unproven) > 0 && tally.pods < *minPods+extraPods && !t.Failed()); seed++ {
-		w := &world{
+		rc := &randomCluster{
 			dice: dice{rand.New(rand.NewPCG(seed, 0))}, t: t, client: c.Client, profile: profiles[seed%uint64(len(profiles))],
 			objects: slices.Clone(shared), owners: map[string]*metav1.OwnerReference{},
 		}
-		w.populate(c.Version)
+		rc.populate(c.Version)
 		// The pods' owners must exist before the scheduler starts.
 		pods := make([]*corev1.Pod, podsPerWorld)
 		for i := range pods {
-			pods[i] = w.newPod()
+			pods[i] = rc.newPod()
 		}
 		s := startScheduler(t, c)
 		for _, pod := range pods {
-			asked, answered := w.schedule(s, pod)
+			asked, answered := rc.schedule(s, pod)
 			tally.compare(t, seed, asked, answered)
 		}
 		s.Kill()
@@ -63,30 +63,30 @@ func TestPlacementAgreesWithTheScheduler(t *testing.T) {
 	}
 }
 
-// createShared makes what outlives a world.
+// createShared makes what outlives a random cluster.
 func createShared(t *testing.T, c *cluster.Cluster) []runtime.Object {
-	w := &world{t: t}
+	rc := &randomCluster{t: t}
 	for _, name := range namespaces {
-		add(w, c.Client.CoreV1().Namespaces(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{"team": teams[name]}}})
+		add(rc, c.Client.CoreV1().Namespaces(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{"team": teams[name]}}})
 	}
-	add(w, c.Client.NodeV1().RuntimeClasses(), &nodev1.RuntimeClass{
+	add(rc, c.Client.NodeV1().RuntimeClasses(), &nodev1.RuntimeClass{
 		ObjectMeta: metav1.ObjectMeta{Name: sandbox}, Handler: sandbox,
 		Overhead: &nodev1.Overhead{PodFixed: corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("750m"), corev1.ResourceMemory: resource.MustParse("900Mi")}},
 	})
-	return w.objects
+	return rc.objects
 }
 
 // schedule hands one pod to the scheduler. It stays if it is bound; otherwise it goes, or it might be bound later.
-func (w *world) schedule(s scheduler, pod *corev1.Pod) (sample, answer) {
-	pods, from := w.client.CoreV1().Pods(pod.Namespace), s.Len()
-	asked := sample{pod: create(w, pods, pod), objects: w.objects, config: w.profile.config}
-	answered := s.await(w.t, from, pod)
+func (rc *randomCluster) schedule(s scheduler, pod *corev1.Pod) (sample, answer) {
+	pods, from := rc.client.CoreV1().Pods(pod.Namespace), s.Len()
+	asked := sample{pod: create(rc, pods, pod), objects: rc.objects, config: rc.profile.config}
+	answered := s.await(rc.t, from, pod)
 	if answered.node == "" {
-		must(w.t, pods.Delete(w.t.Context(), pod.Name, metav1.DeleteOptions{}))
+		must(rc.t, pods.Delete(rc.t.Context(), pod.Name, metav1.DeleteOptions{}))
 	} else {
 		bound := asked.pod.DeepCopy()
 		bound.Spec.NodeName = answered.node
-		w.objects = append(w.objects, bound)
+		rc.objects = append(rc.objects, bound)
 	}
 	return asked, answered
 }

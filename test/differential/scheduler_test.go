@@ -54,7 +54,7 @@ profiles:
 // scheduler is a kube-scheduler that logs each plugin's score for each feasible node.
 type scheduler struct{ *cluster.Reseat }
 
-// startScheduler is called once the world is built. A scheduler fills its caches before it places a pod, and afterwards
+// startScheduler is called once the cluster is built. A scheduler fills its caches before it places a pod, and afterwards
 // only its own bindings change them, so it and the model see the same cluster.
 func startScheduler(t *testing.T, c *cluster.Cluster) scheduler {
 	binary, err := cluster.Binary("kube-scheduler")

@@ -67,7 +67,7 @@ func TestEvictionReplies(t *testing.T) {
 		{name: "closed PDB", prepare: func(t *testing.T, p *corev1.Pod) { budget(t, p, none) }, want: decision.BudgetClosed, says: "budget-"},
 		{name: "stale PDB", prepare: func(t *testing.T, p *corev1.Pod) { budget(t, p, nil) }, want: decision.BudgetClosed, retryAfter: 10 * time.Second},
 		{name: "two PDBs", prepare: func(t *testing.T, p *corev1.Pod) { budget(t, p, one); budget(t, p, one) }, want: decision.SeveralBudgets},
-		{name: "no right", client: nobody.Client, want: decision.Forbidden, says: "pods/eviction"},
+		{name: "no permission", client: nobody.Client, want: decision.Forbidden, says: "pods/eviction"},
 		{name: "lost reply", client: proxy.Client, want: decision.Unsure, evicted: true},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -155,7 +155,7 @@ func TestTaintKeepsOthersAndItsOrder(t *testing.T) {
 	}
 	evict.New(account(t, allow("", "nodes", "get")).Client, replies).Taint(ctx, node.Name, true)
 	if got := receive(t, replies); got.Result != decision.Forbidden {
-		t.Errorf("without the right to patch: %+v", got)
+		t.Errorf("without the permission to patch: %+v", got)
 	}
 }
 

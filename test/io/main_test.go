@@ -83,7 +83,7 @@ func allow(group, resources, verbs string) rbacv1.PolicyRule {
 	return rbacv1.PolicyRule{APIGroups: []string{group}, Resources: strings.Fields(resources), Verbs: strings.Fields(verbs)}
 }
 
-// account returns an identity with only these rights, once they hold.
+// account returns an identity with only these permissions, once they hold.
 func account(t *testing.T, rules ...rbacv1.PolicyRule) testcluster.Access {
 	t.Helper()
 	ctx, name := t.Context(), namespace(t)

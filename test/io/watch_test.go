@@ -158,7 +158,7 @@ func TestPolicyConfigMap(t *testing.T) {
 	next(" paused=true missing=true err=false")
 }
 
-func TestPolicyConfigMapRights(t *testing.T) {
+func TestPolicyConfigMapPermissions(t *testing.T) {
 	byName := allow("", "configmaps", "list watch")
 	byName.ResourceNames = []string{"policy"}
 	client := account(t, byName).Client
