@@ -19,7 +19,7 @@ import (
 
 var (
 	binary       string
-	stage        scenario.Stage
+	env          scenario.Environment
 	installation *scenario.Installation
 )
 
@@ -39,11 +39,11 @@ func withCluster(m *testing.M) (code int, err error) {
 		return 0, err
 	}
 	defer remove()
-	if stage.Cluster, err = cluster.Start(ctx, cluster.Options{NodeGracePeriod: 10 * time.Minute}); err != nil {
+	if env.Cluster, err = cluster.Start(ctx, cluster.Options{NodeGracePeriod: 10 * time.Minute}); err != nil {
 		return 0, err
 	}
-	defer func() { err = errors.Join(err, stage.Stop()) }()
-	if installation, err = stage.Install(ctx); err != nil {
+	defer func() { err = errors.Join(err, env.Stop()) }()
+	if installation, err = env.Install(ctx); err != nil {
 		return 0, err
 	}
 	return m.Run(), nil
@@ -54,11 +54,11 @@ func begin(t *testing.T, policy string, nodes ...cluster.Node) context.Context {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
 	t.Cleanup(cancel)
-	must(t, stage.Reset(ctx))
+	must(t, env.Reset(ctx))
 	must(t, installation.Forget(ctx))
 	must(t, installation.SetPolicy(ctx, policy))
 	for _, node := range nodes {
-		must(t, stage.AddNode(ctx, node))
+		must(t, env.AddNode(ctx, node))
 	}
 	return ctx
 }
@@ -86,7 +86,7 @@ func must(t *testing.T, err error) {
 func ask[T any](ctx context.Context, kubeconfig, stdin string, args ...string) (document T, err error) {
 	cmd := exec.CommandContext(ctx, binary, append(args, "-o", "json")...)
 	var stderr strings.Builder
-	cmd.Env, cmd.Stdin, cmd.Stderr = append(stage.Environ(), "KUBECONFIG="+kubeconfig), strings.NewReader(stdin), &stderr
+	cmd.Env, cmd.Stdin, cmd.Stderr = append(env.Environ(), "KUBECONFIG="+kubeconfig), strings.NewReader(stdin), &stderr
 	out, err := cmd.Output()
 	if err != nil {
 		return document, fmt.Errorf("reseat %s: %w: %s", strings.Join(args, " "), err, &stderr)

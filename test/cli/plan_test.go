@@ -16,6 +16,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/reseat/reseat/internal/decision"
+	"github.com/reseat/reseat/internal/fixture"
 	"github.com/reseat/reseat/internal/report"
 	"github.com/reseat/reseat/test/cluster"
 	"github.com/reseat/reseat/test/scenario"
@@ -34,15 +35,15 @@ profiles:
 
 func TestTheControllerEvictsWhatWasPlanned(t *testing.T) {
 	ctx := begin(t, policy, cluster.Node{Name: "a"}, cluster.Node{Name: "b"}, cluster.Node{Name: "c"})
-	must(t, stage.Create(ctx, scenario.DaemonSet("agent")))
-	must(t, stage.Place(ctx, "web", []string{"b", "b"}))
-	must(t, stage.Place(ctx, "lone", []string{"a"}, scenario.RequireNodes(corev1.LabelHostname, "a", "b")))
-	must(t, stage.Place(ctx, "cache", []string{"a"}, scenario.Volume("scratch", corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}})))
-	_, err := stage.AwaitReady(ctx, "agent", 3)
+	must(t, env.Create(ctx, scenario.DaemonSet("agent")))
+	must(t, env.Place(ctx, "web", []string{"b", "b"}))
+	must(t, env.Place(ctx, "lone", []string{"a"}, fixture.Requires(corev1.LabelHostname, "a", "b")))
+	must(t, env.Place(ctx, "cache", []string{"a"}, fixture.Scratch))
+	_, err := env.AwaitReady(ctx, "agent", 3)
 	must(t, err)
-	must(t, stage.Taint(ctx, "a", "broken"))
+	must(t, env.Taint(ctx, "a", "broken"))
 
-	proxy, err := stage.StartProxy(stage.Access)
+	proxy, err := env.StartProxy(env.Access)
 	must(t, err)
 	defer proxy.Close()
 	plan, err := ask[report.Plan](ctx, proxy.Kubeconfig, "", "plan")
@@ -63,7 +64,7 @@ func TestTheControllerEvictsWhatWasPlanned(t *testing.T) {
 	}
 
 	for _, format := range []string{"yaml", "json"} {
-		dump, err := stage.Kubectl(ctx, "get", dumpKinds, "--all-namespaces", "-o", format)
+		dump, err := env.Kubectl(ctx, "get", dumpKinds, "--all-namespaces", "-o", format)
 		must(t, err)
 		dumped, err := ask[report.Plan](ctx, filepath.Join(t.TempDir(), "absent"), dump, "plan", "-f", "-")
 		must(t, err)
@@ -74,8 +75,8 @@ func TestTheControllerEvictsWhatWasPlanned(t *testing.T) {
 	}
 
 	controller := startController(t)
-	must(t, stage.AwaitLayout(ctx, "lone", scenario.Layout{"b": 1}))
-	must(t, stage.AwaitLayout(ctx, "web", scenario.Layout{"b": 1, "c": 1}))
+	must(t, env.AwaitLayout(ctx, "lone", scenario.Layout{"b": 1}))
+	must(t, env.AwaitLayout(ctx, "web", scenario.Layout{"b": 1, "c": 1}))
 	_, err = controller.WaitFor(ctx, cluster.Message("Pod not evicted", "pod", plan.Held[0].Pod, "check", string(plan.Held[0].Objection.Check)))
 	must(t, err)
 	must(t, controller.Stop(ctx))
@@ -91,13 +92,13 @@ func TestTheControllerEvictsWhatWasPlanned(t *testing.T) {
 func TestExplainReadsABackOffFromTheLedger(t *testing.T) {
 	ctx := begin(t, policy+"safety: {replacementTimeout: 2s}", cluster.Node{Name: "a"}, cluster.Node{Name: "b"})
 	// No scheduler has this name, so the first replacement finds no node.
-	must(t, stage.Place(ctx, "web", []string{"a", "a"}, func(template *corev1.PodTemplateSpec) { template.Spec.SchedulerName = "absent" }))
-	must(t, stage.Taint(ctx, "a", "broken"))
+	must(t, env.Place(ctx, "web", []string{"a", "a"}, fixture.Scheduler("absent")))
+	must(t, env.Taint(ctx, "a", "broken"))
 	controller := startController(t)
 	_, err := controller.WaitFor(ctx, cluster.Message("Evicted pod"))
 	must(t, err)
 	backsOff := func(ctx context.Context, flags ...string) error {
-		pods, err := stage.Pods(ctx, "web")
+		pods, err := env.Pods(ctx, "web")
 		if err != nil {
 			return err
 		}
@@ -105,7 +106,7 @@ func TestExplainReadsABackOffFromTheLedger(t *testing.T) {
 		if left < 0 {
 			return fmt.Errorf("no replica is left on a: %v", scenario.LayoutOf(pods))
 		}
-		e, err := ask[report.PodExplanation](ctx, stage.Kubeconfig, "", append([]string{"explain", "pod", pods[left].Name}, flags...)...)
+		e, err := ask[report.PodExplanation](ctx, env.Kubeconfig, "", append([]string{"explain", "pod", pods[left].Name}, flags...)...)
 		if o := e.Objection; err == nil && (o == nil || o.Check != decision.CheckBackoff || !strings.Contains(o.Reason, "found no node") || !o.UntilTime.After(e.At)) {
 			return fmt.Errorf("no back-off in: %s", e.Summary)
 		}
@@ -119,7 +120,7 @@ func TestExplainReadsABackOffFromTheLedger(t *testing.T) {
 
 func TestThePolicyIsFoundWithFewRights(t *testing.T) {
 	ctx := begin(t, policy, cluster.Node{Name: "a"})
-	must(t, stage.Apply(ctx, `
+	must(t, env.Apply(ctx, `
 {apiVersion: v1, kind: ServiceAccount, metadata: {name: viewer, namespace: default}}
 ---
 {apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: viewer}, rules: [
@@ -130,7 +131,7 @@ func TestThePolicyIsFoundWithFewRights(t *testing.T) {
 {apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: viewer},
   roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: viewer}, subjects: [{kind: ServiceAccount, name: viewer, namespace: default}]}
 `))
-	viewer, err := stage.ServiceAccount(ctx, "default", "viewer")
+	viewer, err := env.ServiceAccount(ctx, "default", "viewer")
 	must(t, err)
 	var plan report.Plan
 	must(t, cluster.Until(ctx, func(ctx context.Context) (err error) { // until the role is in force
@@ -159,12 +160,12 @@ profiles:
     args: {thresholds: {MetricResource: 20}, targetThresholds: {MetricResource: 70}, metricsUtilization: {source: Prometheus, prometheus: {query: load}}}
   plugins: {balance: {enabled: [LowNodeUtilization]}}
 `, cluster.Node{Name: "a"})
-	plan, err := ask[report.Plan](ctx, stage.Kubeconfig, "", "plan")
+	plan, err := ask[report.Plan](ctx, env.Kubeconfig, "", "plan")
 	must(t, err)
 	if queries.Load() != 0 || !strings.Contains(strings.Join(plan.Warnings, "\n"), "pass --configmap reseat/reseat-policy") {
 		t.Errorf("a policy that was found made %d queries, with the warnings %q", queries.Load(), plan.Warnings)
 	}
-	plan, err = ask[report.Plan](ctx, stage.Kubeconfig, "", "plan", "--configmap", "reseat/reseat-policy")
+	plan, err = ask[report.Plan](ctx, env.Kubeconfig, "", "plan", "--configmap", "reseat/reseat-policy")
 	must(t, err)
 	if queries.Load() != 1 {
 		t.Errorf("a named policy made %d queries, with the warnings %q", queries.Load(), plan.Warnings)

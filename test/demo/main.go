@@ -57,7 +57,7 @@ func run(ctx context.Context, binary string, stay bool) (err error) {
 		}
 	}()
 
-	d := &demo{Stage: scenario.Stage{Cluster: c}, binary: binary}
+	d := &demo{Environment: scenario.Environment{Cluster: c}, binary: binary}
 	if err := d.setUp(ctx); err != nil {
 		return err
 	}

@@ -21,7 +21,7 @@ const (
 )
 
 type demo struct {
-	scenario.Stage
+	scenario.Environment
 	binary string
 	reseat *cluster.Reseat
 }

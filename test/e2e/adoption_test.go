@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/reseat/reseat/internal/fixture"
 	"github.com/reseat/reseat/test/cluster"
 	"github.com/reseat/reseat/test/scenario"
 )
@@ -16,47 +17,47 @@ import (
 func TestDescribeShowsWhyPodsWentOrStayed(t *testing.T) {
 	s := begin(t, steady, "a", "b")
 	// The finalizer keeps the evicted pod there to be described.
-	evicted := s.place("web", layout{"a": 1}, func(pod *corev1.PodTemplateSpec) { pod.Finalizers = []string{"example.com/keep"} })["a"][0]
-	held := s.place("cache", layout{"a": 1}, scratchVolume)["a"][0]
+	evicted := s.Place("web", layout{"a": 1}, func(pod *corev1.Pod) { pod.Finalizers = []string{"example.com/keep"} })["a"][0]
+	held := s.Place("cache", layout{"a": 1}, fixture.Scratch)["a"][0]
 	r := s.start(onTaints)
 
-	s.taint("a")
-	r.await("Pod replaced", "pod", evicted)
-	s.awaitOutput([]string{"describe", "pod", bare(evicted)}, taints, "reseat", "has the taint "+maintenance)
-	s.awaitOutput([]string{"describe", "pod", bare(held)}, "NotEvicted", "reseat", "PodsWithLocalStorage")
-	r.wantEvicted(evicted)
+	s.Taint("a")
+	r.Await("Pod replaced", "pod", evicted)
+	s.awaitOutput([]string{"describe", "pod", scenario.Bare(evicted)}, taints, "reseat", "has the taint "+maintenance)
+	s.awaitOutput([]string{"describe", "pod", scenario.Bare(held)}, "NotEvicted", "reseat", "PodsWithLocalStorage")
+	r.WantEvicted(evicted)
 }
 
 func TestSeriesOfADeletedNodeGoAway(t *testing.T) {
 	const evictions = "descheduler_pods_evicted_total"
 	s := begin(t, steady, "a", "b", "c")
-	s.place("web", layout{"a": 1, "b": 1})
-	s.taint("a")
-	s.taint("b")
+	s.Place("web", layout{"a": 1, "b": 1})
+	s.Taint("a")
+	s.Taint("b")
 	r := s.start(onTaints)
-	r.awaitMetric(1, evictions, `node="a"`, `result="success"`, `strategy="`+taints+`"`, `namespace="default"`)
-	r.awaitMetric(1, evictions, `node="b"`)
+	r.AwaitMetric(1, evictions, `node="a"`, `result="success"`, `strategy="`+taints+`"`, `namespace="default"`)
+	r.AwaitMetric(1, evictions, `node="b"`)
 
-	s.must(s.Client.CoreV1().Nodes().Delete(s.ctx, "a", metav1.DeleteOptions{}))
-	r.awaitMetric(0, evictions, `node="a"`)
-	r.awaitMetric(1, evictions, `node="b"`)
+	s.Must(s.Client.CoreV1().Nodes().Delete(s.Ctx, "a", metav1.DeleteOptions{}))
+	r.AwaitMetric(0, evictions, `node="a"`)
+	r.AwaitMetric(1, evictions, `node="b"`)
 }
 
 func TestChartInstallsAndEvicts(t *testing.T) {
 	s := begin(t, steady, "a", "b")
-	pods := s.place("web", layout{"a": 1, "b": 1})
+	pods := s.Place("web", layout{"a": 1, "b": 1})
 	root, err := scenario.Root()
-	s.must(err)
-	_, err = s.Helm(s.ctx, "upgrade", "--install", "charted", filepath.Join(root, "deploy", "chart"), "--namespace=charted", "--create-namespace")
-	s.must(err)
-	s.installed, err = s.TakeOver(s.ctx, "charted", "charted-reseat")
-	s.must(err)
+	s.Must(err)
+	_, err = s.Helm(s.Ctx, "upgrade", "--install", "charted", filepath.Join(root, "deploy", "chart"), "--namespace=charted", "--create-namespace")
+	s.Must(err)
+	s.Installation, err = s.TakeOver(s.Ctx, "charted", "charted-reseat")
+	s.Must(err)
 
 	r := s.launch()
-	r.await("Evaluated", "trigger", "Startup")
-	s.taint("a")
-	r.await("Pod replaced", "pod", pods["a"][0], "strategy", taints, "node", "b")
-	s.must(r.Stop(s.ctx))
+	r.Await("Evaluated", "trigger", "Startup")
+	s.Taint("a")
+	r.Await("Pod replaced", "pod", pods["a"][0], "strategy", taints, "node", "b")
+	s.Must(r.Stop(s.Ctx))
 	for _, line := range r.Lines(func(line cluster.LogLine) bool { return line.Field("level") != "info" }) {
 		if line.Field("msg") != "Ledger not found" { // as on every first start
 			t.Errorf("a default installation complains: %s", line.Text)
@@ -64,8 +65,8 @@ func TestChartInstallsAndEvicts(t *testing.T) {
 	}
 }
 
-// upstreamRights is what the manifests of kubernetes-sigs/descheduler grant.
-const upstreamRights = `
+// upstreamPermissions is what the manifests of kubernetes-sigs/descheduler grant.
+const upstreamPermissions = `
 apiVersion: v1
 kind: ServiceAccount
 metadata: {name: descheduler-sa, namespace: kube-system}
@@ -89,26 +90,25 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: deschedu
 subjects: [{kind: ServiceAccount, name: descheduler-sa, namespace: kube-system}]
 `
 
-func TestUpstreamRightsAndFlagsSuffice(t *testing.T) {
+func TestUpstreamPermissionsAndFlagsSuffice(t *testing.T) {
 	s := begin(t, steady, "a", "b")
-	s.must(s.Apply(s.ctx, upstreamRights))
-	account, err := s.ServiceAccount(s.ctx, metav1.NamespaceSystem, "descheduler-sa")
-	s.must(err)
-	pods := s.place("web", layout{"a": 3})
-	lowest, err := s.WatchReady(s.ctx, "web")
-	s.must(err)
+	s.Must(s.Apply(s.Ctx, upstreamPermissions))
+	account, err := s.ServiceAccount(s.Ctx, metav1.NamespaceSystem, "descheduler-sa")
+	s.Must(err)
+	pods := s.Place("web", layout{"a": 3})
+	lowest, err := s.WatchReady(s.Ctx, "web")
+	s.Must(err)
 
-	r := s.launchAs(account, s.StartReseat, cluster.ReseatOptions{Binary: binary, Args: []string{
-		"--policy-config-file=" + s.policyFile(onTaints.String()), "--descheduling-interval=5m", "--v=3", "--leader-elect=true",
-	}})
-	r.await("Evaluated", "trigger", "Startup")
-	s.taint("a")
-	r.awaitCount(3, "Pod replaced", "node", "b")
-	r.wantEvicted(pods["a"]...)
+	r := s.launchAs(account, scenario.Binary(),
+		"--policy-config-file="+s.policyFile(onTaints.String()), "--descheduling-interval=5m", "--v=3", "--leader-elect=true")
+	r.Await("Evaluated", "trigger", "Startup")
+	s.Taint("a")
+	r.AwaitCount(3, "Pod replaced", "node", "b")
+	r.WantEvicted(pods["a"]...)
 	if got := lowest(); got != 2 {
 		t.Errorf("%d replicas were Ready at the least, want 2", got)
 	}
-	s.must(r.Stop(s.ctx))
+	s.Must(r.Stop(s.Ctx))
 
 	missing := []string{"csinodes", "deployments", "persistentvolumes", "replicasets", "replicationcontrollers", "services", "statefulsets", "storageclasses"}
 	warnings := r.Lines(cluster.Message("Missing permission"))
@@ -117,5 +117,5 @@ func TestUpstreamRightsAndFlagsSuffice(t *testing.T) {
 			t.Errorf("no warning names %s", resource)
 		}
 	}
-	r.wantCount(len(missing), "Missing permission")
+	r.WantCount(len(missing), "Missing permission")
 }

@@ -12,25 +12,25 @@ import (
 
 func TestReplicasMoveOneAtATime(t *testing.T) {
 	s := begin(t, steady, "a", "b")
-	pods := s.place("web", layout{"a": 4})
-	lowest, err := s.WatchReady(s.ctx, "web")
-	s.must(err)
+	pods := s.Place("web", layout{"a": 4})
+	lowest, err := s.WatchReady(s.Ctx, "web")
+	s.Must(err)
 	r := s.start(onTaints)
 
-	s.taint("a")
-	r.awaitCount(4, "Pod replaced", "node", "b", "ready", "true")
-	r.wantEvicted(pods["a"]...)
+	s.Taint("a")
+	r.AwaitCount(4, "Pod replaced", "node", "b", "ready", "true")
+	r.WantEvicted(pods["a"]...)
 	if got := lowest(); got != 3 {
 		t.Errorf("%d replicas were Ready at the least, want 3", got)
 	}
 }
 
 // budget creates a PDB for web, and waits for its status.
-func (s *scene) budget(name string, minAvailable int32) {
-	s.t.Helper()
-	s.must(s.Create(s.ctx, scenario.PDB(name, "web", minAvailable)))
-	s.until(func() error {
-		pdb, err := s.Client.PolicyV1().PodDisruptionBudgets(scenario.Namespace).Get(s.ctx, name, metav1.GetOptions{})
+func (s *environment) budget(name string, minAvailable int32) {
+	s.T.Helper()
+	s.Must(s.Create(s.Ctx, scenario.PDB(name, "web", minAvailable)))
+	s.Until(func() error {
+		pdb, err := s.Client.PolicyV1().PodDisruptionBudgets(scenario.Namespace).Get(s.Ctx, name, metav1.GetOptions{})
 		if err == nil && pdb.Status.CurrentHealthy == 0 {
 			err = fmt.Errorf("PDB %s has counted no pod", name)
 		}
@@ -40,40 +40,40 @@ func (s *scene) budget(name string, minAvailable int32) {
 
 func TestEvictionFollowsWhenABudgetOpens(t *testing.T) {
 	s := begin(t, steady, "a", "b")
-	pod := s.place("web", layout{"a": 1, "b": 1})["a"][0]
+	pod := s.Place("web", layout{"a": 1, "b": 1})["a"][0]
 	s.budget("quorum", 2)
 	r := s.start(onTaints)
 
-	s.taint("a")
-	r.wantWords(r.await("Pod not evicted", "pod", pod, "check", "pdb"), "reason", "quorum")
+	s.Taint("a")
+	r.WantWords(r.Await("Pod not evicted", "pod", pod, "check", "pdb"), "reason", "quorum")
 	// With no timer set, only the change to the PDB can bring the eviction about.
-	r.awaitMetric(1, "reseat_waiting_keys")
-	r.awaitMetric(0, "reseat_timers")
-	r.wantEvicted()
+	r.AwaitMetric(1, "reseat_waiting_keys")
+	r.AwaitMetric(0, "reseat_timers")
+	r.WantEvicted()
 
 	_, err := s.Client.PolicyV1().PodDisruptionBudgets(scenario.Namespace).
-		Patch(s.ctx, "quorum", types.MergePatchType, []byte(`{"spec":{"minAvailable":1}}`), metav1.PatchOptions{})
-	s.must(err)
-	s.awaitLayout("web", layout{"b": 2})
-	r.wantEvicted(pod)
+		Patch(s.Ctx, "quorum", types.MergePatchType, []byte(`{"spec":{"minAvailable":1}}`), metav1.PatchOptions{})
+	s.Must(err)
+	s.AwaitLayout("web", layout{"b": 2})
+	r.WantEvicted(pod)
 }
 
 func TestTwoBudgetsAreReportedOnce(t *testing.T) {
 	s := begin(t, steady, "a", "b")
-	pod := s.place("web", layout{"a": 1, "b": 1})["a"][0]
+	pod := s.Place("web", layout{"a": 1, "b": 1})["a"][0]
 	s.budget("first", 1)
 	s.budget("second", 1)
 	r := s.start(onTaints)
 
-	s.taint("a")
-	r.wantWords(r.await("Pod not evicted", "pod", pod, "check", "pdb"), "reason", "first", "second")
-	from := r.await("Evaluated", "target", "Node/a").Index + 1
-	s.must(s.Taint(s.ctx, "a", "example.com/another"))
-	r.awaitFrom(from, "Evaluated", "target", "Node/a")
-	r.wantCount(1, "Pod not evicted")
-	r.wantEvicted()
+	s.Taint("a")
+	r.WantWords(r.Await("Pod not evicted", "pod", pod, "check", "pdb"), "reason", "first", "second")
+	from := r.Await("Evaluated", "target", "Node/a").Index + 1
+	s.Must(s.Environment.Taint(s.Ctx, "a", "example.com/another"))
+	r.AwaitFrom(from, "Evaluated", "target", "Node/a")
+	r.WantCount(1, "Pod not evicted")
+	r.WantEvicted()
 
-	s.must(s.Client.PolicyV1().PodDisruptionBudgets(scenario.Namespace).Delete(s.ctx, "second", metav1.DeleteOptions{}))
-	s.awaitLayout("web", layout{"b": 2})
-	r.wantCount(1, "Evicted pod", "pod", pod)
+	s.Must(s.Client.PolicyV1().PodDisruptionBudgets(scenario.Namespace).Delete(s.Ctx, "second", metav1.DeleteOptions{}))
+	s.AwaitLayout("web", layout{"b": 2})
+	r.WantCount(1, "Evicted pod", "pod", pod)
 }

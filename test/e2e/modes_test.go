@@ -9,59 +9,59 @@ import (
 
 func TestDryRunReportsOnceAndWritesNothing(t *testing.T) {
 	s := begin(t, steady, "a", "b", "c")
-	web := s.place("web", layout{"a": 3})
-	sentinel := s.place("sentinel", layout{"c": 1})
+	web := s.Place("web", layout{"a": 3})
+	sentinel := s.Place("sentinel", layout{"c": 1})
 	r := s.start(onTaints, "--dry-run")
 
-	s.taint("a")
-	r.awaitCount(3, "Pod replaced", "dryRun", "true")
+	s.Taint("a")
+	r.AwaitCount(3, "Pod replaced", "dryRun", "true")
 	// The pods are still there, and this has their node evaluated again.
 	from := r.Len()
-	s.must(s.Taint(s.ctx, "a", "example.com/another"))
-	r.awaitFrom(from, "Evaluated", "target", "Node/a")
-	s.taint("c")
-	r.await("Evicted pod", "pod", sentinel["c"][0], "dryRun", "true")
-	s.must(r.Stop(s.ctx))
+	s.Must(s.Environment.Taint(s.Ctx, "a", "example.com/another"))
+	r.AwaitFrom(from, "Evaluated", "target", "Node/a")
+	s.Taint("c")
+	r.Await("Evicted pod", "pod", sentinel["c"][0], "dryRun", "true")
+	s.Must(r.Stop(s.Ctx))
 
 	for _, pod := range web["a"] {
-		r.wantCount(1, "Evicted pod", "pod", pod, "dryRun", "true")
+		r.WantCount(1, "Evicted pod", "pod", pod, "dryRun", "true")
 	}
-	for _, write := range r.proxy.Requests(func(request cluster.Request) bool { return request.Method != http.MethodGet }) {
+	for _, write := range r.Proxy.Requests(func(request cluster.Request) bool { return request.Method != http.MethodGet }) {
 		t.Errorf("a dry run sent %s %s", write.Method, write.Path)
 	}
-	s.awaitLayout("web", layout{"a": 3})
+	s.AwaitLayout("web", layout{"a": 3})
 }
 
 func TestSafetyMode(t *testing.T) {
 	s := begin(t, steady, "a", "b")
-	pod := s.place("web", layout{"a": 1, "b": 1})["a"][0]
+	pod := s.Place("web", layout{"a": 1, "b": 1})["a"][0]
 	r := s.start(policy{strategy: taints, top: "safety: {mode: Paused}"})
 
-	s.taint("a")
-	r.await("Pod not evicted", "pod", pod, "check", "paused")
-	r.setPolicy(policy{strategy: taints, top: "safety: {mode: DryRun}"})
-	r.await("Evicted pod", "pod", pod, "dryRun", "true")
-	r.wantEvicted()
+	s.Taint("a")
+	r.Await("Pod not evicted", "pod", pod, "check", "paused")
+	r.SetPolicy(policy{strategy: taints, top: "safety: {mode: DryRun}"}.String())
+	r.Await("Evicted pod", "pod", pod, "dryRun", "true")
+	r.WantEvicted()
 
-	r.setPolicy(policy{strategy: taints, top: "safety: {mode: Enforce}"})
-	r.await("Evicted pod", "pod", pod, "dryRun", "")
-	s.awaitLayout("web", layout{"b": 2})
-	r.wantEvicted(pod)
+	r.SetPolicy(policy{strategy: taints, top: "safety: {mode: Enforce}"}.String())
+	r.Await("Evicted pod", "pod", pod, "dryRun", "")
+	s.AwaitLayout("web", layout{"b": 2})
+	r.WantEvicted(pod)
 }
 
 func TestPauseAnnotation(t *testing.T) {
 	s := begin(t, steady, "a", "b")
-	pod := s.place("web", layout{"a": 1, "b": 1})["a"][0]
+	pod := s.Place("web", layout{"a": 1, "b": 1})["a"][0]
 	r := s.start(onTaints)
 
 	s.patchPolicyConfigMap(`{"metadata":{"annotations":{"reseat/paused":"true"}}}`)
-	r.await("Paused")
-	s.taint("a")
-	r.await("Pod not evicted", "pod", pod, "check", "paused")
-	r.wantEvicted()
+	r.Await("Paused")
+	s.Taint("a")
+	r.Await("Pod not evicted", "pod", pod, "check", "paused")
+	r.WantEvicted()
 
 	s.patchPolicyConfigMap(`{"metadata":{"annotations":null}}`)
-	r.await("Resumed")
-	s.awaitLayout("web", layout{"b": 2})
-	r.wantEvicted(pod)
+	r.Await("Resumed")
+	s.AwaitLayout("web", layout{"b": 2})
+	r.WantEvicted(pod)
 }

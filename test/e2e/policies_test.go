@@ -56,9 +56,9 @@ profiles:
 `, p.evictor, p.strategy, p.args, point, noWaits, cmp.Or(p.unknownAfter, 30*time.Second), p.top)
 }
 
-func (s *scene) shippedPolicy() text {
-	s.t.Helper()
+func (s *environment) shippedPolicy() text {
+	s.T.Helper()
 	shipped, err := scenario.ShippedPolicy()
-	s.must(err)
+	s.Must(err)
 	return text(shipped)
 }

@@ -5,7 +5,6 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/reseat/reseat/test/cluster"
 	"github.com/reseat/reseat/test/scenario"
 )
 
@@ -19,66 +18,66 @@ var (
 
 func TestPolicyEditTakesEffect(t *testing.T) {
 	s := begin(t, steady, "a", "b")
-	pods := s.place("web", layout{"a": 1, "b": 1})
-	s.taint("a")
+	pods := s.Place("web", layout{"a": 1, "b": 1})
+	s.Taint("a")
 	r := s.start(sparing)
-	r.wantEvicted()
+	r.WantEvicted()
 
-	r.setPolicy(onTaints)
-	r.await("Evicted pod", "pod", pods["a"][0], "trigger", "PolicyChanged")
-	s.awaitLayout("web", layout{"b": 2})
+	r.SetPolicy(onTaints.String())
+	r.Await("Evicted pod", "pod", pods["a"][0], "trigger", "PolicyChanged")
+	s.AwaitLayout("web", layout{"b": 2})
 }
 
 func TestLastGoodPolicyIsKept(t *testing.T) {
 	for name, test := range map[string]struct {
-		spoil func(*scene)
+		spoil func(*environment)
 		words []string
 	}{
-		"bad edit": {func(s *scene) { s.setPolicy(malformed) }, []string{"line 7", "namespaces"}},
-		"deleted ConfigMap": {func(s *scene) {
-			s.must(s.Client.CoreV1().ConfigMaps(scenario.ReseatNamespace).Delete(s.ctx, scenario.PolicyConfigMap, metav1.DeleteOptions{}))
+		"bad edit": {func(s *environment) { s.SetPolicy(malformed) }, []string{"line 7", "namespaces"}},
+		"deleted ConfigMap": {func(s *environment) {
+			s.Must(s.Client.CoreV1().ConfigMaps(scenario.ReseatNamespace).Delete(s.Ctx, scenario.PolicyConfigMap, metav1.DeleteOptions{}))
 		}, []string{"does not exist"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := begin(t, steady, "a", "b")
-			pods := s.place("web", layout{"a": 1, "b": 1})
+			pods := s.Place("web", layout{"a": 1, "b": 1})
 			r := s.start(onTaints)
-			hash := r.await("Policy loaded").Field("hash")
+			hash := r.Await("Policy loaded").Field("hash")
 
 			test.spoil(s)
-			r.wantWords(r.await("Policy rejected", "keeping", hash), "error", test.words...)
+			r.WantWords(r.Await("Policy rejected", "keeping", hash), "error", test.words...)
 			s.awaitOutput([]string{"events", "--namespace", scenario.ReseatNamespace, "--types=Warning"}, append(test.words, "PolicyRejected", hash)...)
-			r.awaitMetric(0, "reseat_policy_last_reload_successful")
-			s.taint("a")
-			r.await("Evicted pod", "pod", pods["a"][0])
+			r.AwaitMetric(0, "reseat_policy_last_reload_successful")
+			s.Taint("a")
+			r.Await("Evicted pod", "pod", pods["a"][0])
 
-			r.setPolicy(sparing)
-			r.awaitMetric(1, "reseat_policy_last_reload_successful")
+			r.SetPolicy(sparing.String())
+			r.AwaitMetric(1, "reseat_policy_last_reload_successful")
 		})
 	}
 }
 
 func TestBadPolicyAtStartExits(t *testing.T) {
 	s := begin(t, steady)
-	s.setPolicy(malformed)
+	s.SetPolicy(malformed)
 	r := s.launch()
-	r.wantExit(1)
-	r.wantWords(r.await("Cannot run"), "error", "reseat/reseat-policy", "line 7", "namespaces")
+	r.WantExit(1)
+	r.WantWords(r.Await("Cannot run"), "error", "reseat/reseat-policy", "line 7", "namespaces")
 }
 
 func TestPolicyFileIsReloaded(t *testing.T) {
 	s := begin(t, steady, "a", "b")
-	pods := s.place("web", layout{"a": 1, "b": 1})
-	s.taint("a")
+	pods := s.Place("web", layout{"a": 1, "b": 1})
+	s.Taint("a")
 	file := s.policyFile(sparing.String())
-	r := s.launchAs(s.installed.Access, s.StartReseat, cluster.ReseatOptions{Binary: binary, Args: []string{"--policy-config-file", file}})
-	r.await("Evaluated", "trigger", "Startup", "evicted", "0")
+	r := s.launchAs(s.Installation.Access, scenario.Binary(), "--policy-config-file", file)
+	r.Await("Evaluated", "trigger", "Startup", "evicted", "0")
 
 	s.writePolicy(file, malformed)
-	r.wantWords(r.await("Policy rejected", "source", file), "error", "line 7")
-	r.wantEvicted()
+	r.WantWords(r.Await("Policy rejected", "source", file), "error", "line 7")
+	r.WantEvicted()
 
 	s.writePolicy(file, onTaints.String())
-	r.await("Evicted pod", "pod", pods["a"][0], "trigger", "PolicyChanged")
-	s.awaitLayout("web", layout{"b": 2})
+	r.Await("Evicted pod", "pod", pods["a"][0], "trigger", "PolicyChanged")
+	s.AwaitLayout("web", layout{"b": 2})
 }

@@ -5,14 +5,12 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/reseat/reseat/internal/fixture"
 	"github.com/reseat/reseat/test/cluster"
 	"github.com/reseat/reseat/test/scenario"
 )
 
-var (
-	hardSpread    = scenario.Spread(zoneLabel, corev1.DoNotSchedule)
-	scratchVolume = scenario.Volume("scratch", corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}})
-)
+var hardSpread = fixture.Spread(zoneLabel, corev1.DoNotSchedule)
 
 func windowsNode(name, zone string) cluster.Node {
 	node := inZone(name, zone)
@@ -21,28 +19,28 @@ func windowsNode(name, zone string) cluster.Node {
 }
 
 // joinWindowsPool has four Windows replicas in zone a when a Windows node joins in zone b. Zone c has only Linux.
-func joinWindowsPool(t *testing.T, p policy, options ...scenario.Option) (*scene, *reseat, []string) {
+func joinWindowsPool(t *testing.T, p policy, options ...fixture.PodOption) (*environment, *scenario.Reseat, []string) {
 	t.Helper()
 	s := begin(t, steady)
-	s.addNodes(windowsNode("win-a", "a"), inZone("linux-a", "a"), inZone("linux-b", "b"), inZone("linux-c", "c"))
-	pods := s.place("iis", layout{"win-a": 4}, append(options, func(pod *corev1.PodTemplateSpec) {
+	s.AddNodes(windowsNode("win-a", "a"), inZone("linux-a", "a"), inZone("linux-b", "b"), inZone("linux-c", "c"))
+	pods := s.Place("iis", layout{"win-a": 4}, append(options, func(pod *corev1.Pod) {
 		pod.Spec.NodeSelector = map[string]string{corev1.LabelOSStable: "windows"}
 	})...)
 	r := s.start(p)
-	r.wantEvicted()
-	s.addNodes(windowsNode("win-b", "b"))
-	r.await("Evaluated", "trigger", "NodeReady")
+	r.WantEvicted()
+	s.AddNodes(windowsNode("win-b", "b"))
+	r.Await("Evaluated", "trigger", "NodeReady")
 	return s, r, pods["win-a"]
 }
 
 func TestWindowsPool(t *testing.T) {
 	t.Parallel()
-	wantEven := func(s *scene, r *reseat, p policy, pods []string) {
-		s.t.Helper()
-		r.awaitCount(2, "Pod replaced", "strategy", spread, "node", "win-b", "helped", "true")
-		s.awaitLayout("iis", layout{"win-a": 2, "win-b": 2})
-		r.wantRest(p)
-		r.wantEvictedAmong(2, pods)
+	wantEven := func(s *environment, r *scenario.Reseat, p policy, pods []string) {
+		s.T.Helper()
+		r.AwaitCount(2, "Pod replaced", "strategy", spread, "node", "win-b", "helped", "true")
+		s.AwaitLayout("iis", layout{"win-a": 2, "win-b": 2})
+		r.WantRest(p)
+		r.WantEvictedAmong(2, pods)
 	}
 	for name, p := range map[string]policy{
 		"all nodes":    {strategy: spread},
@@ -54,24 +52,24 @@ func TestWindowsPool(t *testing.T) {
 		})
 	}
 	t.Run("emptyDir", func(t *testing.T) {
-		s, r, pods := joinWindowsPool(t, policy{strategy: spread}, hardSpread, scratchVolume)
-		held := r.await("Pod not evicted", "workload", workload("iis"), "check", "protection")
-		r.wantWords(held, "reason", "emptyDir", "scratch")
-		r.wantWords(held, "setting", "PodsWithLocalStorage")
-		r.wantEvicted()
+		s, r, pods := joinWindowsPool(t, policy{strategy: spread}, hardSpread, fixture.Scratch)
+		held := r.Await("Pod not evicted", "workload", workload("iis"), "check", "protection")
+		r.WantWords(held, "reason", "emptyDir", "scratch")
+		r.WantWords(held, "setting", "PodsWithLocalStorage")
+		r.WantEvicted()
 
 		control := policy{strategy: spread, evictor: "podProtections: {defaultDisabled: [PodsWithLocalStorage]}"}
-		r.setPolicy(control)
+		r.SetPolicy(control.String())
 		wantEven(s, r, control, pods)
 	})
 	t.Run("ScheduleAnyway", func(t *testing.T) {
 		p := policy{strategy: spread}
-		s, r, pods := joinWindowsPool(t, p, scenario.Spread(zoneLabel, corev1.ScheduleAnyway))
-		r.wantRest(p)
-		r.wantEvicted()
+		s, r, pods := joinWindowsPool(t, p, fixture.Spread(zoneLabel, corev1.ScheduleAnyway))
+		r.WantRest(p)
+		r.WantEvicted()
 
 		control := policy{strategy: spread, args: "constraints: [DoNotSchedule, ScheduleAnyway]"}
-		r.setPolicy(control)
+		r.SetPolicy(control.String())
 		wantEven(s, r, control, pods)
 	})
 }
@@ -95,28 +93,28 @@ profiles:
 
 func TestTwoOfThreeZones(t *testing.T) {
 	t.Parallel()
-	setUp := func(t *testing.T, where layout) (*scene, []string) {
+	setUp := func(t *testing.T, where layout) (*environment, []string) {
 		t.Helper()
 		s := begin(t, steady)
-		s.addNodes(inZone("a", "a"), inZone("b", "b"), inZone("c", "c"))
-		return s, s.place("web", where, hardSpread, scenario.RequireNodes(zoneLabel, "a", "b"))["a"]
+		s.AddNodes(inZone("a", "a"), inZone("b", "b"), inZone("c", "c"))
+		return s, s.Place("web", where, hardSpread, fixture.Requires(zoneLabel, "a", "b"))["a"]
 	}
 	t.Run("5 and 4 stay", func(t *testing.T) {
 		s, _ := setUp(t, layout{"a": 5, "b": 4})
 		r := s.start(twoZones)
-		s.addNodes(inZone("c2", "c"))
-		r.await("Evaluated", "trigger", "NodeReady")
-		r.wantRest(twoZones)
-		r.wantEvicted()
-		r.wantCount(0, "Pod not evicted")
+		s.AddNodes(inZone("c2", "c"))
+		r.Await("Evaluated", "trigger", "NodeReady")
+		r.WantRest(twoZones)
+		r.WantEvicted()
+		r.WantCount(0, "Pod not evicted")
 	})
 	t.Run("9 and 0 take four moves", func(t *testing.T) {
 		s, pods := setUp(t, layout{"a": 9})
 		r := s.start(twoZones)
-		r.awaitCount(4, "Pod replaced", "node", "b", "helped", "true")
-		s.awaitLayout("web", layout{"a": 5, "b": 4})
-		r.wantRest(twoZones)
-		r.wantEvictedAmong(4, pods)
+		r.AwaitCount(4, "Pod replaced", "node", "b", "helped", "true")
+		s.AwaitLayout("web", layout{"a": 5, "b": 4})
+		r.WantRest(twoZones)
+		r.WantEvictedAmong(4, pods)
 	})
 	t.Run("a full zone gets one replica at a time", func(t *testing.T) {
 		s, pods := setUp(t, layout{"a": 9})
@@ -124,16 +122,16 @@ func TestTwoOfThreeZones(t *testing.T) {
 		// With the default of one, maxUnavailable would do the pacing.
 		p := twoZones + "safety: {maxUnavailable: 50%}\n"
 		r := s.start(p)
-		r.wantWords(r.await("Evicted pod"), "caveat", "autoscaler")
-		r.wantWords(r.await("Pod not evicted", "check", "placement"), "reason", "one replica at a time")
-		s.awaitPending("web")
-		r.wantRest(p)
-		r.wantEvictedAmong(1, pods)
+		r.WantWords(r.Await("Evicted pod"), "caveat", "autoscaler")
+		r.WantWords(r.Await("Pod not evicted", "check", "placement"), "reason", "one replica at a time")
+		s.AwaitPending("web")
+		r.WantRest(p)
+		r.WantEvictedAmong(1, pods)
 
-		s.addNodes(inZone("b2", "b")) // as an autoscaler would
-		r.awaitCount(4, "Pod replaced", "node", "b2", "helped", "true")
-		s.awaitLayout("web", layout{"a": 5, "b2": 4})
-		r.wantRest(p)
-		r.wantEvictedAmong(4, pods)
+		s.AddNodes(inZone("b2", "b")) // as an autoscaler would
+		r.AwaitCount(4, "Pod replaced", "node", "b2", "helped", "true")
+		s.AwaitLayout("web", layout{"a": 5, "b2": 4})
+		r.WantRest(p)
+		r.WantEvictedAmong(4, pods)
 	})
 }

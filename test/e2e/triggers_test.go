@@ -13,35 +13,35 @@ import (
 
 func TestShippedPolicyReactsToTheThreeTriggers(t *testing.T) {
 	s := begin(t, fragile, "a", "b", "c")
-	first := s.place("web", layout{"a": 2, "b": 2, "c": 2})
+	first := s.Place("web", layout{"a": 2, "b": 2, "c": 2})
 	r := s.start(s.shippedPolicy())
 
-	s.taint("c")
+	s.Taint("c")
 	for _, pod := range first["c"] {
-		r.wantWords(r.await("Evicted pod", "pod", pod, "strategy", taints), "reason", maintenance)
-		r.await("Pod replaced", "pod", pod, "helped", "true")
+		r.WantWords(r.Await("Evicted pod", "pod", pod, "strategy", taints), "reason", maintenance)
+		r.Await("Pod replaced", "pod", pod, "helped", "true")
 	}
-	r.await("Evaluated", "trigger", "TaintChanged")
-	s.awaitLayout("web", layout{"a": 3, "b": 3})
-	r.wantEvicted(first["c"]...)
+	r.Await("Evaluated", "trigger", "TaintChanged")
+	s.AwaitLayout("web", layout{"a": 3, "b": 3})
+	r.WantEvicted(first["c"]...)
 
 	joined := time.Now()
-	s.addNodes(cluster.Node{Name: "d"})
-	wantAfter(t, r.await("Evicted pod", "strategy", duplicates, "trigger", "NodeReady"), joined, 15*time.Second)
+	s.AddNodes(cluster.Node{Name: "d"})
+	wantAfter(t, r.Await("Evicted pod", "strategy", duplicates, "trigger", "NodeReady"), joined, 15*time.Second)
 	for _, node := range []string{"a", "b"} {
-		r.await("Pod replaced", "strategy", duplicates, "from", node, "node", "d", "helped", "true")
+		r.Await("Pod replaced", "strategy", duplicates, "from", node, "node", "d", "helped", "true")
 	}
-	s.awaitLayout("web", layout{"a": 2, "b": 2, "d": 2})
+	s.AwaitLayout("web", layout{"a": 2, "b": 2, "d": 2})
 
-	lost, silenced := s.podsByNode("web")["b"], time.Now()
-	s.must(s.StopKubelet("b"))
+	lost, silenced := s.PodsByNode("web")["b"], time.Now()
+	s.Must(s.StopKubelet("b"))
 	for _, pod := range lost {
-		wantAfter(t, r.await("Evicted pod", "pod", pod, "strategy", lifetime, "trigger", "PodUnknown"), silenced, 30*time.Second)
+		wantAfter(t, r.Await("Evicted pod", "pod", pod, "strategy", lifetime, "trigger", "PodUnknown"), silenced, 30*time.Second)
 	}
-	s.awaitLayout("web", layout{"a": 3, "d": 3})
-	r.wantCount(6, "Evicted pod")
-	r.wantCount(0, "Missing permission")
-	r.wantCount(0, "Policy warning")
+	s.AwaitLayout("web", layout{"a": 3, "d": 3})
+	r.WantCount(6, "Evicted pod")
+	r.WantCount(0, "Missing permission")
+	r.WantCount(0, "Policy warning")
 }
 
 // wantAfter checks that a line waited for `after`. Kubernetes rounds its timestamps down to the second.
@@ -54,58 +54,58 @@ func wantAfter(t *testing.T, line cluster.LogLine, since time.Time, after time.D
 
 func TestTaintEvaluatesOnlyThatNode(t *testing.T) {
 	s := begin(t, steady, "a", "b", "c")
-	pods := s.place("web", layout{"a": 1, "b": 5, "c": 5})
+	pods := s.Place("web", layout{"a": 1, "b": 5, "c": 5})
 	r := s.start(policy{strategy: taints})
-	if all := r.await("Evaluated", "trigger", "Startup"); all.Field("examined") != "14" {
+	if all := r.Await("Evaluated", "trigger", "Startup"); all.Field("examined") != "14" {
 		t.Errorf("want 11 replicas and 3 agents examined at the start: %s", all.Text)
 	}
 
-	s.taint("a")
-	line := r.await("Evaluated", "trigger", "TaintChanged")
+	s.Taint("a")
+	line := r.Await("Evaluated", "trigger", "TaintChanged")
 	if line.Field("target") != "Node/a" || line.Field("examined") != "2" || line.Field("evicted") != "1" {
 		t.Errorf("want node a's replica and agent examined, and one evicted: %s", line.Text)
 	}
-	r.await("Pod replaced")
-	r.wantEvicted(pods["a"]...)
+	r.Await("Pod replaced")
+	r.WantEvicted(pods["a"]...)
 }
 
 func TestHeartbeatsCauseNoEvaluation(t *testing.T) {
 	s := begin(t, fragile, "a", "b", "c")
-	s.place("web", layout{"a": 1, "b": 1})
+	s.Place("web", layout{"a": 1, "b": 1})
 	r := s.start(policy{strategy: taints})
-	r.awaitMetric(0, "reseat_queue_depth")
-	before := r.metric("reseat_evaluations_total")
+	r.AwaitMetric(0, "reseat_queue_depth")
+	before := r.Metric("reseat_evaluations_total")
 	if before == 0 {
 		t.Fatal("the evaluations at the start were not counted")
 	}
 
 	// A kubelet has two heartbeats: its Lease, and its node's status.
 	for range 3 {
-		for _, node := range s.nodes() {
+		for _, node := range s.Nodes() {
 			for i := range node.Status.Conditions {
 				node.Status.Conditions[i].LastHeartbeatTime = metav1.Now()
 			}
 			node.ResourceVersion = ""
-			_, err := s.Client.CoreV1().Nodes().UpdateStatus(s.ctx, &node, metav1.UpdateOptions{})
-			s.must(err)
+			_, err := s.Client.CoreV1().Nodes().UpdateStatus(s.Ctx, &node, metav1.UpdateOptions{})
+			s.Must(err)
 		}
 		s.awaitLeaseRenewal("a")
 	}
-	if got := r.metric("reseat_evaluations_total"); got != before {
+	if got := r.Metric("reseat_evaluations_total"); got != before {
 		t.Errorf("heartbeats took the evaluations from %v to %v", before, got)
 	}
 
 	// This change follows the heartbeats in the same watch, so it shows that they were seen.
-	s.taint("c")
-	r.await("Evaluated", "trigger", "TaintChanged")
-	r.awaitMetric(before+1, "reseat_evaluations_total")
+	s.Taint("c")
+	r.Await("Evaluated", "trigger", "TaintChanged")
+	r.AwaitMetric(before+1, "reseat_evaluations_total")
 }
 
-func (s *scene) awaitLeaseRenewal(node string) {
-	s.t.Helper()
+func (s *environment) awaitLeaseRenewal(node string) {
+	s.T.Helper()
 	since := time.Now()
-	s.until(func() error {
-		lease, err := s.Client.CoordinationV1().Leases(corev1.NamespaceNodeLease).Get(s.ctx, node, metav1.GetOptions{})
+	s.Until(func() error {
+		lease, err := s.Client.CoordinationV1().Leases(corev1.NamespaceNodeLease).Get(s.Ctx, node, metav1.GetOptions{})
 		if err == nil && lease.Spec.RenewTime.Time.Before(since) {
 			err = fmt.Errorf("node %s has sent no heartbeat", node)
 		}

@@ -19,17 +19,17 @@ func TestUnknownPodIsReplaced(t *testing.T) {
 	for _, state := range []cluster.PodState{cluster.PodUnknown, cluster.PodContainerStatusUnknown} {
 		t.Run(string(state), func(t *testing.T) {
 			s := begin(t, steady, "a", "b")
-			pod := s.place("web", layout{"a": 1, "b": 1})["a"][0]
+			pod := s.Place("web", layout{"a": 1, "b": 1})["a"][0]
 			r := s.start(onUnknown(after))
 
 			since := time.Now()
 			s.setPodState(pod, state)
-			evicted := r.await("Evicted pod", "pod", pod, "trigger", "PodUnknown")
+			evicted := r.Await("Evicted pod", "pod", pod, "trigger", "PodUnknown")
 			wantAfter(t, evicted, since, after)
-			r.wantWords(evicted, "reason", string(state))
-			r.await("Pod replaced", "pod", pod, "ready", "true")
-			s.awaitReady("web", 2)
-			r.wantEvicted(pod)
+			r.WantWords(evicted, "reason", string(state))
+			r.Await("Pod replaced", "pod", pod, "ready", "true")
+			s.AwaitReady("web", 2)
+			r.WantEvicted(pod)
 		})
 	}
 }
@@ -37,42 +37,42 @@ func TestUnknownPodIsReplaced(t *testing.T) {
 func TestLostNodeIsLeftUnlessItIsBackSooner(t *testing.T) {
 	const after = 8 * time.Second
 	s := begin(t, fragile, "blinks", "lost", "c")
-	pods := s.place("web", layout{"blinks": 1, "lost": 1, "c": 1})
+	pods := s.Place("web", layout{"blinks": 1, "lost": 1, "c": 1})
 	r := s.start(onUnknown(after))
 
-	s.must(s.StopKubelet("blinks"))
+	s.Must(s.StopKubelet("blinks"))
 	s.awaitTaint("blinks", corev1.TaintNodeUnreachable)
-	s.must(s.StartKubelet(s.ctx, "blinks"))
+	s.Must(s.StartKubelet(s.Ctx, "blinks"))
 
 	// The second node's wait ends later than the first's would have.
 	since := time.Now()
-	s.must(s.StopKubelet("lost"))
-	evicted := r.await("Evicted pod", "pod", pods["lost"][0], "trigger", "PodUnknown")
+	s.Must(s.StopKubelet("lost"))
+	evicted := r.Await("Evicted pod", "pod", pods["lost"][0], "trigger", "PodUnknown")
 	wantAfter(t, evicted, since, after)
-	r.wantWords(evicted, "note", "Terminating", "out-of-service")
-	r.await("Pod replaced", "pod", pods["lost"][0], "ready", "true")
-	s.awaitReady("web", 3)
-	r.wantEvicted(pods["lost"]...)
+	r.WantWords(evicted, "note", "Terminating", "out-of-service")
+	r.Await("Pod replaced", "pod", pods["lost"][0], "ready", "true")
+	s.AwaitReady("web", 3)
+	r.WantEvicted(pods["lost"]...)
 }
 
 func TestLostMajorityEngagesTheBrake(t *testing.T) {
 	s := begin(t, fragile, "a", "b", "c", "d")
-	pods := s.place("web", layout{"a": 1, "b": 1, "c": 1, "d": 1})
+	pods := s.Place("web", layout{"a": 1, "b": 1, "c": 1, "d": 1})
 	r := s.start(onUnknown(6 * time.Second))
 
 	for _, node := range []string{"a", "b", "c"} {
-		s.must(s.StopKubelet(node))
+		s.Must(s.StopKubelet(node))
 	}
-	r.await("Outage brake engaged", "unreadyNodes", "3", "nodes", "4")
+	r.Await("Outage brake engaged", "unreadyNodes", "3", "nodes", "4")
 	for _, node := range []string{"a", "b", "c"} {
-		r.await("Pod not evicted", "pod", pods[node][0], "check", "brake")
+		r.Await("Pod not evicted", "pod", pods[node][0], "check", "brake")
 	}
-	r.wantEvicted()
+	r.WantEvicted()
 
 	// One lost node is no outage.
-	s.must(s.SetNodeReady(s.ctx, "a", true))
-	s.must(s.SetNodeReady(s.ctx, "b", true))
-	r.await("Outage brake released")
-	r.await("Pod replaced", "pod", pods["c"][0], "ready", "true")
-	r.wantEvicted(pods["c"]...)
+	s.Must(s.SetNodeReady(s.Ctx, "a", true))
+	s.Must(s.SetNodeReady(s.Ctx, "b", true))
+	r.Await("Outage brake released")
+	r.Await("Pod replaced", "pod", pods["c"][0], "ready", "true")
+	r.WantEvicted(pods["c"]...)
 }

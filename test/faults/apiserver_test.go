@@ -19,51 +19,51 @@ import (
 )
 
 func TestAPIServerDownAndBack(t *testing.T) {
-	s := newScene(t, taintPolicy, "a", "b")
-	web := s.place("web", 3, "a")
+	s := begin(t, taintPolicy, "a", "b")
+	web := s.Place("web", scenario.Layout{"a": 3})["a"]
 	release := s.holdReplacements(web)
-	r := s.launch(s.proxy)
-	s.taint("a")
-	r.await("Evicted pod")
-	r.awaitRoute("/readyz", http.StatusOK)
+	r := s.Launch(s.proxy)
+	s.Taint("a")
+	r.Await("Evicted pod")
+	r.AwaitRoute("/readyz", http.StatusOK)
 
 	s.StopAPIServer()
-	r.awaitRoute("/readyz", http.StatusServiceUnavailable)
-	r.await("Cannot read from the API server")
-	r.awaitRoute("/healthz", http.StatusOK)
-	s.must(s.StartAPIServer(s.ctx))
-	r.awaitRoute("/readyz", http.StatusOK)
-	s.wantEvictedOf(1, web)
+	r.AwaitRoute("/readyz", http.StatusServiceUnavailable)
+	r.Await("Cannot read from the API server")
+	r.AwaitRoute("/healthz", http.StatusOK)
+	s.Must(s.StartAPIServer(s.Ctx))
+	r.AwaitRoute("/readyz", http.StatusOK)
+	s.WantEvictedAmong(1, web)
 
-	s.keepAvailable("web", 2)
+	s.KeepAvailable("web", 2)
 	release()
-	s.awaitLayout("web", scenario.Layout{"b": 3})
-	r.finish()
-	s.wantEvicted(web)
+	s.AwaitLayout("web", scenario.Layout{"b": 3})
+	s.finish(r)
+	s.WantEvicted(web)
 }
 
 func TestChangesThatArriveOnlyByRelist(t *testing.T) {
-	s := newScene(t, taintPolicy, "a", "b", "c")
-	web := s.place("web", 2, "a")
-	s.place("gone", 1, "a")
-	s.taint("b")
-	s.taint("c")
+	s := begin(t, taintPolicy, "a", "b", "c")
+	web := s.Place("web", scenario.Layout{"a": 2})["a"]
+	s.Place("gone", scenario.Layout{"a": 1})
+	s.Taint("b")
+	s.Taint("c")
 	r := s.start()
 
 	// The only place to go is a node whose taint went unseen, and one of the pods to move has been deleted unseen.
 	s.proxy.FreezeWatches()
-	s.must(s.Scale(s.ctx, "gone", 0))
-	s.awaitLayout("gone", scenario.Layout{})
-	late := s.place("late", 1, "a")
-	s.must(s.Untaint(s.ctx, "b", maintenance))
-	s.taint("a")
-	s.wantEvicted()
+	s.Must(s.Scale(s.Ctx, "gone", 0))
+	s.AwaitLayout("gone", scenario.Layout{})
+	late := s.Place("late", scenario.Layout{"a": 1})["a"]
+	s.Must(s.Untaint(s.Ctx, "b", maintenance))
+	s.Taint("a")
+	s.WantEvicted()
 	s.proxy.ExpireWatches()
 
-	s.awaitLayout("web", scenario.Layout{"b": 2})
-	s.awaitLayout("late", scenario.Layout{"b": 1})
-	r.finish()
-	s.wantEvicted(web, late)
+	s.AwaitLayout("web", scenario.Layout{"b": 2})
+	s.AwaitLayout("late", scenario.Layout{"b": 1})
+	s.finish(r)
+	s.WantEvicted(web, late)
 	if asked := s.proxy.Requests(cluster.Request.IsEviction); len(asked) != 3 {
 		t.Errorf("asked for %d evictions, want 3", len(asked))
 	}
@@ -73,42 +73,42 @@ func TestChangesThatArriveOnlyByRelist(t *testing.T) {
 }
 
 func TestLeaderCutOffWhileTheStandbyTakesOver(t *testing.T) {
-	s := newScene(t, taintPolicy+"maxNoOfPodsToEvictTotal: 3", "a", "b")
-	web := s.place("web", 4, "a")
-	s.keepAvailable("web", 3)
+	s := begin(t, taintPolicy+"maxNoOfPodsToEvictTotal: 3", "a", "b")
+	web := s.Place("web", scenario.Layout{"a": 4})["a"]
+	s.KeepAvailable("web", 3)
 	release := s.holdReplacements(web)
-	leader := s.launch(s.proxy)
-	leader.await("Lease acquired")
-	standby := s.launch(s.newProxy())
-	standby.await("Standing by")
-	s.taint("a")
-	leader.await("Evicted pod")
+	leader := s.Launch(s.proxy)
+	leader.Await("Lease acquired")
+	standby := s.Launch(s.NewProxy(s.Installation.Access))
+	standby.Await("Standing by")
+	s.Taint("a")
+	leader.Await("Evicted pod")
 	s.awaitLedgerEvictions(1)
 
 	s.proxy.Cut()
 	release()
-	acquired := standby.await("Lease acquired")
-	if lost := leader.await("Lease lost"); lost.Time.After(acquired.Time) {
+	acquired := standby.Await("Lease acquired")
+	if lost := leader.Await("Lease lost"); lost.Time.After(acquired.Time) {
 		t.Errorf("both led for %s", lost.Time.Sub(acquired.Time))
 	}
-	if first := standby.await("Evicted pod"); first.Index < acquired.Index {
+	if first := standby.Await("Evicted pod"); first.Index < acquired.Index {
 		t.Error("the standby evicted without the lease")
 	}
-	standby.await("Pod not evicted", "check", "cap")
-	s.awaitLayout("web", scenario.Layout{"a": 1, "b": 3})
-	s.wantEvictedOf(3, web)
+	standby.Await("Pod not evicted", "check", "cap")
+	s.AwaitLayout("web", scenario.Layout{"a": 1, "b": 3})
+	s.WantEvictedAmong(3, web)
 
 	// The old leader comes back as a standby. In its next term, it goes by the other's ledger and not by its own past.
 	s.proxy.Restore()
-	leader.awaitRoute("/metrics", http.StatusOK, "reseat_synced 1", "reseat_leader 0")
+	leader.AwaitRoute("/metrics", http.StatusOK, "reseat_synced 1", "reseat_leader 0")
 	from := leader.Len()
-	standby.finish()
-	leader.awaitFrom(from, "Pod not evicted", "check", "cap")
-	s.wantEvictedOf(3, web)
-	s.setPolicy(taintPolicy)
-	s.awaitLayout("web", scenario.Layout{"b": 4})
-	leader.finish()
-	s.wantEvicted(web)
+	s.finish(standby)
+	leader.AwaitFrom(from, "Pod not evicted", "check", "cap")
+	s.WantEvictedAmong(3, web)
+	s.SetPolicy(taintPolicy)
+	s.AwaitLayout("web", scenario.Layout{"b": 4})
+	s.finish(leader)
+	s.WantEvicted(web)
 }
 
 func TestEvictionsThatFailOrGetNoAnswer(t *testing.T) {
@@ -123,47 +123,49 @@ func TestEvictionsThatFailOrGetNoAnswer(t *testing.T) {
 		"lost":      {cluster.DropReply, ""},
 	}
 	// The cap leaves no room for a failed eviction that still counts.
-	s := newScene(t, taintPolicy+"maxNoOfPodsToEvictTotal: 8", "a", "b")
+	s := begin(t, taintPolicy+"maxNoOfPodsToEvictTotal: 8", "a", "b")
 	var pods []string
 	for app, f := range faults {
-		pods = append(pods, s.place(app, 2, "a")...)
-		s.keepAvailable(app, 1)
-		s.proxy.Intercept(func(r cluster.Request) bool { return r.IsEviction() && strings.HasPrefix(podOf(r), app) }, 1, f.fault)
+		pods = append(pods, s.Place(app, scenario.Layout{"a": 2})["a"]...)
+		s.KeepAvailable(app, 1)
+		s.proxy.Intercept(func(r cluster.Request) bool {
+			return r.IsEviction() && strings.HasPrefix(scenario.Bare(scenario.PodOf(r)), app)
+		}, 1, f.fault)
 	}
 	r := s.start()
-	s.taint("a")
+	s.Taint("a")
 	for app := range faults {
-		s.awaitLayout(app, scenario.Layout{"b": 2})
+		s.AwaitLayout(app, scenario.Layout{"b": 2})
 	}
-	r.finish()
-	s.wantEvicted(pods)
+	s.finish(r)
+	s.WantEvicted(pods)
 	for app, f := range faults {
 		workload := "default/Deployment/" + app
-		r.wantLines(2, "Evicted pod", "workload", workload)
+		r.WantCount(2, "Evicted pod", "workload", workload)
 		if f.result == "" {
-			r.wantLines(0, "Eviction failed", "workload", workload)
+			r.WantCount(0, "Eviction failed", "workload", workload)
 		} else {
-			r.wantLines(1, "Eviction failed", "workload", workload, "result", f.result)
+			r.WantCount(1, "Eviction failed", "workload", workload, "result", f.result)
 		}
 	}
 }
 
 // setRules replaces the rules of Reseat's ClusterRole, and returns the old ones.
-func (s *scene) setRules(change func([]rbacv1.PolicyRule) []rbacv1.PolicyRule) []rbacv1.PolicyRule {
-	s.t.Helper()
+func (s *environment) setRules(change func([]rbacv1.PolicyRule) []rbacv1.PolicyRule) []rbacv1.PolicyRule {
+	s.T.Helper()
 	roles := s.Client.RbacV1().ClusterRoles()
-	role, err := roles.Get(s.ctx, "reseat", metav1.GetOptions{})
-	s.must(err)
+	role, err := roles.Get(s.Ctx, "reseat", metav1.GetOptions{})
+	s.Must(err)
 	old := role.DeepCopy().Rules
 	role.Rules = change(role.Rules)
-	_, err = roles.Update(s.ctx, role, metav1.UpdateOptions{})
-	s.must(err)
+	_, err = roles.Update(s.Ctx, role, metav1.UpdateOptions{})
+	s.Must(err)
 	return old
 }
 
-// revoke takes away every right to a resource, and returns once the API server enforces that.
-func (s *scene) revoke(verb, resource string) (restore func()) {
-	s.t.Helper()
+// revoke takes away every permission to a resource, and returns once the API server enforces that.
+func (s *environment) revoke(verb, resource string) (restore func()) {
+	s.T.Helper()
 	old := s.setRules(func(rules []rbacv1.PolicyRule) []rbacv1.PolicyRule {
 		for i := range rules {
 			rules[i].Resources = slices.DeleteFunc(rules[i].Resources, func(r string) bool { return r == resource })
@@ -172,9 +174,9 @@ func (s *scene) revoke(verb, resource string) (restore func()) {
 	})
 	asked := &authorizationv1.ResourceAttributes{Verb: verb}
 	asked.Resource, asked.Subresource, _ = strings.Cut(resource, "/")
-	s.must(cluster.Until(s.ctx, func(ctx context.Context) error {
+	s.Must(cluster.Until(s.Ctx, func(ctx context.Context) error {
 		review := &authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: asked}}
-		review, err := s.installation.Access.Client.AuthorizationV1().SelfSubjectAccessReviews().Create(ctx, review, metav1.CreateOptions{})
+		review, err := s.Installation.Access.Client.AuthorizationV1().SelfSubjectAccessReviews().Create(ctx, review, metav1.CreateOptions{})
 		if err == nil && review.Status.Allowed {
 			err = fmt.Errorf("it may still %s %s", verb, resource)
 		}
@@ -183,31 +185,31 @@ func (s *scene) revoke(verb, resource string) (restore func()) {
 	return func() { s.setRules(func([]rbacv1.PolicyRule) []rbacv1.PolicyRule { return old }) }
 }
 
-func TestRightsRevokedWhileRunning(t *testing.T) {
-	s := newScene(t, taintPolicy, "a", "b", "c")
-	web := s.place("web", 2, "a")
-	s.place("spared", 1, "b")
+func TestPermissionsRevokedWhileRunning(t *testing.T) {
+	s := begin(t, taintPolicy, "a", "b", "c")
+	web := s.Place("web", scenario.Layout{"a": 2})["a"]
+	s.Place("spared", scenario.Layout{"b": 1})
 	r := s.start()
 
 	restoreAll := s.revoke("create", "pods/eviction")
-	s.taint("a")
-	s.taint("b")
-	r.await("Eviction failed", "workload", "default/Deployment/web", "result", "Forbidden")
-	r.await("Eviction failed", "workload", "default/Deployment/spared", "result", "Forbidden")
+	s.Taint("a")
+	s.Taint("b")
+	r.Await("Eviction failed", "workload", "default/Deployment/web", "result", "Forbidden")
+	r.Await("Eviction failed", "workload", "default/Deployment/spared", "result", "Forbidden")
 
-	// An open watch outlives its right.
+	// An open watch outlives its permission.
 	s.revoke("list", "nodes")
 	s.proxy.ExpireWatches()
-	r.await("Missing permission", "consequence", "nothing is evicted")
-	r.awaitRoute("/readyz", http.StatusServiceUnavailable)
-	r.awaitRoute("/healthz", http.StatusOK)
+	r.Await("Missing permission", "consequence", "nothing is evicted")
+	r.AwaitRoute("/readyz", http.StatusServiceUnavailable)
+	r.AwaitRoute("/healthz", http.StatusOK)
 	// One reason goes while Reseat is blind, so its old decision must not be carried out.
-	s.must(s.Untaint(s.ctx, "b", maintenance))
-	s.taint("c")
-	s.wantEvicted()
+	s.Must(s.Untaint(s.Ctx, "b", maintenance))
+	s.Taint("c")
+	s.WantEvicted()
 
 	restoreAll()
-	s.awaitLayout("web", scenario.Layout{"b": 2})
-	r.finish()
-	s.wantEvicted(web)
+	s.AwaitLayout("web", scenario.Layout{"b": 2})
+	s.finish(r)
+	s.WantEvicted(web)
 }

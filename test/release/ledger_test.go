@@ -1,7 +1,6 @@
 package release
 
 import (
-	"context"
 	"errors"
 	"regexp"
 	"slices"
@@ -12,7 +11,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/reseat/reseat/test/cluster"
 	"github.com/reseat/reseat/test/scenario"
 )
 
@@ -90,44 +88,45 @@ func withoutAdditions(got, want any) any {
 }
 
 func TestReleasedLedgerIsWrittenBackWhole(t *testing.T) {
-	ctx, c, installation := startCluster(t)
+	t.Parallel()
+	s := clusters.Borrow(t)
 	// With no node, the replacements stay Pending and so their evictions stay in flight.
-	must(t, c.Create(ctx, scenario.Deployment("moving", 2)))
+	must(t, s.Create(s.Ctx, scenario.Deployment("moving", 2)))
 	var revision string
-	must(t, cluster.Until(ctx, func(ctx context.Context) error {
-		pods, err := c.Pods(ctx, "moving")
+	s.Until(func() error {
+		pods, err := s.Pods(s.Ctx, "moving")
 		if len(pods) < 2 {
 			return errors.Join(err, errors.New("the Deployment lacks a pod"))
 		}
 		revision = pods[0].Labels["pod-template-hash"]
 		return nil
-	}))
-	configMaps, ledger := c.Client.CoreV1().ConfigMaps(scenario.ReseatNamespace), releasedLedger(t)
+	})
+	configMaps, ledger := s.Client.CoreV1().ConfigMaps(scenario.ReseatNamespace), releasedLedger(t)
 	ledger.Data["ledger.json"] = strings.ReplaceAll(movedToNow(t, ledger.Data["ledger.json"]), "movingv1", revision)
-	_, err := configMaps.Create(ctx, ledger, metav1.CreateOptions{})
+	_, err := configMaps.Create(s.Ctx, ledger, metav1.CreateOptions{})
 	must(t, err)
-	must(t, configMaps.Delete(ctx, scenario.PolicyConfigMap, metav1.DeleteOptions{}))
+	must(t, configMaps.Delete(s.Ctx, scenario.PolicyConfigMap, metav1.DeleteOptions{}))
 
 	// Without the policy's ConfigMap, the policy and the pause can come only from the ledger.
-	r := startReseat(t, installation)
-	await(ctx, t, r, "Ledger loaded", "evictions", "1", "backoffs", "3", "inFlight", "2")
-	await(ctx, t, r, "Policy loaded", "strategies", "[RemovePodsViolatingNodeTaints RemoveFailedPods RemoveDuplicates]")
-	await(ctx, t, r, "Paused")
-	await(ctx, t, r, "Evaluated", "trigger", "Startup")
+	r := s.Launch(s.NewProxy(s.Installation.Access))
+	r.Await("Ledger loaded", "evictions", "1", "backoffs", "3", "inFlight", "2")
+	r.Await("Policy loaded", "strategies", "[RemovePodsViolatingNodeTaints RemoveFailedPods RemoveDuplicates]")
+	r.Await("Paused")
+	r.Await("Evaluated", "trigger", "Startup")
 
 	edited := policyConfigMap(lastGoodPolicy + "# edited")
 	edited.Annotations = map[string]string{"reseat/paused": "true"}
-	_, err = configMaps.Create(ctx, edited, metav1.CreateOptions{})
+	_, err = configMaps.Create(s.Ctx, edited, metav1.CreateOptions{})
 	must(t, err)
 	var written string
-	must(t, cluster.Until(ctx, func(ctx context.Context) error {
-		found, err := configMaps.Get(ctx, ledger.Name, metav1.GetOptions{})
+	s.Until(func() error {
+		found, err := configMaps.Get(s.Ctx, ledger.Name, metav1.GetOptions{})
 		if err != nil || found.Data["last-good-policy"] != edited.Data["policy.yaml"] {
 			return errors.Join(err, errors.New("the ledger lacks the edited policy"))
 		}
 		written = found.Data["ledger.json"]
 		return nil
-	}))
+	})
 	want := decode[any](t, ledger.Data["ledger.json"])
 	if diff := cmp.Diff(want, withoutAdditions(decode[any](t, written), want)); diff != "" {
 		t.Errorf("ledger (-released +written back):\n%s", diff)

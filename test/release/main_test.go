@@ -9,15 +9,15 @@
 package release
 
 import (
-	"context"
 	"flag"
-	"log"
 	"os"
 	"os/exec"
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
+	"github.com/reseat/reseat/test/cluster"
 	"github.com/reseat/reseat/test/scenario"
 	"github.com/reseat/reseat/test/source"
 )
@@ -27,19 +27,11 @@ const root = "../.."
 var (
 	update = flag.Bool("update", false, "renew testdata/pins from the checkout")
 
-	binary      string
+	clusters    = scenario.NewPool(1, cluster.Options{NodeGracePeriod: time.Hour}, scenario.Consolidation)
 	loadProduct = sync.OnceValues(source.Load)
 )
 
-func TestMain(m *testing.M) {
-	var remove func()
-	var err error
-	if binary, remove, err = scenario.Build(context.Background()); err != nil {
-		log.Fatal(err)
-	}
-	defer remove()
-	m.Run()
-}
+func TestMain(m *testing.M) { scenario.Main(m, clusters) }
 
 func must(t *testing.T, err error) {
 	t.Helper()
@@ -77,7 +69,7 @@ func output(t *testing.T, cmd *exec.Cmd) string {
 // reseat runs the binary with no kubeconfig and no cluster.
 func reseat(t *testing.T, args ...string) string {
 	t.Helper()
-	cmd := exec.CommandContext(t.Context(), binary, args...)
+	cmd := exec.CommandContext(t.Context(), scenario.Binary(), args...)
 	cmd.Env = []string{"KUBECONFIG=" + os.DevNull}
 	return output(t, cmd)
 }

@@ -24,17 +24,17 @@ const (
 	policyKey       = "policy.yaml"
 )
 
-// Consolidation is the component that grants the right to patch nodes.
+// Consolidation is the component that grants the permission to patch nodes.
 const Consolidation = "consolidation"
 
 // Installation is an installed Deployment of Reseat, whose container runs as a local process. It outlives Reset.
 type Installation struct {
-	// Access is the ServiceAccount's. Give it to StartProxy to stand between Reseat and the API server.
+	// Access is the ServiceAccount'e. Give it to StartProxy to stand between Reseat and the API server.
 	Access cluster.Access
-	// Args are the container's.
+	// Args are the container'e.
 	Args []string
 
-	stage     Stage
+	env       Environment
 	namespace string
 }
 
@@ -49,26 +49,26 @@ func ShippedPolicy() (string, error) {
 }
 
 // Install applies deploy/base, with these folders of deploy/components. A later Install replaces the roles.
-func (s Stage) Install(ctx context.Context, components ...string) (*Installation, error) {
+func (e Environment) Install(ctx context.Context, components ...string) (*Installation, error) {
 	root, err := Root()
 	if err != nil {
 		return nil, err
 	}
 	folder := filepath.Join(root, "deploy", "base")
 	if len(components) > 0 {
-		if folder, err = s.overlay(root, components); err != nil {
+		if folder, err = e.overlay(root, components); err != nil {
 			return nil, err
 		}
 	}
-	if _, err := s.Kubectl(ctx, "apply", "--server-side", "--force-conflicts", "--validate=false", "-k", folder); err != nil {
+	if _, err := e.Kubectl(ctx, "apply", "--server-side", "--force-conflicts", "--validate=false", "-k", folder); err != nil {
 		return nil, err
 	}
-	return s.TakeOver(ctx, ReseatNamespace, "reseat")
+	return e.TakeOver(ctx, ReseatNamespace, "reseat")
 }
 
 // overlay writes a kustomization. It holds a copy of deploy, since kustomize takes no absolute path.
-func (s Stage) overlay(root string, components []string) (string, error) {
-	folder, err := os.MkdirTemp(s.Dir, "overlay-")
+func (e Environment) overlay(root string, components []string) (string, error) {
+	folder, err := os.MkdirTemp(e.Dir, "overlay-")
 	if err != nil {
 		return "", err
 	}
@@ -84,8 +84,8 @@ func (s Stage) overlay(root string, components []string) (string, error) {
 
 // TakeOver reads the args and ServiceAccount of an installed Deployment, and then removes it: its simulated pod would
 // run nothing, and only take room.
-func (s Stage) TakeOver(ctx context.Context, namespace, name string) (*Installation, error) {
-	apps, pods := s.Client.AppsV1(), s.Client.CoreV1().Pods(namespace)
+func (e Environment) TakeOver(ctx context.Context, namespace, name string) (*Installation, error) {
+	apps, pods := e.Client.AppsV1(), e.Client.CoreV1().Pods(namespace)
 	deployment, err := apps.Deployments(namespace).Get(ctx, name, metav1.GetOptions{})
 	if err != nil {
 		return nil, err
@@ -99,13 +99,13 @@ func (s Stage) TakeOver(ctx context.Context, namespace, name string) (*Installat
 		return nil, err
 	}
 	pod := deployment.Spec.Template.Spec
-	access, err := s.ServiceAccount(ctx, namespace, pod.ServiceAccountName)
-	return &Installation{Access: access, Args: pod.Containers[0].Args, stage: s, namespace: namespace}, err
+	access, err := e.ServiceAccount(ctx, namespace, pod.ServiceAccountName)
+	return &Installation{Access: access, Args: pod.Containers[0].Args, env: e, namespace: namespace}, err
 }
 
 // SetPolicy writes the ConfigMap of deploy/base afresh, with no annotations.
 func (i *Installation) SetPolicy(ctx context.Context, text string) error {
-	configMaps := i.stage.Client.CoreV1().ConfigMaps(i.namespace)
+	configMaps := i.env.Client.CoreV1().ConfigMaps(i.namespace)
 	configMap := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: PolicyConfigMap}, Data: map[string]string{policyKey: text}}
 	_, err := configMaps.Update(ctx, configMap, metav1.UpdateOptions{})
 	if apierrors.IsNotFound(err) {
@@ -117,8 +117,8 @@ func (i *Installation) SetPolicy(ctx context.Context, text string) error {
 // Forget removes the ledger and the Lease that an earlier run of deploy/base left.
 func (i *Installation) Forget(ctx context.Context) error {
 	for _, err := range []error{
-		i.stage.Client.CoreV1().ConfigMaps(i.namespace).Delete(ctx, LedgerConfigMap, metav1.DeleteOptions{}),
-		i.stage.Client.CoordinationV1().Leases(i.namespace).Delete(ctx, Lease, metav1.DeleteOptions{}),
+		i.env.Client.CoreV1().ConfigMaps(i.namespace).Delete(ctx, LedgerConfigMap, metav1.DeleteOptions{}),
+		i.env.Client.CoordinationV1().Leases(i.namespace).Delete(ctx, Lease, metav1.DeleteOptions{}),
 	} {
 		if err != nil && !apierrors.IsNotFound(err) {
 			return fmt.Errorf("removing an earlier run's state: %w", err)
@@ -128,12 +128,12 @@ func (i *Installation) Forget(ctx context.Context) error {
 }
 
 // Start runs the binary as the Deployment would, and does not wait for it. The options' Args and Env come after the
-// Deployment's, and so override them. Kubeconfig, such as a proxy's, replaces the ServiceAccount's.
+// Deployment's, and so override them. Kubeconfig, such as a proxy's, replaces the ServiceAccount'e.
 func (i *Installation) Start(options cluster.ReseatOptions) (*cluster.Reseat, error) {
 	options.Args = slices.Concat(i.Args, options.Args)
 	options.Env = slices.Concat([]string{"POD_NAMESPACE=" + i.namespace, "POD_NAME=reseat-0"}, options.Env)
 	if options.Kubeconfig == "" {
 		options.Kubeconfig = i.Access.Kubeconfig
 	}
-	return i.stage.StartReseat(options)
+	return i.env.StartReseat(options)
 }

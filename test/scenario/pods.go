@@ -37,8 +37,8 @@ func IsReady(pod *corev1.Pod) bool {
 }
 
 // Pods returns a workload's pods that are not terminating, by name.
-func (s Stage) Pods(ctx context.Context, app string) ([]corev1.Pod, error) {
-	list, err := s.Client.CoreV1().Pods(Namespace).List(ctx, metav1.ListOptions{LabelSelector: AppLabel + "=" + app})
+func (e Environment) Pods(ctx context.Context, app string) ([]corev1.Pod, error) {
+	list, err := e.Client.CoreV1().Pods(Namespace).List(ctx, metav1.ListOptions{LabelSelector: AppLabel + "=" + app})
 	if err != nil {
 		return nil, err
 	}
@@ -46,9 +46,9 @@ func (s Stage) Pods(ctx context.Context, app string) ([]corev1.Pod, error) {
 }
 
 // AwaitReady waits until a workload has exactly n pods, all Ready, and returns them.
-func (s Stage) AwaitReady(ctx context.Context, app string, n int) (pods []corev1.Pod, err error) {
+func (e Environment) AwaitReady(ctx context.Context, app string, n int) (pods []corev1.Pod, err error) {
 	err = cluster.Until(ctx, func(ctx context.Context) error {
-		if pods, err = s.readyPods(ctx, app); err == nil && len(pods) != n {
+		if pods, err = e.readyPods(ctx, app); err == nil && len(pods) != n {
 			return fmt.Errorf("%s is at %v, want %d pods", app, LayoutOf(pods), n)
 		}
 		return err
@@ -57,9 +57,9 @@ func (s Stage) AwaitReady(ctx context.Context, app string, n int) (pods []corev1
 }
 
 // AwaitLayout waits until a workload's pods are all Ready, and laid out like this.
-func (s Stage) AwaitLayout(ctx context.Context, app string, want Layout) error {
+func (e Environment) AwaitLayout(ctx context.Context, app string, want Layout) error {
 	return cluster.Until(ctx, func(ctx context.Context) error {
-		pods, err := s.readyPods(ctx, app)
+		pods, err := e.readyPods(ctx, app)
 		if got := LayoutOf(pods); err == nil && !maps.Equal(got, want) {
 			return fmt.Errorf("%s is at %v, want %v", app, got, want)
 		}
@@ -68,8 +68,8 @@ func (s Stage) AwaitLayout(ctx context.Context, app string, want Layout) error {
 }
 
 // readyPods fails unless all are Ready.
-func (s Stage) readyPods(ctx context.Context, app string) ([]corev1.Pod, error) {
-	pods, err := s.Pods(ctx, app)
+func (e Environment) readyPods(ctx context.Context, app string) ([]corev1.Pod, error) {
+	pods, err := e.Pods(ctx, app)
 	for i := range pods {
 		if !IsReady(&pods[i]) {
 			return nil, fmt.Errorf("%s is at %v, and %s is not Ready", app, LayoutOf(pods), pods[i].Name)
@@ -80,8 +80,8 @@ func (s Stage) readyPods(ctx context.Context, app string) ([]corev1.Pod, error) 
 
 // WatchReady follows every change to a workload's pods until the context ends. lowest gives the fewest that were
 // Ready at one time so far.
-func (s Stage) WatchReady(ctx context.Context, app string) (lowest func() int, err error) {
-	pods, selector := s.Client.CoreV1().Pods(Namespace), AppLabel+"="+app
+func (e Environment) WatchReady(ctx context.Context, app string) (lowest func() int, err error) {
+	pods, selector := e.Client.CoreV1().Pods(Namespace), AppLabel+"="+app
 	list, err := pods.List(ctx, metav1.ListOptions{LabelSelector: selector})
 	if err != nil {
 		return nil, err

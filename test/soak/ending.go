@@ -40,7 +40,7 @@ func (s *soak) conclude(ctx context.Context) []result {
 }
 
 func (s *soak) comesToRest(ctx context.Context) (string, error) {
-	if err := s.world.recoverNode(ctx); err != nil {
+	if err := s.generator.recoverNode(ctx); err != nil {
 		return "", err
 	}
 	began, before := time.Now(), s.referee.tally().evictions
@@ -48,12 +48,12 @@ func (s *soak) comesToRest(ctx context.Context) (string, error) {
 	changed := began
 	err := cluster.Until(ctx, func(ctx context.Context) error {
 		time.Sleep(time.Second)
-		pods, err := s.stage.Client.CoreV1().Pods("").List(ctx, metav1.ListOptions{})
+		pods, err := s.env.Client.CoreV1().Pods("").List(ctx, metav1.ListOptions{})
 		if err != nil {
 			return err
 		}
 		for _, pod := range pods.Items {
-			if pod.DeletionTimestamp != nil || (pod.Spec.NodeName != "" && !slices.Contains(s.world.nodes, pod.Spec.NodeName)) {
+			if pod.DeletionTimestamp != nil || (pod.Spec.NodeName != "" && !slices.Contains(s.generator.nodes, pod.Spec.NodeName)) {
 				changed = time.Now()
 				return fmt.Errorf("pod %s is still to go", pod.Name)
 			}
@@ -85,8 +85,8 @@ func (s *soak) nothingIsMissed(ctx context.Context) (string, error) {
 var placeLabel = regexp.MustCompile(`[{,](node|namespace)="([^"]+)"`)
 
 func (s *soak) noStaleSeries(ctx context.Context) (string, error) {
-	exists := slices.Clone(s.world.nodes)
-	for _, l := range s.world.workloads {
+	exists := slices.Clone(s.generator.nodes)
+	for _, l := range s.generator.workloads {
 		exists = append(exists, l.name)
 	}
 	found, err := scrape(ctx, s.reseat.URL)
@@ -107,7 +107,7 @@ func (s *soak) noOrphanedTaint(ctx context.Context) (string, error) {
 		return "", err
 	}
 	seen := fmt.Sprintf("%d emptied nodes", len(tainted))
-	pods, err := s.stage.Client.CoreV1().Pods("").List(ctx, metav1.ListOptions{FieldSelector: "status.phase!=Failed"})
+	pods, err := s.env.Client.CoreV1().Pods("").List(ctx, metav1.ListOptions{FieldSelector: "status.phase!=Failed"})
 	if err != nil {
 		return seen, err
 	}
@@ -129,7 +129,7 @@ func (s *soak) noOrphanedTaint(ctx context.Context) (string, error) {
 }
 
 func (s *soak) consolidating(ctx context.Context) (names []string, err error) {
-	nodes, err := s.stage.Client.CoreV1().Nodes().List(ctx, metav1.ListOptions{})
+	nodes, err := s.env.Client.CoreV1().Nodes().List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return nil, err
 	}

@@ -57,9 +57,9 @@ func main() {
 // soak is one run.
 type soak struct {
 	options
-	stage        scenario.Stage
+	env          scenario.Environment
 	installation *scenario.Installation
-	world        *world
+	generator    *generator
 	referee      *referee
 	reseat       *cluster.Reseat
 	samples      []sample
@@ -74,7 +74,7 @@ func run(ctx context.Context, o options) error {
 		return err
 	}
 	defer func() { _ = c.Stop() }() // the verdict stands
-	s := &soak{options: o, stage: scenario.Stage{Cluster: c}, referee: newReferee(c.Client)}
+	s := &soak{options: o, env: scenario.Environment{Cluster: c}, referee: newReferee(c.Client)}
 	following, stopFollowing := context.WithCancel(ctx)
 	defer stopFollowing()
 	go s.referee.follow(following)
@@ -91,14 +91,14 @@ func run(ctx context.Context, o options) error {
 }
 
 func (s *soak) start(ctx context.Context) (err error) {
-	if s.installation, err = s.stage.Install(ctx, scenario.Consolidation); err != nil {
+	if s.installation, err = s.env.Install(ctx, scenario.Consolidation); err != nil {
 		return err
 	}
-	s.world = &world{Stage: s.stage, installation: s.installation, referee: s.referee, random: rand.New(rand.NewPCG(s.seed, 0))}
-	if err := s.world.populate(ctx); err != nil {
+	s.generator = &generator{Environment: s.env, installation: s.installation, referee: s.referee, random: rand.New(rand.NewPCG(s.seed, 0))}
+	if err := s.generator.populate(ctx); err != nil {
 		return err
 	}
-	proxy, err := s.stage.StartProxy(s.installation.Access)
+	proxy, err := s.env.StartProxy(s.installation.Access)
 	if err != nil {
 		return err
 	}
@@ -142,7 +142,7 @@ func (s *soak) churn(ctx context.Context) error {
 func (s *soak) step(ctx context.Context, editPolicy bool) error {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	if err := s.world.change(ctx, editPolicy); err != nil {
+	if err := s.generator.change(ctx, editPolicy); err != nil {
 		return err
 	}
 	taken, err := scrape(ctx, s.reseat.URL)

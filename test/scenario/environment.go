@@ -13,17 +13,18 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/util/retry"
 
+	"github.com/reseat/reseat/internal/fixture"
 	"github.com/reseat/reseat/test/cluster"
 )
 
-// Stage is a cluster with this package's helpers.
-type Stage struct {
+// Environment is a cluster with this package's helpers.
+type Environment struct {
 	*cluster.Cluster
 }
 
 // Create creates workloads, budgets, pods and volumes, and does not wait for them.
-func (s Stage) Create(ctx context.Context, objects ...runtime.Object) error {
-	apps, core, options := s.Client.AppsV1(), s.Client.CoreV1(), metav1.CreateOptions{}
+func (e Environment) Create(ctx context.Context, objects ...runtime.Object) error {
+	apps, core, options := e.Client.AppsV1(), e.Client.CoreV1(), metav1.CreateOptions{}
 	for _, object := range objects {
 		var err error
 		switch o := object.(type) {
@@ -36,7 +37,7 @@ func (s Stage) Create(ctx context.Context, objects ...runtime.Object) error {
 		case *appsv1.DaemonSet:
 			_, err = apps.DaemonSets(o.Namespace).Create(ctx, o, options)
 		case *policyv1.PodDisruptionBudget:
-			_, err = s.Client.PolicyV1().PodDisruptionBudgets(o.Namespace).Create(ctx, o, options)
+			_, err = e.Client.PolicyV1().PodDisruptionBudgets(o.Namespace).Create(ctx, o, options)
 		case *corev1.Pod:
 			_, err = core.Pods(o.Namespace).Create(ctx, o, options)
 		case *corev1.PersistentVolume:
@@ -55,7 +56,7 @@ func (s Stage) Create(ctx context.Context, objects ...runtime.Object) error {
 
 // Place creates a Deployment with one Ready pod on each node named, and returns once its rollout is complete. The pods
 // are made first and then adopted, so they may break any scheduling rule, and the template holds no trace of the nodes.
-func (s Stage) Place(ctx context.Context, name string, nodes []string, options ...Option) error {
+func (e Environment) Place(ctx context.Context, name string, nodes []string, options ...fixture.PodOption) error {
 	const hash = "6d4b9"
 	deployment := Deployment(name, int32(len(nodes)), options...)
 	pod := deployment.Spec.Template.DeepCopy()
@@ -69,19 +70,19 @@ func (s Stage) Place(ctx context.Context, name string, nodes []string, options .
 	for _, node := range nodes {
 		pod.Spec.NodeName = node
 		want[node]++
-		if err := s.Create(ctx, &corev1.Pod{ObjectMeta: pod.ObjectMeta, Spec: pod.Spec}); err != nil {
+		if err := e.Create(ctx, &corev1.Pod{ObjectMeta: pod.ObjectMeta, Spec: pod.Spec}); err != nil {
 			return err
 		}
 	}
 	// Each owner comes once its controller has seen what it is to adopt; it would make its own otherwise.
-	if err := s.AwaitLayout(ctx, name, want); err != nil {
+	if err := e.AwaitLayout(ctx, name, want); err != nil {
 		return err
 	}
-	if err := s.Create(ctx, set); err != nil {
+	if err := e.Create(ctx, set); err != nil {
 		return err
 	}
 	err := cluster.Until(ctx, func(ctx context.Context) error {
-		got, err := s.Client.AppsV1().ReplicaSets(Namespace).Get(ctx, set.Name, metav1.GetOptions{})
+		got, err := e.Client.AppsV1().ReplicaSets(Namespace).Get(ctx, set.Name, metav1.GetOptions{})
 		if err == nil && int(got.Status.AvailableReplicas) != len(nodes) {
 			err = fmt.Errorf("ReplicaSet %s has %d available replicas", set.Name, got.Status.AvailableReplicas)
 		}
@@ -90,19 +91,19 @@ func (s Stage) Place(ctx context.Context, name string, nodes []string, options .
 	if err != nil {
 		return err
 	}
-	if err := s.Create(ctx, deployment); err != nil {
+	if err := e.Create(ctx, deployment); err != nil {
 		return err
 	}
-	if err := s.awaitRollout(ctx, name); err != nil {
+	if err := e.awaitRollout(ctx, name); err != nil {
 		return err
 	}
-	return s.AwaitLayout(ctx, name, want)
+	return e.AwaitLayout(ctx, name, want)
 }
 
 // awaitRollout waits until a Deployment's status says that all its replicas are new and available.
-func (s Stage) awaitRollout(ctx context.Context, name string) error {
+func (e Environment) awaitRollout(ctx context.Context, name string) error {
 	return cluster.Until(ctx, func(ctx context.Context) error {
-		d, err := s.Client.AppsV1().Deployments(Namespace).Get(ctx, name, metav1.GetOptions{})
+		d, err := e.Client.AppsV1().Deployments(Namespace).Get(ctx, name, metav1.GetOptions{})
 		if err != nil {
 			return err
 		}
@@ -115,35 +116,35 @@ func (s Stage) awaitRollout(ctx context.Context, name string) error {
 }
 
 // Scale sets a Deployment's replicas.
-func (s Stage) Scale(ctx context.Context, name string, replicas int) error {
+func (e Environment) Scale(ctx context.Context, name string, replicas int) error {
 	patch := fmt.Appendf(nil, `{"spec":{"replicas":%d}}`, replicas)
-	_, err := s.Client.AppsV1().Deployments(Namespace).Patch(ctx, name, types.MergePatchType, patch, metav1.PatchOptions{})
+	_, err := e.Client.AppsV1().Deployments(Namespace).Patch(ctx, name, types.MergePatchType, patch, metav1.PatchOptions{})
 	return err
 }
 
 // Taint adds a NoSchedule taint to a node.
-func (s Stage) Taint(ctx context.Context, node, key string) error {
-	return s.UpdateNode(ctx, node, func(n *corev1.Node) {
+func (e Environment) Taint(ctx context.Context, node, key string) error {
+	return e.UpdateNode(ctx, node, func(n *corev1.Node) {
 		n.Spec.Taints = append(n.Spec.Taints, corev1.Taint{Key: key, Effect: corev1.TaintEffectNoSchedule})
 	})
 }
 
 // Untaint removes a node's taints with this key.
-func (s Stage) Untaint(ctx context.Context, node, key string) error {
-	return s.UpdateNode(ctx, node, func(n *corev1.Node) {
+func (e Environment) Untaint(ctx context.Context, node, key string) error {
+	return e.UpdateNode(ctx, node, func(n *corev1.Node) {
 		n.Spec.Taints = slices.DeleteFunc(n.Spec.Taints, func(taint corev1.Taint) bool { return taint.Key == key })
 	})
 }
 
 // UpdateNode changes a node's labels or spec.
-func (s Stage) UpdateNode(ctx context.Context, name string, change func(*corev1.Node)) error {
+func (e Environment) UpdateNode(ctx context.Context, name string, change func(*corev1.Node)) error {
 	return retry.RetryOnConflict(retry.DefaultBackoff, func() error {
-		node, err := s.Client.CoreV1().Nodes().Get(ctx, name, metav1.GetOptions{})
+		node, err := e.Client.CoreV1().Nodes().Get(ctx, name, metav1.GetOptions{})
 		if err != nil {
 			return err
 		}
 		change(node)
-		_, err = s.Client.CoreV1().Nodes().Update(ctx, node, metav1.UpdateOptions{})
+		_, err = e.Client.CoreV1().Nodes().Update(ctx, node, metav1.UpdateOptions{})
 		return err
 	})
 }
