@@ -72,7 +72,7 @@ func sameDomain(s *Scene, key string, node *cluster.Node, pod *cluster.Pod) bool
 }
 
 // conflict returns a pod in the same domain that the term selects, or nil.
-// A booking is only a guess, so it is no reason to move a real pod.
+// A reservation is only a guess, so it is no reason to move a real pod.
 func conflict(s *Scene, pod *cluster.Pod, node *cluster.NodeInfo, term *cluster.Term) *cluster.Pod {
 	if term.NamespaceSelector != nil && !term.NamespaceSelector.Empty() && !s.Cluster.Readable(cluster.KindNamespace) {
 		return nil

@@ -77,8 +77,8 @@ func (h *highUtilization) Classifier(s *Scene) func(*cluster.NodeInfo) Level {
 	}
 }
 
-// reserve is the nodes that may still be given up.
-type reserve struct {
+// headroom is the nodes that may still be given up.
+type headroom struct {
 	// spare is how many more may go; underutilized is how many of those that stay are so.
 	spare, underutilized int
 	perZone              map[string]int
@@ -86,12 +86,12 @@ type reserve struct {
 
 // inService leaves out an empty node that is kept for special pods, such as a control plane's.
 func inService(s *Scene, node *cluster.NodeInfo) bool {
-	return s.Open(node.Node) && (node.Tenants > 0 || (&cluster.Rules{}).Untolerated(node.Node) == nil)
+	return s.Open(node.Node) && (node.MovablePods > 0 || (&cluster.Rules{}).Untolerated(node.Node) == nil)
 }
 
-// survey returns the reserve, and the underutilized nodes with tenants, cheapest first, and without.
-func (h *highUtilization) survey(s *Scene) (r reserve, candidates, idle []*cluster.NodeInfo) {
-	r = reserve{spare: -fewestNodes, perZone: map[string]int{}}
+// survey returns the headroom, and the underutilized nodes with movable pods, cheapest first, and without.
+func (h *highUtilization) survey(s *Scene) (r headroom, candidates, idle []*cluster.NodeInfo) {
+	r = headroom{spare: -fewestNodes, perZone: map[string]int{}}
 	for _, node := range s.Cluster.Nodes() {
 		serving := inService(s, node)
 		if serving {
@@ -101,7 +101,7 @@ func (h *highUtilization) survey(s *Scene) (r reserve, candidates, idle []*clust
 		if !s.settledAt(Under, node.Node) || node.Consolidating() {
 			continue
 		}
-		if node.Tenants > 0 {
+		if node.MovablePods > 0 {
 			candidates = append(candidates, node)
 		} else if serving {
 			idle = append(idle, node)
@@ -109,13 +109,13 @@ func (h *highUtilization) survey(s *Scene) (r reserve, candidates, idle []*clust
 	}
 	r.underutilized = len(candidates) + len(idle)
 	slices.SortStableFunc(candidates, func(a, b *cluster.NodeInfo) int {
-		return cmp.Or(cmp.Compare(a.Tenants, b.Tenants), cmp.Compare(a.Load.CPU, b.Load.CPU), cmp.Compare(a.Load.Memory, b.Load.Memory))
+		return cmp.Or(cmp.Compare(a.MovablePods, b.MovablePods), cmp.Compare(a.Load.CPU, b.Load.CPU), cmp.Compare(a.Load.Memory, b.Load.Memory))
 	})
 	return r, candidates, idle
 }
 
 // take gives a node up, or says why it has to stay.
-func (h *highUtilization) take(s *Scene, r *reserve, node *cluster.NodeInfo) string {
+func (h *highUtilization) take(s *Scene, r *headroom, node *cluster.NodeInfo) string {
 	if r.underutilized <= h.args.NumberOfNodes {
 		return fmt.Sprintf("%d nodes are underutilized, and `numberOfNodes` keeps %d", r.underutilized, h.args.NumberOfNodes)
 	}
@@ -134,7 +134,7 @@ func (h *highUtilization) take(s *Scene, r *reserve, node *cluster.NodeInfo) str
 	return ""
 }
 
-func tenants(node *cluster.NodeInfo) []*cluster.Pod {
+func movablePods(node *cluster.NodeInfo) []*cluster.Pod {
 	pods := slices.DeleteFunc(slices.Clone(node.Pods), func(pod *cluster.Pod) bool { return !pod.Movable() || pod.NodeBound() })
 	// The largest first, while there is most room for it.
 	slices.SortFunc(pods, func(a, b *cluster.Pod) int {
@@ -169,9 +169,9 @@ func (h *highUtilization) Evaluate(s *Scene, _ cluster.Target) Result {
 			continue
 		}
 		// The drain was judged in this order, and in another the pods might not all fit.
-		if pods := tenants(node); len(pods) > 0 {
+		if pods := movablePods(node); len(pods) > 0 {
 			result.Proposals = append(result.Proposals, decision.Proposal{
-				Kind: decision.OptionalMove, Pod: pods[0], Objection: h.pinned(pods), Reason: fmt.Sprintf("node %s is being emptied: %s", node.Name, h.describe(node)),
+				Kind: decision.OptionalMove, Pod: pods[0], Refusal: h.pinned(pods), Reason: fmt.Sprintf("node %s is being emptied: %s", node.Name, h.describe(node)),
 			})
 		}
 	}
@@ -185,7 +185,7 @@ func (h *highUtilization) Evaluate(s *Scene, _ cluster.Target) Result {
 		if h.take(s, &r, node) != "" {
 			continue
 		}
-		drain := &decision.Drain{Node: node.Name, Pods: tenants(node), Idle: sync.OnceValue(func() (names []string) {
+		drain := &decision.Drain{Node: node.Name, Pods: movablePods(node), Idle: sync.OnceValue(func() (names []string) {
 			for _, empty := range idle {
 				if h.take(s, &r, empty) == "" {
 					names = append(names, empty.Name)
@@ -195,7 +195,7 @@ func (h *highUtilization) Evaluate(s *Scene, _ cluster.Target) Result {
 		})}
 		result.Examined += len(drain.Pods)
 		result.Proposals = append(result.Proposals, decision.Proposal{
-			Kind: decision.OptionalMove, Drain: drain, Objection: h.pinned(drain.Pods),
+			Kind: decision.OptionalMove, Drain: drain, Refusal: h.pinned(drain.Pods),
 			Reason: fmt.Sprintf("node %s is underutilized: %s", node.Name, h.describe(node)),
 		})
 	}
@@ -206,7 +206,7 @@ func (h *highUtilization) Measure() string { return "nodes in use" }
 
 func (h *highUtilization) Cost(s *Scene, _ *cluster.Pod) decision.Cost {
 	return func(node *cluster.NodeInfo) float64 {
-		return float64(rank(s.Nodes.Matches(node.Labels) && (node.Tenants == 0 || node.Consolidating())))
+		return float64(rank(s.Nodes.Matches(node.Labels) && (node.MovablePods == 0 || node.Consolidating())))
 	}
 }
 
@@ -215,7 +215,7 @@ func (h *highUtilization) Explain(s *Scene, pod *cluster.Pod) string {
 		return why
 	}
 	node := s.Cluster.Node(pod.NodeName)
-	ripe, under := s.at(Under, node.Node)
+	oldEnough, under := s.at(Under, node.Node)
 	switch {
 	case pod.NodeBound():
 		return "the pod belongs to its node and does not keep it in use"
@@ -223,8 +223,8 @@ func (h *highUtilization) Explain(s *Scene, pod *cluster.Pod) string {
 		return fmt.Sprintf("node %s is being emptied, largest pod first, and it is not yet this pod's turn", node.Name)
 	case !under:
 		return fmt.Sprintf("node %s is not under `thresholds`: %s", node.Name, h.describe(node))
-	case ripe.After(s.Now):
-		return fmt.Sprintf("node %s has not been underutilized for long enough; that counts from %s", node.Name, ripe.UTC().Format(time.RFC3339))
+	case oldEnough.After(s.Now):
+		return fmt.Sprintf("node %s has not been underutilized for long enough; that counts from %s", node.Name, oldEnough.UTC().Format(time.RFC3339))
 	}
 	r, _, _ := h.survey(s)
 	return fmt.Sprintf("node %s is underutilized, but %s", node.Name, cmp.Or(h.take(s, &r, node), "another node is being emptied first"))

@@ -21,16 +21,16 @@ const (
 type Levels [Over + 1]map[string]time.Time
 
 // at reports whether a node is at a level, and when it will have been there for long enough.
-func (s *Scene) at(level Level, node *cluster.Node) (ripe time.Time, ok bool) {
+func (s *Scene) at(level Level, node *cluster.Node) (oldEnough time.Time, ok bool) {
 	since, ok := s.Levels[level][node.Name]
 	if !ok {
 		return time.Time{}, false
 	}
-	return s.ripeAt(cluster.UtilizationChanged, node, nil, since), true
+	return s.oldEnoughAt(cluster.UtilizationChanged, node, nil, since), true
 }
 
 // settledAt reports whether a node has been at a level for long enough.
 func (s *Scene) settledAt(level Level, node *cluster.Node) bool {
-	ripe, ok := s.at(level, node)
-	return ok && !ripe.After(s.Now)
+	oldEnough, ok := s.at(level, node)
+	return ok && !oldEnough.After(s.Now)
 }

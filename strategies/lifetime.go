@@ -139,10 +139,10 @@ func (l *lifeTime) state(s *Scene, pod *cluster.Pod) (string, time.Time) {
 			node = info.Node
 		}
 		if pod.Detail.Unknown != "" {
-			return pod.Detail.Unknown, s.unknownRipeAt(node, pod.Detail.UnknownSince.Time())
+			return pod.Detail.Unknown, s.lostAt(node, pod.Detail.UnknownSince.Time())
 		}
 		if node != nil && node.Lost() {
-			return "the Ready condition of its node " + node.Name + " is Unknown", s.unknownRipeAt(node, node.ConditionSince)
+			return "the Ready condition of its node " + node.Name + " is Unknown", s.lostAt(node, node.ConditionSince)
 		}
 		if c := l.roles().find(pod, (*cluster.Container).Lost); c != nil {
 			return "its container " + c.Name + " reports " + c.Reason, time.Time{}

@@ -10,9 +10,9 @@ import (
 	"github.com/reseat/reseat/internal/decision"
 )
 
-// unknownRipeAt is when a pod that has been unknown since then counts as lost.
-func (s *Scene) unknownRipeAt(node *cluster.Node, since time.Time) time.Time {
-	return s.ripeAt(cluster.PodUnknown, node, nil, latest(since, s.BrakeReleased))
+// lostAt is when a pod that has been unknown since then counts as lost.
+func (s *Scene) lostAt(node *cluster.Node, since time.Time) time.Time {
+	return s.oldEnoughAt(cluster.PodUnknown, node, nil, latest(since, s.BrakeReleased))
 }
 
 func latest(a, b time.Time) time.Time {
@@ -30,15 +30,15 @@ var unreachable = cluster.Taint{Taint: corev1.Taint{Key: corev1.TaintNodeUnreach
 // onLostNode adds what holds for any removal from a node whose kubelet does not answer.
 func onLostNode(s *Scene, proposal *decision.Proposal, node *cluster.Node) {
 	pod := proposal.Pod
-	proposal.NotBefore = latest(proposal.NotBefore, s.unknownRipeAt(node, node.ConditionSince))
+	proposal.NotBefore = latest(proposal.NotBefore, s.lostAt(node, node.ConditionSince))
 	proposal.Note = fmt.Sprintf("the pod remains Terminating until node %s returns, is deleted or is tainted %s", node.Name, corev1.TaintNodeOutOfService)
-	proposal.Objection = stuckReplacement(s.Cluster, pod)
+	proposal.Refusal = stuckReplacement(s.Cluster, pod)
 	for i := range pod.Tolerations {
 		if rules := (cluster.Rules{Tolerations: pod.Tolerations[i : i+1]}); !rules.Tolerates(&unreachable) {
 			continue
 		}
 		if seconds := pod.Tolerations[i].TolerationSeconds; seconds == nil {
-			proposal.Objection = fmt.Sprintf("the pod tolerates %s for ever", unreachable.Key)
+			proposal.Refusal = fmt.Sprintf("the pod tolerates %s for ever", unreachable.Key)
 		} else if tolerance := secondsOf(*seconds); tolerance > defaultTolerance {
 			proposal.NotBefore = latest(proposal.NotBefore, node.ConditionSince.Add(tolerance))
 			proposal.Reason += fmt.Sprintf("; the pod tolerates that for %s", tolerance)

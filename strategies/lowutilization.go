@@ -215,13 +215,13 @@ func (l *lowUtilization) Explain(s *Scene, pod *cluster.Pod) string {
 		return fmt.Sprintf("node %s is being consolidated", node.Name)
 	}
 	low, high := l.bounds(s, m)
-	ripe, over := s.at(Over, node.Node)
+	oldEnough, over := s.at(Over, node.Node)
 	count, enough := l.receivers(s)
 	switch {
 	case !over:
 		return fmt.Sprintf("node %s is within `targetThresholds`: %s", node.Name, l.describe(m, node, "target", high))
-	case ripe.After(s.Now):
-		return fmt.Sprintf("node %s has not been overloaded for long enough; that counts from %s", node.Name, ripe.UTC().Format(time.RFC3339))
+	case oldEnough.After(s.Now):
+		return fmt.Sprintf("node %s has not been overloaded for long enough; that counts from %s", node.Name, oldEnough.UTC().Format(time.RFC3339))
 	case !enough:
 		return fmt.Sprintf("node %s is overloaded, but %d available nodes are under `thresholds` %v and `numberOfNodes` asks for more than %d",
 			node.Name, count, map[corev1.ResourceName]float64(low), max(0, l.args.NumberOfNodes))

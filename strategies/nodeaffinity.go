@@ -79,7 +79,7 @@ func (n *nodeAffinity) wishes(pod *cluster.Pod, node *cluster.Node) bool {
 
 func (n *nodeAffinity) Evaluate(s *Scene, target cluster.Target) Result {
 	return judgeNode(s, target.Name, n.scope, func(pod *cluster.Pod, node *cluster.NodeInfo) *decision.Proposal {
-		changed := s.ripeAt(cluster.NodeChanged, node.Node, nil, node.ChangedAt)
+		changed := s.oldEnoughAt(cluster.NodeChanged, node.Node, nil, node.ChangedAt)
 		if n.violates(pod, node.Node) {
 			return &decision.Proposal{
 				Kind: decision.RequiredMove, Pod: pod, NotBefore: changed,
@@ -94,7 +94,7 @@ func (n *nodeAffinity) Evaluate(s *Scene, target cluster.Target) Result {
 			if better := pod.Preference(other.Node); better > weight && s.Open(other.Node) && pod.Admits(other.Node) {
 				return &decision.Proposal{
 					Kind: decision.OptionalMove, Pod: pod,
-					NotBefore: latest(changed, s.ripeAt(cluster.NodeChanged, other.Node, nil, other.ChangedAt)),
+					NotBefore: latest(changed, s.oldEnoughAt(cluster.NodeChanged, other.Node, nil, other.ChangedAt)),
 					Reason:    fmt.Sprintf("the pod's preferred node affinity weighs %d on node %s and %d on its own node %s", better, other.Name, weight, node.Name),
 				}
 			}

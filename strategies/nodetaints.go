@@ -111,7 +111,7 @@ func (n *nodeTaints) propose(s *Scene, pod *cluster.Pod, node *cluster.Node, tai
 	proposal := &decision.Proposal{
 		Kind: decision.RequiredMove, Pod: pod,
 		Reason:    fmt.Sprintf("node %s has the taint %s, which the pod does not tolerate", node.Name, taint.ToString()),
-		NotBefore: s.ripeAt(cluster.TaintChanged, node, taint, taint.Since),
+		NotBefore: s.oldEnoughAt(cluster.TaintChanged, node, taint, taint.Since),
 	}
 	if taint.Effect == corev1.TaintEffectPreferNoSchedule {
 		proposal.Kind = decision.OptionalMove

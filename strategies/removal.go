@@ -70,7 +70,7 @@ func (c *cleanup) Targets(s *Scene) []cluster.Target {
 }
 
 func (c *cleanup) considers(s *Scene, pod *cluster.Pod) bool {
-	return !pod.Booked && !pod.Simulated && !pod.Leaving() && c.covers(pod.Template) && reachable(s, pod)
+	return !pod.Reserved && !pod.Simulated && !pod.Leaving() && c.covers(pod.Template) && reachable(s, pod)
 }
 
 func reachable(s *Scene, pod *cluster.Pod) bool {

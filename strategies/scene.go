@@ -25,7 +25,7 @@ type Scene struct {
 	Levels Levels
 }
 
-// Open reports whether pods may be aimed at a node.
+// Open reports whether pods may be sent to a node.
 func (s *Scene) Open(node *cluster.Node) bool {
 	return s.works(node) && node.Available() && !node.Consolidating() &&
 		node.FindTaint((*cluster.Taint).Drains) == nil && !s.OpensAt(node).After(s.Now)
@@ -33,11 +33,11 @@ func (s *Scene) Open(node *cluster.Node) bool {
 
 // OpensAt is when a node will have been available for long enough.
 func (s *Scene) OpensAt(node *cluster.Node) time.Time {
-	return s.ripeAt(cluster.NodeReady, node, nil, node.AvailableSince)
+	return s.oldEnoughAt(cluster.NodeReady, node, nil, node.AvailableSince)
 }
 
-// ripeAt is when a state that began at since has lasted for its event's `after`.
-func (s *Scene) ripeAt(event cluster.Event, node *cluster.Node, taint *cluster.Taint, since time.Time) time.Time {
+// oldEnoughAt is when a state that began at since has lasted for its event's `after`.
+func (s *Scene) oldEnoughAt(event cluster.Event, node *cluster.Node, taint *cluster.Taint, since time.Time) time.Time {
 	if since.IsZero() {
 		return since
 	}

@@ -54,7 +54,7 @@ func byKey(toleration corev1.Toleration) bool {
 }
 
 func (t *toleratedNodes) considers(taint *cluster.Taint) bool {
-	return !taint.Passing() && !taint.Drains() && taint.Key != cluster.ConsolidatingTaint && (t.included == nil || t.included.names(taint))
+	return !taint.Transient() && !taint.Drains() && taint.Key != cluster.ConsolidatingTaint && (t.included == nil || t.included.names(taint))
 }
 
 // invitation returns a taint of the node that the pod tolerates by key, or nil.
@@ -94,7 +94,7 @@ func (t *toleratedNodes) Evaluate(s *Scene, target cluster.Target) Result {
 		return &decision.Proposal{
 			Kind: decision.OptionalMove, Pod: pod,
 			Reason:    fmt.Sprintf("the pod tolerates the taint %s of node %s, and its own node %s has no such taint", taint.ToString(), home.Name, node.Name),
-			NotBefore: s.ripeAt(cluster.TaintChanged, home, taint, taint.Since),
+			NotBefore: s.oldEnoughAt(cluster.TaintChanged, home, taint, taint.Since),
 			Advice:    "a toleration does not attract; a preferred node affinity of weight 100 for " + labelFor(home, node.Node, taint) + " would bring the pod back",
 		}
 	})

@@ -151,7 +151,7 @@ func (d *Dispatcher) Start(event cluster.Event) {
 		d.enqueue(Key{Strategy: s}, event, t)
 	}
 	d.settle(t)
-	// A node that is not yet old enough to be aimed at still has its event to come.
+	// A node that is not yet old enough to be sent to still has its event to come.
 	for _, node := range d.options.Cluster.Nodes() {
 		for _, s := range d.subscribers[cluster.NodeReady] {
 			if node.Available() && d.Scene(s).OpensAt(node.Node).After(d.now()) {

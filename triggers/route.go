@@ -82,7 +82,7 @@ func (d *Dispatcher) fireDeferred(key deferredKey) {
 	}
 	switch {
 	case signal.Event == cluster.NodeReady:
-		// One more node to aim at changes what the strategies measure.
+		// One more node to send pods to changes what the strategies measure.
 		d.recheckTopic(decision.TopicScores, "")
 		d.route(signal, entry.to) // labels that came late may select a longer `after`
 	case signal.Taint != nil && !signal.TaintRemoved && signal.Node.FindTaint(func(t *cluster.Taint) bool { return t.Taint == key.taint }) == nil:

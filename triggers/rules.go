@@ -63,7 +63,7 @@ func defaultAfter(signal *cluster.Signal) time.Duration {
 	case cluster.UtilizationChanged:
 		return time.Minute
 	case cluster.TaintChanged:
-		if !signal.TaintRemoved && signal.Taint.Passing() {
+		if !signal.TaintRemoved && signal.Taint.Transient() {
 			return 5 * time.Minute
 		}
 	}

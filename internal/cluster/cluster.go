@@ -18,8 +18,8 @@ type Cluster struct {
 	unscheduled *NodeInfo
 	domains     map[string][]Domain
 	images      map[string]int
-	// stricken counts unready nodes that have tenants; parked, those that have none.
-	stricken, parked int
+	// notReady counts unready nodes that have movable pods; parked, those that have none.
+	notReady, parked int
 
 	namespaces      map[string]*namespace
 	workloads       map[Ref]*Workload
@@ -31,8 +31,8 @@ type Cluster struct {
 	others map[Ref]map[string]Object
 
 	evicting map[types.UID]struct{}
-	// covered maps a booking to the pending pod that it stands for, once that exists.
-	covered map[*Pod]types.UID
+	// assumed maps a reservation to the pending pod that it stands for, once that exists.
+	assumed map[*Pod]types.UID
 	loaded  bool
 	version uint64
 	changes []Change
@@ -48,7 +48,7 @@ func New() *Cluster {
 		namespaces:  map[string]*namespace{},
 		workloads:   map[Ref]*Workload{},
 		others:      map[Ref]map[string]Object{},
-		covered:     map[*Pod]types.UID{},
+		assumed:     map[*Pod]types.UID{},
 		evicting:    map[types.UID]struct{}{},
 	}
 }
@@ -168,7 +168,7 @@ func (c *Cluster) all(kind Kind) iter.Seq[Object] {
 	}
 }
 
-// Clone returns a loaded model of the same objects, without Reseat's own marks and bookings.
+// Clone returns a loaded model of the same objects, without Reseat's own marks and reservations.
 func (c *Cluster) Clone() *Cluster {
 	clone := New()
 	for object := range c.all("") {

@@ -97,20 +97,20 @@ func TestReplicasShareATemplateAndAWorkload(t *testing.T) {
 func totals(c *cluster.Cluster) string {
 	var text string
 	for _, n := range c.Nodes() {
-		text += fmt.Sprintf("%s: held %d load %d tenants %d; ", n.Name, n.Held.CPU, n.Load.CPU, n.Tenants)
+		text += fmt.Sprintf("%s: held %d load %d movable pods %d; ", n.Name, n.Held.CPU, n.Load.CPU, n.MovablePods)
 	}
 	return text
 }
 
 func TestTheSettledViewAndTheTrueState(t *testing.T) {
 	c := f.Cluster(f.Nodes("a b"), f.App("web", "a a"), f.Pods("done", "a", f.Phase(corev1.PodSucceeded)))
-	const before, during = "a: held 200 load 200 tenants 2; b: held 0 load 0 tenants 0; ", "a: held 200 load 100 tenants 1; b: held 100 load 100 tenants 1; "
+	const before, during = "a: held 200 load 200 movable pods 2; b: held 0 load 0 movable pods 0; ", "a: held 200 load 100 movable pods 1; b: held 100 load 100 movable pods 1; "
 	pod := c.Pod(f.Namespace, "web-0")
 	var got []string
 
 	whatIf := c.WhatIf()
 	whatIf.Evict(pod)
-	whatIf.Book(pod, "b")
+	whatIf.Reserve(pod, "b")
 	got = append(got, totals(c))
 	whatIf.Undo()
 	got = append(got, totals(c))
@@ -119,10 +119,10 @@ func TestTheSettledViewAndTheTrueState(t *testing.T) {
 	}
 
 	c.SetEvicting(pod, true)
-	booking := c.Book(pod, "b")
+	reservation := c.Reserve(pod, "b")
 	c.Apply(cluster.From(f.App("web", "a", f.Waiting("x"))[0]), f.Now()) // an update must not clear the mark
 	got = append(got, totals(c), totals(c.Clone()))
-	c.Unbook(booking)
+	c.Unreserve(reservation)
 	c.SetEvicting(pod, false)
 	if diff := cmp.Diff([]string{during, before, during, before, before}, append(got, totals(c))); diff != "" {
 		t.Errorf("totals (-want +got):\n%s", diff)

@@ -58,8 +58,8 @@ type Taint struct {
 	Since time.Time
 }
 
-// Passing reports whether the taint is one that comes and goes by itself.
-func (t *Taint) Passing() bool {
+// Transient reports whether the taint is one that comes and goes by itself.
+func (t *Taint) Transient() bool {
 	return strings.HasPrefix(t.Key, "node.kubernetes.io/") ||
 		strings.HasPrefix(t.Key, "node.cloudprovider.kubernetes.io/") ||
 		strings.HasSuffix(t.Key, "/agent-not-ready") ||
@@ -123,9 +123,9 @@ func (n *Node) Ready() bool { return n.Condition == corev1.ConditionTrue }
 // Lost reports whether the kubelet has stopped reporting.
 func (n *Node) Lost() bool { return n.Condition == corev1.ConditionUnknown }
 
-// Available reports whether the node is Ready, uncordoned and free of passing taints.
+// Available reports whether the node is Ready, uncordoned and free of transient taints.
 func (n *Node) Available() bool {
-	return n.Ready() && !n.Unschedulable && n.FindTaint((*Taint).Passing) == nil
+	return n.Ready() && !n.Unschedulable && n.FindTaint((*Taint).Transient) == nil
 }
 
 // FindTaint returns the first taint that matches, or nil.
@@ -185,15 +185,15 @@ func (n *Node) equal(m *Node) bool {
 type NodeInfo struct {
 	// Node is nil while pods name a node that does not exist.
 	*Node
-	// Pods has finished, leaving and booked pods too.
+	// Pods has finished, leaving and reserved pods too.
 	Pods []*Pod
-	// Held is the room that the scheduler sees taken, with bookings.
+	// Held is the room that the scheduler sees taken, with reservations.
 	Held                    Resources
 	ScoredCPU, ScoredMemory int64
 	// Load is the requests of the settled view.
 	Load Resources
-	// Tenants counts the settled pods that keep the node in use: all but DaemonSet and static ones.
-	Tenants int
+	// MovablePods counts the settled pods that keep the node in use: all but DaemonSet and static ones.
+	MovablePods int
 	// Disturbed is when Reseat last moved a pod from or to the node. Older usage samples are void.
 	Disturbed time.Time
 }
@@ -210,6 +210,6 @@ func (n *NodeInfo) count(pod *Pod, sign int64) {
 	}
 	n.Load.add(pod.Room(), sign)
 	if !pod.NodeBound() {
-		n.Tenants += int(sign)
+		n.MovablePods += int(sign)
 	}
 }

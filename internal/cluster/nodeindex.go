@@ -35,8 +35,8 @@ func (c *Cluster) PodsOn(name string) []*Pod {
 	return nil
 }
 
-// Outage returns how many unready nodes still have tenants, and how many nodes are Ready or have tenants.
-func (c *Cluster) Outage() (stricken, inService int) { return c.stricken, len(c.sorted) - c.parked }
+// Outage returns how many unready nodes still have movable pods, and how many nodes are Ready or have movable pods.
+func (c *Cluster) Outage() (notReady, inService int) { return c.notReady, len(c.sorted) - c.parked }
 
 // NodesWithImage counts the nodes that have pulled an image.
 func (c *Cluster) NodesWithImage(name string) int { return c.images[name] }
@@ -176,8 +176,8 @@ func (c *Cluster) countImages(node *Node, sign int) {
 func (c *Cluster) countOutage(info *NodeInfo, sign int) {
 	switch {
 	case info.Node == nil || info.Ready():
-	case info.Tenants > 0:
-		c.stricken += sign
+	case info.MovablePods > 0:
+		c.notReady += sign
 	default:
 		c.parked += sign
 	}

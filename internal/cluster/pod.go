@@ -31,8 +31,8 @@ type Pod struct {
 	Evicting bool
 	// vacated is a what-if: the pod has finished terminating.
 	vacated bool
-	// Booked marks a placeholder for a replacement that has no node yet.
-	Booked bool
+	// Reserved marks a placeholder for a replacement that has no node yet.
+	Reserved bool
 	// Simulated marks a replacement that only a dry run or a plan knows.
 	Simulated bool
 }
@@ -216,17 +216,17 @@ func (p *Pod) Leaving() bool { return p.Terminating || p.Evicting }
 func (p *Pod) HoldsRoom() bool { return p.NodeName != "" && !p.Finished() && !p.vacated }
 
 // Settled reports whether the pod is on a node in the settled view, where
-// leaving pods are gone and their booked replacements are there.
+// leaving pods are gone and their reserved replacements are there.
 func (p *Pod) Settled() bool { return p != nil && p.HoldsRoom() && !p.Leaving() }
 
 // Live reports whether the pod exists and is meant to run, with or without a node.
-func (p *Pod) Live() bool { return !p.Booked && !p.Leaving() && !p.Finished() }
+func (p *Pod) Live() bool { return !p.Reserved && !p.Leaving() && !p.Finished() }
 
 // Serving reports whether the pod counts towards its workload's availability.
 func (p *Pod) Serving() bool { return p.Ready && p.Live() }
 
 // Movable reports whether the pod is a real one that is staying on a node.
-func (p *Pod) Movable() bool { return p.Settled() && !p.Booked }
+func (p *Pod) Movable() bool { return p.Settled() && !p.Reserved }
 
 // Room is what the pod takes of its node.
 func (p *Pod) Room() *Resources {

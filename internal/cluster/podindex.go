@@ -19,7 +19,7 @@ type Workload struct {
 	Groups []*Group
 }
 
-// Pods yields the workload's pods, booked ones included. A nil workload has none.
+// Pods yields the workload's pods, reserved ones included. A nil workload has none.
 func (w *Workload) Pods() iter.Seq[*Pod] {
 	return func(yield func(*Pod) bool) {
 		if w == nil {
@@ -72,7 +72,7 @@ func (c *Cluster) Current(pod *Pod) *Pod {
 	return nil
 }
 
-// Pods yields every pod but the booked ones, in no order.
+// Pods yields every pod but the reserved ones, in no order.
 func (c *Cluster) Pods() iter.Seq[*Pod] {
 	return func(yield func(*Pod) bool) {
 		for _, ns := range c.namespaces {

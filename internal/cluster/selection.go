@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/selection"
 )
 
-// Selected yields the pods of a namespace that match a selector, booked ones included, in no order.
+// Selected yields the pods of a namespace that match a selector, reserved ones included, in no order.
 func (c *Cluster) Selected(namespace string, selector labels.Selector) iter.Seq[*Pod] {
 	return func(yield func(*Pod) bool) {
 		for group := range c.namespaces[namespace].candidates(selector) {

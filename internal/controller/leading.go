@@ -13,8 +13,8 @@ import (
 const (
 	// saveSpacing bounds the ledger's writes. A crash forgets at most this much.
 	saveSpacing = time.Second
-	// farewell is how long shutting down waits for replies, and then for the ledger.
-	farewell = 5 * time.Second
+	// shutdownTimeout is how long shutting down waits for replies, and then for the ledger.
+	shutdownTimeout = 5 * time.Second
 )
 
 // campaign sends the loop a term for each time that this replica leads.
@@ -55,7 +55,7 @@ func (c *Controller) offerTerm(ctx context.Context) {
 	}
 }
 
-// standBy ends a term. The model stays warm, without the marks and bookings that were the term's.
+// standBy ends a term. The model stays warm, without the marks and reservations that were the term's.
 func (c *Controller) standBy() {
 	if c.term != nil && c.term.engine != nil {
 		c.model = c.model.Clone()
@@ -86,7 +86,7 @@ func (c *Controller) resign() {
 	if t == nil {
 		return
 	}
-	waiting, cancel := context.WithTimeout(t.ctx, farewell)
+	waiting, cancel := context.WithTimeout(t.ctx, shutdownTimeout)
 	defer cancel()
 	for t.asked > 0 && waiting.Err() == nil {
 		select {
@@ -102,6 +102,6 @@ func (c *Controller) resign() {
 	t.store.Close()
 	select {
 	case <-t.stored:
-	case <-time.After(farewell):
+	case <-time.After(shutdownTimeout):
 	}
 }

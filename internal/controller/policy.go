@@ -89,7 +89,7 @@ func (c *Controller) reload(ctx context.Context, text policysource.PolicyText) {
 	c.adopt(p, warnings, c.source())
 	c.pollUsage(ctx)
 	if t := c.term; t != nil && t.begun {
-		c.rehearse(cluster.PolicyChanged)
+		c.simulate(cluster.PolicyChanged)
 		if t.engine != nil {
 			t.engine.SetPolicy(p)
 		}

@@ -27,10 +27,10 @@ type term struct {
 	asked int
 
 	begun bool
-	// engine is nil under --dry-run. rehearsal is nil unless some strategy runs dry;
+	// engine is nil under --dry-run. simulation is nil unless some strategy runs dry;
 	// it has a model of its own, so that no pretence can sway a real eviction.
-	engine    *engine.Engine
-	rehearsal *simulate.Rehearsal
+	engine     *engine.Engine
+	simulation *simulate.Simulation
 
 	// store is nil when there is no ledger. stored is closed when it has stopped.
 	store    *ledger.Store
@@ -68,7 +68,7 @@ func (c *Controller) engineOptions() engine.Options {
 func (c *Controller) begin() {
 	t := c.term
 	t.begun = true
-	c.rehearse(cluster.Startup)
+	c.simulate(cluster.Startup)
 	if !c.DryRun {
 		options := c.engineOptions()
 		options.Actor, options.Runs = t, func(s *policy.Strategy) bool { return !c.runsDry(s) }
@@ -78,9 +78,9 @@ func (c *Controller) begin() {
 	}
 }
 
-// rehearse starts the dry run afresh from the real cluster.
-func (c *Controller) rehearse(occasion cluster.Event) {
-	c.term.rehearsal = nil
+// simulate starts the dry run afresh from the real cluster.
+func (c *Controller) simulate(occasion cluster.Event) {
+	c.term.simulation = nil
 	if !slices.ContainsFunc(c.policy.Strategies, c.runsDry) {
 		return
 	}
@@ -89,7 +89,7 @@ func (c *Controller) rehearse(occasion cluster.Event) {
 	if !c.DryRun {
 		options.Observer = besideReal{c.reporter}
 	}
-	c.term.rehearsal = simulate.Rehearse(options, c.policy, c.paused, nil, simulate.Behaviour{})
+	c.term.simulation = simulate.New(options, c.policy, c.paused, nil, simulate.Behaviour{})
 }
 
 // besideReal leaves it to the real engine to report on the cluster itself.
@@ -103,16 +103,16 @@ func (t *term) engines() []*engine.Engine {
 	if t.engine != nil {
 		engines = append(engines, t.engine)
 	}
-	if t.rehearsal != nil {
-		engines = append(engines, t.rehearsal.Engine)
+	if t.simulation != nil {
+		engines = append(engines, t.simulation.Engine)
 	}
 	return engines
 }
 
 func (t *term) notice(changes []cluster.Change) {
-	if t.rehearsal != nil {
+	if t.simulation != nil {
 		for _, change := range changes {
-			t.rehearsal.World.Mirror(change)
+			t.simulation.FakeCluster.Mirror(change)
 		}
 	}
 	if t.engine != nil {
@@ -121,13 +121,13 @@ func (t *term) notice(changes []cluster.Change) {
 }
 
 func (t *term) step() bool {
-	return (t.engine != nil && t.engine.Step()) || (t.rehearsal != nil && t.rehearsal.Step())
+	return (t.engine != nil && t.engine.Step()) || (t.simulation != nil && t.simulation.Step())
 }
 
 func (t *term) deadline() time.Time {
 	var deadline time.Time
-	if t.rehearsal != nil {
-		deadline = t.rehearsal.Deadline()
+	if t.simulation != nil {
+		deadline = t.simulation.Deadline()
 	}
 	if t.engine != nil {
 		deadline = timers.Earliest(deadline, t.engine.Deadline())

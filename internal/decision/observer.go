@@ -22,7 +22,7 @@ type Observer interface {
 	// TaintFailed reports a refused change of the consolidation taint.
 	TaintFailed(Reply)
 	// Braked reports that the outage brake went on or off.
-	Braked(on bool, stricken, inService int)
+	Braked(on bool, notReady, inService int)
 	// Signalled counts every event.
 	Signalled(cluster.Event)
 	// Timed reports how long one evaluation took.

@@ -30,8 +30,8 @@ type Proposal struct {
 	Reason string
 	// NotBefore is when the state behind the proposal will have lasted for its trigger's `after`.
 	NotBefore time.Time
-	// Objection is why the strategy itself would leave the pod, although it matches.
-	Objection string
+	// Refusal is why the strategy itself would leave the pod, although it matches.
+	Refusal string
 	// Advice is added to the verdict when the pod would not land where that helps.
 	Advice string
 	// Note is added to the log when the pod is evicted.

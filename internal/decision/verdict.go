@@ -28,12 +28,12 @@ const (
 	CheckPlacement    Check = "placement"
 )
 
-// Refusal is one check's objection.
+// Refusal is one check's refusal.
 type Refusal struct {
 	Check Check
 	// Reason is a sentence with the real values.
 	Reason string
-	// Setting is what an operator would change to lift the objection, if anything would.
+	// Setting is what an operator would change to lift the refusal, if anything would.
 	Setting string
 	// Never is set when only a change to the pod or the policy can lift it.
 	Never bool
@@ -54,9 +54,9 @@ type RuledOut struct {
 
 // Verdict is the guard's answer: evict when there is no refusal.
 type Verdict struct {
-	// Refusals has the first objection, or all of them for an explanation.
+	// Refusals has the first refusal, or all of them for an explanation.
 	Refusals []Refusal
-	// Destination is the node to book; it is empty when none is predicted.
+	// Destination is the node to reserve; it is empty when none is predicted.
 	Destination string
 	// Likely holds the nodes that the scheduler is expected to choose among.
 	Likely []string

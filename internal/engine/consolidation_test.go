@@ -10,7 +10,7 @@ import (
 	f "github.com/reseat/reseat/internal/fixture"
 )
 
-func (r *rig) consolidation() string {
+func (r *env) consolidation() string {
 	var steps []string
 	for _, c := range r.Consolidations {
 		steps = append(steps, c.Node+" "+string(c.Step))
@@ -18,9 +18,9 @@ func (r *rig) consolidation() string {
 	return strings.Join(steps, ", ")
 }
 
-func (r *rig) tainted() string {
+func (r *env) tainted() string {
 	var names []string
-	for _, node := range r.World.Truth().Nodes() {
+	for _, node := range r.FakeCluster.Objects().Nodes() {
 		if node.ConsolidationTaint() != nil {
 			names = append(names, node.Name)
 		}
@@ -34,7 +34,7 @@ func underutilized() f.Objects {
 }
 
 func TestEverythingUnderutilized(t *testing.T) {
-	r := newRig(t, f.Policy(high, "LowNodeUtilization {thresholds: {cpu: 60}, targetThresholds: {cpu: 80}}", duplicates, taints), underutilized())
+	r := newEnv(t, f.Policy(high, "LowNodeUtilization {thresholds: {cpu: 60}, targetThresholds: {cpu: 80}}", duplicates, taints), underutilized())
 	r.run(48 * time.Hour)
 	expect(r, "steps", r.consolidation(), "a Started, a Emptied, b Started, b Emptied")
 	expect(r, "tainted", r.tainted(), "a b")
@@ -52,14 +52,14 @@ func TestEverythingUnderutilized(t *testing.T) {
 }
 
 func TestAnEmptyNodeIsTaintedWithTheDrain(t *testing.T) {
-	r := newRig(t, f.Policy(high), f.Nodes("a b c empty"), f.App("web", "a"), f.App("base", "b c", f.CPU("3")))
+	r := newEnv(t, f.Policy(high), f.Nodes("a b c empty"), f.App("web", "a"), f.App("base", "b c", f.CPU("3")))
 	r.run(time.Hour)
 	expect(r, "tainted", r.tainted(), "a empty")
 	r.expectWhere("web", "b=1")
 }
 
 func TestAStalledConsolidationIsLifted(t *testing.T) {
-	r := newRig(t, f.Policy(high), f.Nodes("a b c"), f.App("web", "a a"), f.App("base", "b c", f.CPU("3")))
+	r := newEnv(t, f.Policy(high), f.Nodes("a b c"), f.App("web", "a a"), f.App("base", "b c", f.CPU("3")))
 	r.run(time.Minute)
 	r.expectEvicted("web-0")
 	r.apply(f.Budget("guard", "web", 2, 2))
@@ -77,23 +77,23 @@ func TestAStalledConsolidationIsLifted(t *testing.T) {
 
 func TestAConsolidationOutlivesItsProcess(t *testing.T) {
 	for policy, want := range map[string]string{high: "a: b=1 c=1", taints: ": a=1 b=1"} {
-		r := newRig(t, f.Policy(high), f.Nodes("a b c"), f.App("web", "a a"), f.App("base", "b c", f.CPU("3")))
-		r.World.Start = time.Minute
+		r := newEnv(t, f.Policy(high), f.Nodes("a b c"), f.App("web", "a a"), f.App("base", "b c", f.CPU("3")))
+		r.FakeCluster.Start = time.Minute
 		r.run(time.Minute + 30*time.Second)
 		r.policy = f.Policy(policy)
-		r.start(r.World.Truth(), nil)
+		r.start(r.FakeCluster.Objects(), nil)
 		for _, pod := range r.pods("web") {
-			r.World.Apply(pod.With(func(p *cluster.Pod) { p.Ready = true }))
+			r.FakeCluster.Apply(pod.With(func(p *cluster.Pod) { p.Ready = true }))
 		}
 		r.run(time.Hour)
 		expect(r, "tainted: placement", r.tainted()+": "+r.where("web"), want)
 	}
 }
 
-func TestWithoutTheRightToTaintOnlyWhatHelpsMoves(t *testing.T) {
+func TestWithoutThePermissionToTaintOnlyWhatHelpsMoves(t *testing.T) {
 	for scheduler, want := range map[string]string{"": "a=1", "scheduler: {scoringStrategy: MostAllocated}": "b=1"} {
-		r := newRig(t, f.Policy(high, scheduler), f.Nodes("a b c"), f.App("web", "a"), f.App("base", "b c", f.CPU("2500m"), f.Memory("10Gi")))
-		r.World.RefuseTaints = true
+		r := newEnv(t, f.Policy(high, scheduler), f.Nodes("a b c"), f.App("web", "a"), f.App("base", "b c", f.CPU("2500m"), f.Memory("10Gi")))
+		r.FakeCluster.RefuseTaints = true
 		r.run(time.Hour)
 		r.expectWhere("web", want)
 		expect(r, "refused taints", len(r.Failures), 1)
@@ -101,13 +101,13 @@ func TestWithoutTheRightToTaintOnlyWhatHelpsMoves(t *testing.T) {
 }
 
 func TestAConsolidationThatKeepsFailingWaitsForTheClusterToChange(t *testing.T) {
-	r := newRig(t, f.Policy(high, "safety: {backoff: {initial: 0s}, churn: {movesPerReplica: 0}}"),
+	r := newEnv(t, f.Policy(high, "safety: {backoff: {initial: 0s}, churn: {movesPerReplica: 0}}"),
 		f.Nodes("a b c"), f.App("web", "a"), f.App("base", "b c", f.CPU("3")))
-	r.World.Pick = alwaysA
+	r.FakeCluster.Pick = alwaysA
 	r.run(7 * 24 * time.Hour)
 	expect(r, "steps", r.consolidation(), "a Started, a Lifted, a Started, a Lifted")
 	r.expectExplained(r.pods("web")[0].Name, "given up 2 times with the same 3 nodes and 6 pods")
-	r.World.Pick = nil
+	r.FakeCluster.Pick = nil
 	r.apply(f.App("api", "b")...)
 	r.run(time.Minute)
 	expect(r, "tainted", r.tainted(), "a")

@@ -134,7 +134,7 @@ func (e *Engine) advanceDrains() {
 		case d.phase == tainting || d.phase == lifting:
 		case d.tainted && node.ConsolidationTaint() == nil:
 			e.giveUp(name, "someone else removed the taint")
-		case d.phase == moving && node.Tenants == 0 && !e.moves.any(func(m *move) bool { return m.Pod.NodeName == name }):
+		case d.phase == moving && node.MovablePods == 0 && !e.moves.any(func(m *move) bool { return m.Pod.NodeName == name }):
 			e.finishDrain(name)
 		}
 	}
@@ -182,7 +182,7 @@ func (e *Engine) drainOverdue(node string) {
 	switch {
 	case d.phase == lifting:
 		e.options.Actor.Taint(node, false)
-	case d.phase == moving && info != nil && info.Tenants == 0 && !e.moves.any(homeless):
+	case d.phase == moving && info != nil && info.MovablePods == 0 && !e.moves.any(homeless):
 		// Every pod has its new node, and one that starts slowly is no reason to undo that.
 		e.finishDrain(node)
 	default:

@@ -15,15 +15,15 @@ import (
 
 func TestADryRunReportsEachEvictionOnce(t *testing.T) {
 	app := slices.Concat(f.App("web", "a a"), f.App("db", "a"), f.Objects{f.Budget("guard", "db", 1, 1)})
-	r := newRig(t, f.Policy(taints, "PodLifeTime {maxPodLifeTimeSeconds: 60, labelSelector: {matchLabels: {app: web}}}"), brokenAndSpare(), app)
-	r.World.Behaviour = simulate.Behaviour{}
+	r := newEnv(t, f.Policy(taints, "PodLifeTime {maxPodLifeTimeSeconds: 60, labelSelector: {matchLabels: {app: web}}}"), brokenAndSpare(), app)
+	r.FakeCluster.Behaviour = simulate.Behaviour{}
 	live := f.Cluster(brokenAndSpare(), app)
 	mirror := func(updates ...cluster.Update) {
 		for _, update := range updates {
 			live.Apply(update, r.clock.Now())
 		}
 		for _, change := range live.TakeChanges() {
-			r.World.Mirror(change)
+			r.FakeCluster.Mirror(change)
 		}
 		r.run(time.Hour)
 	}

@@ -1,7 +1,7 @@
 // Package engine is the loop's body. It tries each strategy's proposals, best
 // first, against the guard, and follows every eviction to its outcome.
 //
-// An Engine belongs to one goroutine and never blocks, so budgets and booked
+// An Engine belongs to one goroutine and never blocks, so budgets and reserved
 // room cannot race. Its owner passes on changes and replies, calls Step until
 // there is nothing to do, and sleeps until Deadline.
 package engine
@@ -180,8 +180,8 @@ func (e *Engine) checkBrake() {
 		return
 	}
 	e.braked = braked
-	stricken, inService := e.cluster.Outage()
-	e.observer.Braked(braked, stricken, inService)
+	notReady, inService := e.cluster.Outage()
+	e.observer.Braked(braked, notReady, inService)
 	if !braked {
 		e.brakeReleased = e.now()
 		e.dispatcher.RestartUnknownClocks(e.brakeReleased)

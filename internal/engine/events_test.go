@@ -24,9 +24,9 @@ func everyStrategy(extra ...string) *policy.Policy {
 	}, extra...)...)
 }
 
-// quiet returns a rig that has got over its start.
-func quiet(t *testing.T, p *policy.Policy, parts ...f.Objects) *rig {
-	r := newRig(t, p, parts...)
+// quiet returns a env that has got over its start.
+func quiet(t *testing.T, p *policy.Policy, parts ...f.Objects) *env {
+	r := newEnv(t, p, parts...)
 	r.run(time.Hour)
 	r.expectEvicted("")
 	r.Journal = f.Journal{}
@@ -83,7 +83,7 @@ func TestTheBucketBoundsEvaluations(t *testing.T) {
 }
 
 func TestAFreshEventGoesAheadOfASweep(t *testing.T) {
-	r := newRig(t, f.Policy(duplicates, taints), f.Nodes("a b"), loners(50, "b"), f.App("web", "a"))
+	r := newEnv(t, f.Policy(duplicates, taints), f.Nodes("a b"), loners(50, "b"), f.App("web", "a"))
 	for range 5 {
 		r.Step()
 	}
@@ -96,7 +96,7 @@ func TestAFreshEventGoesAheadOfASweep(t *testing.T) {
 	expect(r, "the sweep is unfinished", r.Engine.Load().Queued > 40, true)
 }
 
-func TestANewNodeIsAimedAtAfterItsDelay(t *testing.T) {
+func TestANewNodeIsADestinationAfterItsDelay(t *testing.T) {
 	for triggers, want := range map[string]string{
 		"": "[1h0m15s]",
 		"triggers: [{event: NodeReady, after: 1m, nodeSelector: pool=spot}]":       "[1h1m0s]",
@@ -129,7 +129,7 @@ func TestAfterHoldsWhicheverEventCausedTheEvaluation(t *testing.T) {
 	expect(r, "times", fmt.Sprint(r.times), "[1h10m0s]")
 }
 
-func TestPassingTaints(t *testing.T) {
+func TestTransientTaints(t *testing.T) {
 	for name, option := range map[string]f.NodeOption{"cordon": f.Cordoned, "a CNI's": f.Tainted("node.cilium.io/agent-not-ready")} {
 		t.Run(name, func(t *testing.T) {
 			r := quiet(t, f.Policy(taints, noFit), f.Nodes("a b"), f.App("web", "a"))
@@ -147,10 +147,10 @@ func TestPassingTaints(t *testing.T) {
 }
 
 func TestUnknownPods(t *testing.T) {
-	for name, strike := range map[string]func(*rig){
-		"phase":     func(r *rig) { r.apply(f.App("web", "a", f.Phase(corev1.PodUnknown))...) },
-		"container": func(r *rig) { r.apply(f.App("web", "a", f.Exited("ContainerStatusUnknown", 137))...) },
-		"node":      func(r *rig) { r.lose("a") },
+	for name, strike := range map[string]func(*env){
+		"phase":     func(r *env) { r.apply(f.App("web", "a", f.Phase(corev1.PodUnknown))...) },
+		"container": func(r *env) { r.apply(f.App("web", "a", f.Exited("ContainerStatusUnknown", 137))...) },
+		"node":      func(r *env) { r.lose("a") },
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := quiet(t, f.Policy(unknownPods), f.Nodes("a b"), f.App("web", "a"))
@@ -198,7 +198,7 @@ func TestTheOutageBrake(t *testing.T) {
 }
 
 func TestParkedNodesLeaveTheBrakeOff(t *testing.T) {
-	r := newRig(t, f.Policy(taints), brokenAndSpare(), f.Nodes("c d e f"), f.Nodes("p q r", f.Condition(corev1.ConditionFalse)), f.App("web", "a"))
+	r := newEnv(t, f.Policy(taints), brokenAndSpare(), f.Nodes("c d e f"), f.Nodes("p q r", f.Condition(corev1.ConditionFalse)), f.App("web", "a"))
 	r.run(time.Minute)
 	r.expectEvicted("web-0")
 	expect(r, "brake", len(r.Brakes), 0)
@@ -210,7 +210,7 @@ func TestRoomWakesOneWaitingMoveAndNotTheRest(t *testing.T) {
 		parts = append(parts, f.Nodes(string(node), f.Tainted("broken")), loners(1, string(node), f.CPU("1")))
 	}
 	r := quiet(t, f.Policy(taints), parts...)
-	r.World.Apply(cluster.Deleted{Object: r.pods("filler")[0].Ref()})
+	r.FakeCluster.Apply(cluster.Deleted{Object: r.pods("filler")[0].Ref()})
 	r.run(0)
 	r.expectEvicted("a00-0")
 	expect(r, "keys evaluated", r.Keys, 1)
@@ -218,7 +218,7 @@ func TestRoomWakesOneWaitingMoveAndNotTheRest(t *testing.T) {
 
 func TestToleratedNodeReturns(t *testing.T) {
 	spot := f.Nodes("spot", f.Tainted("pool=spot"), f.Labelled("pool", "spot"), f.Condition(corev1.ConditionTrue))
-	run := func(strategy string, options ...f.PodOption) *rig {
+	run := func(strategy string, options ...f.PodOption) *env {
 		r := quiet(t, f.Policy(strategy), f.Nodes("a b c"), f.App("base", "a b c", f.CPU("1")), loners(2, "a", f.Tolerates("pool")),
 			f.App("web", "a b c", append(options, f.Tolerates("pool"))...))
 		r.apply(spot...)
@@ -245,7 +245,7 @@ func TestUsageSamples(t *testing.T) {
 		for _, pod := range r.pods("web") {
 			usage.Pods[cluster.PodName{Namespace: pod.Namespace, Name: pod.Name}] = cluster.PodSample{CPU: 900}
 		}
-		r.World.Apply(usage)
+		r.FakeCluster.Apply(usage)
 		r.run(time.Hour)
 	}
 	sample(3600)
@@ -270,7 +270,7 @@ func (s faulty) Evaluate(scene *strategies.Scene, target cluster.Target) strateg
 func TestAPanicCostsOnlyItsKey(t *testing.T) {
 	p := f.Policy(taints)
 	p.Strategies[0].Strategy = faulty{p.Strategies[0].Strategy}
-	r := newRig(t, p, f.Nodes("a b", f.Tainted("broken")), f.Nodes("c"), f.App("api", "a"), f.App("web", "b"))
+	r := newEnv(t, p, f.Nodes("a b", f.Tainted("broken")), f.Nodes("c"), f.App("api", "a"), f.App("web", "b"))
 	for r.Step() {
 		continue
 	}
@@ -280,11 +280,11 @@ func TestAPanicCostsOnlyItsKey(t *testing.T) {
 
 func TestPodsOfARemovedNodeAreNotMadeUpFor(t *testing.T) {
 	r := quiet(t, f.Policy(spread, "safety: {maxUnavailable: 100%}"), zones("a", "b1", "b2"), f.App("web", "a a b1 b1", f.Spread(zone, corev1.DoNotSchedule)))
-	r.World.Apply(cluster.Deleted{Object: cluster.Ref{Kind: cluster.KindNode, Name: "b1"}})
+	r.FakeCluster.Apply(cluster.Deleted{Object: cluster.Ref{Kind: cluster.KindNode, Name: "b1"}})
 	r.run(time.Minute)
 	r.expectExplained("web-0", "only 2 of 4 replicas exist")
 	for _, pod := range r.pods("web")[2:] {
-		r.World.Delete(pod, "")
+		r.FakeCluster.Delete(pod, "")
 	}
 	r.run(time.Hour)
 	r.expectEvicted("")
@@ -296,7 +296,7 @@ func TestALongEvaluationYieldsAndMissesNothing(t *testing.T) {
 	for i := range 500 {
 		parts = append(parts, f.Objects{f.Node(fmt.Sprintf("tiny-%d", i), f.Cores("100m"))})
 	}
-	r := newRig(t, f.Policy(taints), parts...)
+	r := newEnv(t, f.Policy(taints), parts...)
 	for len(r.Holds) == 0 {
 		r.Step()
 	}

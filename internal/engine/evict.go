@@ -15,7 +15,7 @@ const (
 	unconfirmedFor = 10 * time.Minute
 )
 
-// evict spends the tokens, books the room and sends the request.
+// evict spends the tokens, reserves the room and sends the request.
 func (e *Engine) evict(eviction decision.Eviction, due time.Time) {
 	pod, destination, now := eviction.Pod, eviction.Verdict.Destination, e.now()
 	e.options.Actor.Evict(decision.Request{
@@ -37,7 +37,7 @@ func (e *Engine) evict(eviction decision.Eviction, due time.Time) {
 	e.cluster.SetEvicting(pod, true)
 	if m.awaitsNode && destination != "" {
 		e.disturb(destination)
-		m.booking = e.cluster.Book(pod, destination)
+		m.reservation = e.cluster.Reserve(pod, destination)
 	}
 }
 

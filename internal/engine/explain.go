@@ -16,7 +16,7 @@ type Answer struct {
 	Proposal *decision.Proposal
 	// Reason is why the strategy proposes the pod, or why not.
 	Reason string
-	// Verdict has every objection. With no proposal, it has the protections that would apply.
+	// Verdict has every refusal. With no proposal, it has the protections that would apply.
 	Verdict decision.Verdict
 }
 

@@ -40,8 +40,8 @@ func (e *Engine) claim(pod *cluster.Pod) {
 }
 
 func (e *Engine) replaceWith(m *move, pod *cluster.Pod) {
-	if m.replacement = pod; m.booking != nil {
-		e.cluster.Cover(m.booking, pod)
+	if m.replacement = pod; m.reservation != nil {
+		e.cluster.Assume(m.reservation, pod)
 	}
 }
 
@@ -180,9 +180,9 @@ func (e *Engine) conclude(m *move) {
 }
 
 func (e *Engine) unbook(m *move) {
-	if m.booking != nil {
-		e.cluster.Unbook(m.booking)
-		m.booking = nil
+	if m.reservation != nil {
+		e.cluster.Unreserve(m.reservation)
+		m.reservation = nil
 	}
 }
 

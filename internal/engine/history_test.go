@@ -49,7 +49,7 @@ var (
 
 // history is a random cluster under a random policy, and random things that happen to it.
 type history struct {
-	*rig
+	*env
 	draw *rapid.T
 	// models holds a pod of each app, for scaling up.
 	models map[string]*cluster.Pod
@@ -87,9 +87,9 @@ func newHistory(t *rapid.T, settings ...string) *history {
 		app := f.App(name, strings.Join(on, " "), some(t, name, podTraits, 3)...)
 		parts, h.models[name] = append(parts, app), cluster.From(app[0]).(*cluster.Pod)
 	}
-	h.rig = newRig(t, f.Policy(settings...), parts...)
+	h.env = newEnv(t, f.Policy(settings...), parts...)
 	ties := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "ties"), 0))
-	h.World.Pick = func(_ *cluster.Pod, best []*cluster.NodeInfo) string { return best[ties.IntN(len(best))].Name }
+	h.FakeCluster.Pick = func(_ *cluster.Pod, best []*cluster.NodeInfo) string { return best[ties.IntN(len(best))].Name }
 	return h
 }
 
@@ -107,22 +107,22 @@ func (h *history) unfold() {
 }
 
 func (h *history) strikeNode(name string) {
-	truth := h.World.Truth()
-	node := truth.Node(name)
+	objects := h.FakeCluster.Objects()
+	node := objects.Node(name)
 	switch event := rapid.SampledFrom([]string{"set", "set", "lose", "remove"}).Draw(h.draw, "event"); {
 	case node == nil || event == "set":
 		for _, object := range randomNode(h.draw, name, f.Condition(corev1.ConditionTrue)) {
 			if changed, ok := cluster.From(object).(*cluster.Node); ok && node != nil {
-				h.World.Apply(changed.With(func(n *cluster.Node) { n.SetConsolidationTaint(node.ConsolidationTaint() != nil) }))
+				h.FakeCluster.Apply(changed.With(func(n *cluster.Node) { n.SetConsolidationTaint(node.ConsolidationTaint() != nil) }))
 			} else {
 				h.apply(object)
 			}
 		}
-		for _, pod := range slices.Clone(truth.PodsOn(name)) {
+		for _, pod := range slices.Clone(objects.PodsOn(name)) {
 			if pod.Terminating {
-				h.World.Apply(cluster.Deleted{Object: pod.Ref()})
+				h.FakeCluster.Apply(cluster.Deleted{Object: pod.Ref()})
 			} else if !pod.Finished() {
-				h.World.Apply(pod.With(func(p *cluster.Pod) { p.Phase, p.Ready = corev1.PodRunning, true }))
+				h.FakeCluster.Apply(pod.With(func(p *cluster.Pod) { p.Phase, p.Ready = corev1.PodRunning, true }))
 			}
 		}
 	case event == "lose":
@@ -130,10 +130,10 @@ func (h *history) strikeNode(name string) {
 			h.lose(name)
 		}
 	default:
-		h.World.Apply(cluster.Deleted{Object: node.Ref()})
-		for _, pod := range slices.Clone(truth.PodsOn(name)) {
-			if h.World.Apply(cluster.Deleted{Object: pod.Ref()}); pod.Live() && !pod.NodeBound() {
-				h.World.Create(pod, "")
+		h.FakeCluster.Apply(cluster.Deleted{Object: node.Ref()})
+		for _, pod := range slices.Clone(objects.PodsOn(name)) {
+			if h.FakeCluster.Apply(cluster.Deleted{Object: pod.Ref()}); pod.Live() && !pod.NodeBound() {
+				h.FakeCluster.Create(pod, "")
 			}
 		}
 	}
@@ -152,31 +152,31 @@ func (h *history) strikeApp(name string) {
 	switch rapid.SampledFrom([]string{"scale up", "scale down", "delete", "fail", "crash", "protect", "unprotect", "budget", "no budget"}).Draw(h.draw, "event") {
 	case "scale up":
 		h.apply(f.Deployment(name, replicas+1))
-		h.World.Create(h.models[name], "")
+		h.FakeCluster.Create(h.models[name], "")
 	case "scale down":
 		h.apply(f.Deployment(name, replicas-1))
-		h.World.Delete(pod, "")
+		h.FakeCluster.Delete(pod, "")
 	case "delete":
-		h.World.Delete(pod, "")
+		h.FakeCluster.Delete(pod, "")
 	case "fail":
-		h.World.Apply(pod.With(func(p *cluster.Pod) { p.Phase, p.Ready = corev1.PodFailed, false }))
-		h.World.Create(h.models[name], "")
+		h.FakeCluster.Apply(pod.With(func(p *cluster.Pod) { p.Phase, p.Ready = corev1.PodFailed, false }))
+		h.FakeCluster.Create(h.models[name], "")
 	case "crash":
-		h.World.Apply(pod.With(func(p *cluster.Pod) { p.Detail = like(f.Container(corev1.ContainerStatus{RestartCount: 9})).Detail }))
+		h.FakeCluster.Apply(pod.With(func(p *cluster.Pod) { p.Detail = like(f.Container(corev1.ContainerStatus{RestartCount: 9})).Detail }))
 	case "protect":
 		template := *pod.Template
 		template.Marks |= cluster.MarkNeverEvict
-		h.World.Apply(pod.With(func(p *cluster.Pod) { p.Template = &template }))
+		h.FakeCluster.Apply(pod.With(func(p *cluster.Pod) { p.Template = &template }))
 	case "unprotect":
-		h.World.Apply(pod.With(func(p *cluster.Pod) { p.Template = h.models[name].Template }))
+		h.FakeCluster.Apply(pod.With(func(p *cluster.Pod) { p.Template = h.models[name].Template }))
 	case "budget":
 		h.apply(f.Budget(name, name, replicas, replicas-rapid.Int32Range(0, min(2, replicas)).Draw(h.draw, "allowed")))
 	default:
-		h.World.Apply(cluster.Deleted{Object: cluster.Ref{Kind: cluster.KindBudget, Namespace: f.Namespace, Name: name}})
+		h.FakeCluster.Apply(cluster.Deleted{Object: cluster.Ref{Kind: cluster.KindBudget, Namespace: f.Namespace, Name: name}})
 	}
 }
 
 // activity counts everything that the engine has done to the cluster.
-func (r *rig) activity() string {
+func (r *env) activity() string {
 	return fmt.Sprintf("%d evictions and %d steps of consolidation", len(r.Evictions), len(r.Consolidations))
 }

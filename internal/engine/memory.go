@@ -103,7 +103,7 @@ func (e *Engine) resume(flight Flight) *move {
 	e.moves.touch(flight.Workload)
 	e.cluster.SetEvicting(pod, true)
 	if workload := e.cluster.Workload(flight.Workload); workload != nil && flight.Destination != "" && !flight.Judged {
-		m.booking = e.cluster.Book(pod.With(func(p *cluster.Pod) { p.Template = workload.Groups[0].Template }), flight.Destination)
+		m.reservation = e.cluster.Reserve(pod.With(func(p *cluster.Pod) { p.Template = workload.Groups[0].Template }), flight.Destination)
 	}
 	return m
 }

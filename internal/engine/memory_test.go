@@ -11,7 +11,7 @@ import (
 )
 
 // restart replaces the engine by one that knows only what the ledger would hold.
-func (r *rig) restart() {
+func (r *env) restart() {
 	text, err := json.Marshal(r.Engine.Memory())
 	var memory engine.Memory
 	if err == nil {
@@ -20,27 +20,27 @@ func (r *rig) restart() {
 	if err != nil {
 		r.t.Fatalf("%v", err)
 	}
-	r.start(r.World.Truth(), &memory)
+	r.start(r.FakeCluster.Objects(), &memory)
 }
 
 func TestARestartKeepsCapsBackoffsAndSlots(t *testing.T) {
 	t.Run("caps", func(t *testing.T) {
-		r := newRig(t, f.Policy(taints, "maxNoOfPodsToEvictTotal: 1"), brokenAndSpare(), loners(2, "a"))
+		r := newEnv(t, f.Policy(taints, "maxNoOfPodsToEvictTotal: 1"), brokenAndSpare(), loners(2, "a"))
 		r.run(time.Minute)
 		r.restart()
 		r.run(time.Hour)
 		expect(r, "times", fmt.Sprint(r.times), "[0s 5m0s]")
 	})
 	t.Run("back-offs", func(t *testing.T) {
-		r := newRig(t, f.Policy(duplicates), f.Nodes("a b"), f.App("web", "a a"))
-		r.World.Pick = alwaysA
+		r := newEnv(t, f.Policy(duplicates), f.Nodes("a b"), f.App("web", "a a"))
+		r.FakeCluster.Pick = alwaysA
 		r.run(time.Minute)
 		r.restart()
 		r.run(time.Minute)
 		r.expectExplained("web-1", "backs off for 5m")
 	})
 	t.Run("slots", func(t *testing.T) {
-		r := newRig(t, f.Policy(taints, noFit, "safety: {maxInFlight: 2}"), f.Nodes("a", f.Tainted("broken")), loners(5, "a"))
+		r := newEnv(t, f.Policy(taints, noFit, "safety: {maxInFlight: 2}"), f.Nodes("a", f.Tainted("broken")), loners(5, "a"))
 		r.run(time.Minute)
 		r.restart()
 		r.run(time.Hour)

@@ -34,7 +34,7 @@ type move struct {
 
 	// awaitsNode is set until the replacement has a node; holdsSlot, while that counts against maxInFlight.
 	awaitsNode, holdsSlot bool
-	booking               *cluster.Pod
+	reservation           *cluster.Pod
 	replacement           *cluster.Pod
 	// confirmed is set once an eviction in the background has shown its in-progress annotation.
 	confirmed      bool

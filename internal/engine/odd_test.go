@@ -20,7 +20,7 @@ func TestOddObjectsStopNothingElse(t *testing.T) {
 		p.Spec.TopologySpreadConstraints[0].LabelSelector.MatchExpressions = []metav1.LabelSelectorRequirement{{Key: "k", Operator: "Near"}}
 	}
 	bare := metav1.ObjectMeta{Namespace: f.Namespace, Name: "bare"}
-	r := newRig(t, everyStrategy(), brokenAndSpare(), f.App("web", "a"), f.Objects{
+	r := newEnv(t, everyStrategy(), brokenAndSpare(), f.App("web", "a"), f.Objects{
 		&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "blank"}},
 		&corev1.Pod{ObjectMeta: bare, Spec: corev1.PodSpec{NodeName: "blank"}},
 		&policyv1.PodDisruptionBudget{ObjectMeta: bare},

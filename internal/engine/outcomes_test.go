@@ -15,8 +15,8 @@ import (
 func alwaysA(*cluster.Pod, []*cluster.NodeInfo) string { return "a" }
 
 func TestAnUnseenCauseBacksOffAndDoubles(t *testing.T) {
-	r := newRig(t, f.Policy(duplicates), f.Nodes("a b"), f.App("web", "a a"))
-	r.World.Pick = alwaysA
+	r := newEnv(t, f.Policy(duplicates), f.Nodes("a b"), f.App("web", "a a"))
+	r.FakeCluster.Pick = alwaysA
 	r.run(time.Minute)
 	r.expectEvicted("web-0")
 	expect(r, "outcome", fmt.Sprint(r.Outcomes[0].Helped, r.Outcomes[0].Predicted), "false false")
@@ -24,9 +24,9 @@ func TestAnUnseenCauseBacksOffAndDoubles(t *testing.T) {
 	r.run(30 * time.Minute)
 	expect(r, "times", fmt.Sprint(r.times), "[0s 5m0.05s 15m0.1s]")
 
-	r.World.Pick = nil
+	r.FakeCluster.Pick = nil
 	for _, pod := range r.pods("web") {
-		r.World.Apply(cluster.Deleted{Object: pod.Ref()})
+		r.FakeCluster.Apply(cluster.Deleted{Object: pod.Ref()})
 	}
 	r.apply(f.App("web", "a a", f.Owner("ReplicaSet", "web-v2"), f.Label("pod-template-hash", "v2"))...)
 	r.run(time.Minute)
@@ -35,8 +35,8 @@ func TestAnUnseenCauseBacksOffAndDoubles(t *testing.T) {
 
 func TestTheSameBadStateIsOneRoundThenBackOff(t *testing.T) {
 	broken := f.App("web", "a a b", f.Phase(corev1.PodPending), f.Waiting("ImagePullBackOff"))
-	r := newRig(t, f.Policy("PodLifeTime {states: [ImagePullBackOff]}"), f.Nodes("a b"), broken)
-	r.World.Run = func(p *cluster.Pod) {
+	r := newEnv(t, f.Policy("PodLifeTime {states: [ImagePullBackOff]}"), f.Nodes("a b"), broken)
+	r.FakeCluster.Run = func(p *cluster.Pod) {
 		p.Phase, p.Ready, p.Detail = corev1.PodPending, false, cluster.From(broken[0]).(*cluster.Pod).Detail
 	}
 	r.run(5 * time.Minute)
@@ -48,12 +48,12 @@ func TestTheSameBadStateIsOneRoundThenBackOff(t *testing.T) {
 }
 
 func TestChurnEndsATugOfWar(t *testing.T) {
-	r := newRig(t, f.Policy(duplicates), f.Nodes("a b"), f.App("web", "a a"))
+	r := newEnv(t, f.Policy(duplicates), f.Nodes("a b"), f.App("web", "a a"))
 	for range 10 {
 		r.run(10 * time.Minute)
 		for _, pod := range r.pods("web") {
 			if pod.NodeName == "b" {
-				r.World.Delete(pod, "a")
+				r.FakeCluster.Delete(pod, "a")
 			}
 		}
 	}
@@ -64,22 +64,22 @@ func TestChurnEndsATugOfWar(t *testing.T) {
 }
 
 func TestAScaleDownIsNotFutile(t *testing.T) {
-	r := newRig(t, f.Policy(taints), brokenAndSpare(), f.App("web", "a b b"))
-	r.World.Bind = time.Minute
+	r := newEnv(t, f.Policy(taints), brokenAndSpare(), f.App("web", "a b b"))
+	r.FakeCluster.Bind = time.Minute
 	r.run(time.Second)
 	expect(r, "slots taken", r.Engine.Load().InFlight, 1)
 	r.apply(f.Deployment("web", 2))
-	r.World.Apply(cluster.Deleted{Object: r.World.Truth().PodsOn("")[0].Ref()})
+	r.FakeCluster.Apply(cluster.Deleted{Object: r.FakeCluster.Objects().PodsOn("")[0].Ref()})
 	r.run(0)
 	expect(r, "slots taken after the scale-down", r.Engine.Load().InFlight, 0)
-	expect(r, "pods on b, bookings included", len(r.Model().PodsOn("b")), 3)
+	expect(r, "pods on b, reservations included", len(r.Model().PodsOn("b")), 3)
 	r.run(time.Hour)
 	expect(r, "back-offs", len(r.Backoffs), 0)
 }
 
 func TestASlowImagePullIsNotFutile(t *testing.T) {
-	r := newRig(t, f.Policy(taints), brokenAndSpare(), f.App("web", "a a"))
-	r.World.Start = 8 * time.Minute
+	r := newEnv(t, f.Policy(taints), brokenAndSpare(), f.App("web", "a a"))
+	r.FakeCluster.Start = 8 * time.Minute
 	r.run(7 * time.Minute)
 	r.expectExplained("web-1", "1 of 2 replicas are Ready")
 	r.run(time.Hour)

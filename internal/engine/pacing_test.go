@@ -38,7 +38,7 @@ func TestReplicasMoveOneAtATime(t *testing.T) {
 		"two ReplicaSets":          slices.Concat(f.App("web", "a a a a")[:2], f.App("web", "a a a a", f.Owner("ReplicaSet", "web-v2"), f.Label("pod-template-hash", "v2"))[2:]),
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := newRig(t, f.Policy(taints), brokenAndSpare(), pods)
+			r := newEnv(t, f.Policy(taints), brokenAndSpare(), pods)
 			r.run(time.Minute)
 			r.expectEvicted("web-0 web-1 web-2 web-3")
 			r.expectWhere("web", "b=4")
@@ -53,7 +53,7 @@ func TestReplicasMoveOneAtATime(t *testing.T) {
 }
 
 func TestLifetimesEndAtTheExactSecondAndOneAtATime(t *testing.T) {
-	r := newRig(t, f.Policy("PodLifeTime {maxPodLifeTimeSeconds: 3600}"), f.Nodes("a b"), f.App("web", "a a b", f.Aged(50*time.Minute)))
+	r := newEnv(t, f.Policy("PodLifeTime {maxPodLifeTimeSeconds: 3600}"), f.Nodes("a b"), f.App("web", "a a b", f.Aged(50*time.Minute)))
 	r.run(10 * time.Minute)
 	r.expectEvicted("")
 	r.expectExplained("web-0", "due at 2026-03-02T12:10:01Z")
@@ -67,16 +67,16 @@ func TestLifetimesEndAtTheExactSecondAndOneAtATime(t *testing.T) {
 }
 
 func TestALoneReplicaIsMarkedAsDowntime(t *testing.T) {
-	r := newRig(t, f.Policy(taints), brokenAndSpare(), f.App("lone", "a"), f.App("web", "a b"))
+	r := newEnv(t, f.Policy(taints), brokenAndSpare(), f.App("lone", "a"), f.App("web", "a b"))
 	r.run(time.Minute)
 	r.expectEvicted("lone-0 web-0")
 	expect(r, "downtime", [2]bool{r.Evictions[0].Verdict.Downtime, r.Evictions[1].Verdict.Downtime}, [2]bool{true, false})
 }
 
 func TestAPDBIsReadBeforeAskingAndWakesAtOnce(t *testing.T) {
-	r := newRig(t, f.Policy(taints), brokenAndSpare(), f.App("web", "a a"), f.Objects{f.Budget("guard", "web", 2, 2)})
+	r := newEnv(t, f.Policy(taints), brokenAndSpare(), f.App("web", "a a"), f.Objects{f.Budget("guard", "web", 2, 2)})
 	requests := 0
-	r.World.Answer = func(decision.Request) decision.Result { requests++; return decision.Accepted }
+	r.FakeCluster.Answer = func(decision.Request) decision.Result { requests++; return decision.Accepted }
 	r.run(time.Hour)
 	expect(r, "requests", requests, 0)
 	r.expectExplained("web-0", "PodDisruptionBudget guard allows no disruption")
@@ -88,20 +88,20 @@ func TestAPDBIsReadBeforeAskingAndWakesAtOnce(t *testing.T) {
 }
 
 func TestAPDBRulesOverMaxUnavailable(t *testing.T) {
-	r := newRig(t, f.Policy(taints), brokenAndSpare(), f.App("web", "a a a a"), f.Objects{f.Budget("guard", "web", 4, 2)})
+	r := newEnv(t, f.Policy(taints), brokenAndSpare(), f.App("web", "a a a a"), f.Objects{f.Budget("guard", "web", 4, 2)})
 	r.run(0)
 	r.expectEvicted("web-0 web-1")
 }
 
 func TestTwoPDBsAreReportedOnce(t *testing.T) {
-	r := newRig(t, f.Policy(taints), brokenAndSpare(), f.App("web", "a"), f.Objects{f.Budget("one", "web", 1, 0), f.Budget("two", "web", 1, 0)})
+	r := newEnv(t, f.Policy(taints), brokenAndSpare(), f.App("web", "a"), f.Objects{f.Budget("one", "web", 1, 0), f.Budget("two", "web", 1, 0)})
 	r.run(time.Hour)
 	r.apply(f.Budget("two", "web", 2, 0))
 	r.run(time.Hour)
 	r.expectEvicted("")
 	expect(r, "refusals", len(r.Holds), 1)
 	r.expectExplained("web-0", "PodDisruptionBudgets one and two")
-	r.World.Apply(cluster.Deleted{Object: cluster.From(f.Budget("two", "web", 0, 0)).Ref()})
+	r.FakeCluster.Apply(cluster.Deleted{Object: cluster.From(f.Budget("two", "web", 0, 0)).Ref()})
 	r.run(0)
 	r.expectEvicted("web-0")
 }
@@ -109,7 +109,7 @@ func TestTwoPDBsAreReportedOnce(t *testing.T) {
 func TestARolloutHoldsMoves(t *testing.T) {
 	rolling := f.Deployment("web", 1)
 	rolling.Status.Replicas = 1
-	r := newRig(t, f.Policy(taints), brokenAndSpare(), f.App("web", "a"), f.Objects{rolling})
+	r := newEnv(t, f.Policy(taints), brokenAndSpare(), f.App("web", "a"), f.Objects{rolling})
 	r.run(time.Hour)
 	r.expectExplained("web-0", "is rolling out")
 	rolling.Status.Conditions = []appsv1.DeploymentCondition{{Type: appsv1.DeploymentProgressing, Status: corev1.ConditionFalse}}
@@ -119,7 +119,7 @@ func TestARolloutHoldsMoves(t *testing.T) {
 }
 
 func TestTheRateReleasesKeysInOrder(t *testing.T) {
-	r := newRig(t, f.Policy(taints, "safety: {evictionsPerSecond: 1, burst: 2}"),
+	r := newEnv(t, f.Policy(taints, "safety: {evictionsPerSecond: 1, burst: 2}"),
 		f.Nodes("a b c", f.Tainted("broken")), f.Nodes("z"), loners(3, "a"), loners(2, "b"), loners(1, "c"))
 	r.run(time.Minute)
 	r.expectEvicted("a00-0 a01-0 a02-0 b00-0 c00-0 b01-0")
@@ -134,7 +134,7 @@ func TestCapsSlide(t *testing.T) {
 		"maxNoOfPodsToEvictTotal: 0":        "[]",
 	} {
 		t.Run(setting, func(t *testing.T) {
-			r := newRig(t, f.Policy(taints, setting), f.Nodes("a b", f.Tainted("broken")), f.Nodes("z"), loners(3, "a"), loners(1, "b"))
+			r := newEnv(t, f.Policy(taints, setting), f.Nodes("a b", f.Tainted("broken")), f.Nodes("z"), loners(3, "a"), loners(1, "b"))
 			r.run(time.Hour)
 			expect(r, "times", fmt.Sprint(r.times), want)
 			r.expectHeld(decision.CheckCap, strings.Split(setting, ":")[0])
@@ -144,7 +144,7 @@ func TestCapsSlide(t *testing.T) {
 
 func TestWindows(t *testing.T) {
 	window := `safety: {windows: [{schedule: "0 22 * * 1-5", duration: 6h, timeZone: Europe/Berlin, strategies: [RemoveDuplicates]}]}`
-	r := newRig(t, f.Policy(taints, duplicates, window), brokenAndSpare(), f.Nodes("c"), f.App("api", "a"), f.App("web", "b b"))
+	r := newEnv(t, f.Policy(taints, duplicates, window), brokenAndSpare(), f.Nodes("c"), f.App("api", "a"), f.App("web", "b b"))
 	r.run(time.Hour)
 	r.expectExplained("web-0", "opens at 2026-03-02T21:00:00Z")
 	r.run(24 * time.Hour)
@@ -153,7 +153,7 @@ func TestWindows(t *testing.T) {
 }
 
 func TestPausing(t *testing.T) {
-	r := newRig(t, f.Policy(taints, "safety: {mode: Paused}"), brokenAndSpare(), f.App("web", "a"))
+	r := newEnv(t, f.Policy(taints, "safety: {mode: Paused}"), brokenAndSpare(), f.App("web", "a"))
 	r.run(time.Hour)
 	r.expectExplained("web-0", "mode is Paused")
 	r.Engine.SetPaused(true)
@@ -166,9 +166,9 @@ func TestPausing(t *testing.T) {
 }
 
 func TestReseatSparesItsOwnPod(t *testing.T) {
-	r := newRig(t, f.Policy(taints), brokenAndSpare(), f.App("reseat", "a a"))
+	r := newEnv(t, f.Policy(taints), brokenAndSpare(), f.App("reseat", "a a"))
 	r.settings.Self = types.NamespacedName{Namespace: f.Namespace, Name: "reseat-0"}
-	r.start(r.World.Truth(), nil)
+	r.start(r.FakeCluster.Objects(), nil)
 	r.run(time.Hour)
 	r.expectEvicted("reseat-1")
 	r.expectExplained("reseat-0", "Reseat's own pod")
@@ -177,7 +177,7 @@ func TestReseatSparesItsOwnPod(t *testing.T) {
 func TestCountingOnAnAutoscaler(t *testing.T) {
 	web := f.App("web", repeat("a", 9), f.Spread(zone, corev1.DoNotSchedule))
 	full := f.Nodes("b", f.Zone("b"), f.Cores("50m"))
-	r := newRig(t, f.Policy(spread, noFit, "safety: {maxUnavailable: 100%}"), zones("a"), full, web)
+	r := newEnv(t, f.Policy(spread, noFit, "safety: {maxUnavailable: 100%}"), zones("a"), full, web)
 	r.run(time.Minute)
 	r.expectWhere("web", "?=1 a=8")
 	r.expectHeld(decision.CheckPlacement, "one replica at a time")
@@ -186,18 +186,18 @@ func TestCountingOnAnAutoscaler(t *testing.T) {
 	r.expectWhere("web", "a=5 b2=4")
 	expect(r, "evictions", len(r.Evictions), 4)
 
-	control := newRig(t, f.Policy(spread), zones("a"), full, web)
+	control := newEnv(t, f.Policy(spread), zones("a"), full, web)
 	control.run(time.Hour)
 	control.expectEvicted("")
 	control.expectExplained("web-0", "lacks cpu")
 }
 
 func TestWithoutAnAutoscalerAtMostMaxInFlightArePending(t *testing.T) {
-	r := newRig(t, f.Policy(taints, noFit), f.Nodes("a", f.Tainted("broken")), loners(100, "a"))
+	r := newEnv(t, f.Policy(taints, noFit), f.Nodes("a", f.Tainted("broken")), loners(100, "a"))
 	r.run(6 * time.Minute)
 	expect(r, "the strategy pauses", slices.ContainsFunc(r.Backoffs, func(b decision.Backoff) bool { return b.Workload == cluster.Ref{} }), true)
 	r.expectExplained("a99-0", "paused after 5 futile evictions")
 	r.run(48 * time.Hour)
-	expect(r, "pending", len(r.World.Truth().PodsOn("")), 20)
+	expect(r, "pending", len(r.FakeCluster.Objects().PodsOn("")), 20)
 	r.expectExplained("a99-0", "maxInFlight is 20")
 }

@@ -26,7 +26,7 @@ type state struct {
 func checkStates(t *testing.T, states []state) {
 	for _, s := range states {
 		t.Run(s.name, func(t *testing.T) {
-			r := newRig(t, f.Policy(s.policy...), s.cluster...)
+			r := newEnv(t, f.Policy(s.policy...), s.cluster...)
 			r.run(3 * time.Hour)
 			r.expectEvicted(s.evicted)
 			if s.web != "" {

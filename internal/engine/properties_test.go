@@ -34,7 +34,7 @@ func TestNothingIsMissed(t *testing.T) {
 		h.settings.UndatedIsOld = true
 		h.restart()
 		h.run(0)
-		expect(h.rig, "after a fresh look", h.activity(), before)
+		expect(h.env, "after a fresh look", h.activity(), before)
 	})
 }
 
@@ -45,7 +45,7 @@ func TestItComesToRest(t *testing.T) {
 		h.run(6 * time.Hour)
 		rested := h.activity()
 		h.run(72 * time.Hour)
-		expect(h.rig, "three days later", h.activity(), rested)
+		expect(h.env, "three days later", h.activity(), rested)
 	})
 }
 
@@ -57,9 +57,9 @@ func TestNoHistoryBreaksACapAProtectionOrAvailability(t *testing.T) {
 			node string
 		}
 		var records []record
-		h.World.Answer = func(request decision.Request) decision.Result {
-			truth, now := h.World.Truth(), h.clock.Now()
-			pod := truth.Current(request.Pod)
+		h.FakeCluster.Answer = func(request decision.Request) decision.Result {
+			objects, now := h.FakeCluster.Objects(), h.clock.Now()
+			pod := objects.Current(request.Pod)
 			records = append(records, record{now, pod.NodeName})
 			total, onNode := 0, 0
 			for i, r := range records {
@@ -68,19 +68,19 @@ func TestNoHistoryBreaksACapAProtectionOrAvailability(t *testing.T) {
 						onNode++
 					}
 				}
-				expect(h.rig, "within the rate", float64(len(records)-i) <= 2+0.5*now.Sub(r.at).Seconds()+1e-6, true)
+				expect(h.env, "within the rate", float64(len(records)-i) <= 2+0.5*now.Sub(r.at).Seconds()+1e-6, true)
 			}
-			expect(h.rig, "within the caps", total <= 5 && onNode <= 2, true)
-			expect(h.rig, pod.Name+" is protected", pod.Marks.Has(cluster.MarkNeverEvict|cluster.MarkDaemon) || pod.LocalVolume != "", false)
+			expect(h.env, "within the caps", total <= 5 && onNode <= 2, true)
+			expect(h.env, pod.Name+" is protected", pod.Marks.Has(cluster.MarkNeverEvict|cluster.MarkDaemon) || pod.LocalVolume != "", false)
 
-			left := truth.Workload(pod.Workload).Count((*cluster.Pod).Serving) - 1
-			needed := truth.Owner(pod.Workload).Replicas - 1
-			if budgets := truth.Budgets(pod.Template); len(budgets) > 0 {
+			left := objects.Workload(pod.Workload).Count((*cluster.Pod).Serving) - 1
+			needed := objects.Owner(pod.Workload).Replicas - 1
+			if budgets := objects.Budgets(pod.Template); len(budgets) > 0 {
 				needed = budgets[0].DesiredHealthy
 			} else if needed >= 10 {
 				needed--
 			}
-			expect(h.rig, pod.Name+" leaves enough Ready", !pod.Ready || left >= needed, true)
+			expect(h.env, pod.Name+" leaves enough Ready", !pod.Ready || left >= needed, true)
 			return decision.Accepted
 		}
 		h.unfold()

@@ -23,9 +23,9 @@ func TestRepliesThatAreNoAcceptance(t *testing.T) {
 		decision.SeveralBudgets: "[0s]",
 	} {
 		t.Run(string(result), func(t *testing.T) {
-			r := newRig(t, f.Policy(taints, "maxNoOfPodsToEvictTotal: 1"), brokenAndSpare(), f.App("web", "a a"))
+			r := newEnv(t, f.Policy(taints, "maxNoOfPodsToEvictTotal: 1"), brokenAndSpare(), f.App("web", "a a"))
 			var times []time.Duration
-			r.World.Answer = func(request decision.Request) decision.Result {
+			r.FakeCluster.Answer = func(request decision.Request) decision.Result {
 				expect(r, "the pod asked for", request.Pod.Name, "web-0")
 				if times = append(times, r.clock.Since(f.Now())); len(times) == 3 {
 					return decision.Accepted
@@ -41,9 +41,9 @@ func TestRepliesThatAreNoAcceptance(t *testing.T) {
 }
 
 func TestALostReplyIsSettledByTheWatch(t *testing.T) {
-	r := newRig(t, f.Policy(taints), brokenAndSpare(), f.App("web", "a a"))
-	r.World.Answer = func(request decision.Request) decision.Result {
-		r.World.Delete(r.World.Truth().Current(request.Pod), "")
+	r := newEnv(t, f.Policy(taints), brokenAndSpare(), f.App("web", "a a"))
+	r.FakeCluster.Answer = func(request decision.Request) decision.Result {
+		r.FakeCluster.Delete(r.FakeCluster.Objects().Current(request.Pod), "")
 		return decision.Unsure
 	}
 	r.run(time.Minute)
@@ -52,7 +52,7 @@ func TestALostReplyIsSettledByTheWatch(t *testing.T) {
 }
 
 func TestAPodRecreatedUnderItsNameStays(t *testing.T) {
-	r := newRig(t, f.Policy(taints), brokenAndSpare(), f.Pods("db", "a", f.Owner("StatefulSet", "db")))
+	r := newEnv(t, f.Policy(taints), brokenAndSpare(), f.Pods("db", "a", f.Owner("StatefulSet", "db")))
 	for r.Engine.Load().InFlight == 0 {
 		r.Step()
 	}
@@ -71,10 +71,10 @@ func TestEvictionsInBackground(t *testing.T) {
 		return f.Pod(name, "a", append(options, f.Owner("VirtualMachineInstance", name), f.Annotated(cluster.AnnotationRequestEvictOnly, ""))...)
 	}
 	migrating := f.Annotated(cluster.AnnotationEvictionInProgress, "")
-	r := newRig(t, f.Policy(taints, "maxNoOfPodsToEvictTotal: 2"), brokenAndSpare(), f.Objects{vm("one", migrating), vm("three"), vm("two")})
+	r := newEnv(t, f.Policy(taints, "maxNoOfPodsToEvictTotal: 2"), brokenAndSpare(), f.Objects{vm("one", migrating), vm("three"), vm("two")})
 	r.settings.Background = true
-	r.start(r.World.Truth(), nil)
-	r.World.Answer = func(decision.Request) decision.Result { return decision.Evacuating }
+	r.start(r.FakeCluster.Objects(), nil)
+	r.FakeCluster.Answer = func(decision.Request) decision.Result { return decision.Evacuating }
 	r.run(time.Second)
 	r.apply(vm("three", migrating))
 	r.run(time.Hour)

@@ -41,7 +41,7 @@ func (e *Engine) adoptTaint(node *cluster.NodeInfo) {
 	case e.ledger.GivenUp(node.Name, e.now()) || slices.ContainsFunc(node.Pods, newcomer):
 		d.strategy = s.ID
 		e.giveUp(node.Name, "new pods needed the node after all")
-	case node.Tenants == 0:
+	case node.MovablePods == 0:
 		d.strategy, d.phase = s.ID, emptied
 		e.drains.deadlines.Stop(node.Name)
 		e.cluster.SetEmptying(node.Name, true)

@@ -24,9 +24,9 @@ func unschedulable(p *corev1.Pod) {
 }
 
 func TestAReplacementThatNeverComesStillCountsAsMissing(t *testing.T) {
-	r := newRig(t, f.Policy(taints), brokenAndSpare(), f.Pods("web", "a a a a", f.Owner("Kafka", "web")))
-	r.World.Answer = func(request decision.Request) decision.Result {
-		r.World.Apply(cluster.Deleted{Object: request.Pod.Ref()})
+	r := newEnv(t, f.Policy(taints), brokenAndSpare(), f.Pods("web", "a a a a", f.Owner("Kafka", "web")))
+	r.FakeCluster.Answer = func(request decision.Request) decision.Result {
+		r.FakeCluster.Apply(cluster.Deleted{Object: request.Pod.Ref()})
 		return decision.Unsure
 	}
 	r.run(time.Hour)
@@ -35,13 +35,13 @@ func TestAReplacementThatNeverComesStillCountsAsMissing(t *testing.T) {
 	r.expectEvicted("web-0")
 	r.expectExplained("web-1", "3 of 4 replicas are Ready")
 	expect(r, "slots taken", r.Engine.Load().InFlight, 0)
-	r.World.Create(r.pods("web")[0], "")
+	r.FakeCluster.Create(r.pods("web")[0], "")
 	r.run(time.Hour)
 	r.expectWhere("web", "b=4")
 }
 
 func TestRemovingUnschedulablePodsBacksOffAndBlocksNothing(t *testing.T) {
-	r := newRig(t, f.Policy(taints, "PodLifeTime {states: [Pending], maxPodLifeTimeSeconds: 60}", "safety: {maxInFlight: 1}"),
+	r := newEnv(t, f.Policy(taints, "PodLifeTime {states: [Pending], maxPodLifeTimeSeconds: 60}", "safety: {maxInFlight: 1}"),
 		f.Nodes("a b"), f.App("web", "a"), f.App("huge", "x", unschedulable))
 	r.run(24 * time.Hour)
 	if rounds := len(r.Evictions); rounds < 2 || rounds > 10 {
@@ -56,7 +56,7 @@ func TestABacklogThatWillNotMoveHoldsNothingUp(t *testing.T) {
 	queued := func(p *corev1.Pod) { p.Spec.NodeName, p.Spec.SchedulerName = "", "volcano" }
 	for name, option := range map[string]f.PodOption{"too large": unschedulable, "another scheduler's": queued} {
 		t.Run(name, func(t *testing.T) {
-			r := newRig(t, f.Policy(taints), brokenAndSpare(), f.App("web", "a"), f.Pods("job", repeat("x", 300), f.Owner("Job", "job"), option))
+			r := newEnv(t, f.Policy(taints), brokenAndSpare(), f.App("web", "a"), f.Pods("job", repeat("x", 300), f.Owner("Job", "job"), option))
 			r.run(time.Minute)
 			r.expectEvicted("web-0")
 		})
@@ -65,23 +65,23 @@ func TestABacklogThatWillNotMoveHoldsNothingUp(t *testing.T) {
 
 func TestAScaleDownIsNotTakenForSpareReplicas(t *testing.T) {
 	t.Run("StatefulSet", func(t *testing.T) {
-		r := newRig(t, f.Policy(taints), brokenAndSpare(), f.Pods("web", "a a a b b b", f.Owner("StatefulSet", "web")), f.Objects{statefulSet("web", 3)})
+		r := newEnv(t, f.Policy(taints), brokenAndSpare(), f.Pods("web", "a a a b b b", f.Owner("StatefulSet", "web")), f.Objects{statefulSet("web", 3)})
 		r.run(time.Second)
 		r.expectEvicted("web-0")
 		r.expectExplained("web-1", "2 of 3 replicas are Ready")
 	})
 	t.Run("Deployment", func(t *testing.T) {
-		r := newRig(t, f.Policy(taints), brokenAndSpare(), f.App("web", "a a b b"), f.Objects{f.Deployment("web", 3)})
+		r := newEnv(t, f.Policy(taints), brokenAndSpare(), f.App("web", "a a b b"), f.Objects{f.Deployment("web", 3)})
 		r.run(time.Minute)
 		r.expectExplained("web-0", "scaling down from 4 replicas to 3")
-		r.World.Delete(r.pods("web")[3], "")
+		r.FakeCluster.Delete(r.pods("web")[3], "")
 		r.run(time.Minute)
 		r.expectWhere("web", "b=3")
 	})
 }
 
 func TestAPodOnALostNodeDoesNotServe(t *testing.T) {
-	r := newRig(t, f.Policy(taints), brokenAndSpare(), f.Nodes("lost", f.Condition(corev1.ConditionUnknown)), f.App("web", "a lost"))
+	r := newEnv(t, f.Policy(taints), brokenAndSpare(), f.Nodes("lost", f.Condition(corev1.ConditionUnknown)), f.App("web", "a lost"))
 	r.run(time.Minute)
 	r.expectExplained("web-0", "1 of 2 replicas are Ready")
 	r.apply(f.Node("lost"))
@@ -90,20 +90,20 @@ func TestAPodOnALostNodeDoesNotServe(t *testing.T) {
 }
 
 func TestAnUnansweredRequestHoldsItsSiblings(t *testing.T) {
-	r := newRig(t, f.Policy(taints), f.Nodes("a b", f.Tainted("broken")), f.Nodes("c"), f.App("web", "a b"))
-	r.World.Answer = func(request decision.Request) decision.Result {
+	r := newEnv(t, f.Policy(taints), f.Nodes("a b", f.Tainted("broken")), f.Nodes("c"), f.App("web", "a b"))
+	r.FakeCluster.Answer = func(request decision.Request) decision.Result {
 		expect(r, "the pod asked for", request.Pod.Name, "web-0")
 		return decision.Unsure
 	}
 	r.run(time.Minute)
-	r.World.Answer = nil
+	r.FakeCluster.Answer = nil
 	r.run(time.Minute)
 	r.expectEvicted("web-0 web-1")
 }
 
 func TestAPodThatIsAlwaysRefusedDoesNotStarveItsSiblings(t *testing.T) {
-	r := newRig(t, f.Policy(taints), brokenAndSpare(), f.App("web", "a a a"))
-	r.World.Answer = func(request decision.Request) decision.Result {
+	r := newEnv(t, f.Policy(taints), brokenAndSpare(), f.App("web", "a a a"))
+	r.FakeCluster.Answer = func(request decision.Request) decision.Result {
 		if request.Pod.Name == "web-0" {
 			return decision.Failed
 		}
@@ -113,9 +113,9 @@ func TestAPodThatIsAlwaysRefusedDoesNotStarveItsSiblings(t *testing.T) {
 	r.expectEvicted("web-1 web-2")
 }
 
-func TestAWrongBookingCausesNoMove(t *testing.T) {
+func TestAWrongReservationCausesNoMove(t *testing.T) {
 	r := quiet(t, f.Policy(unknownPods, duplicates, "safety: {burst: 1, evictionsPerSecond: 40}"), f.Nodes("a b c"), f.App("web", "a a b b c c"))
-	r.World.Pick = func(_ *cluster.Pod, best []*cluster.NodeInfo) string { return best[len(best)-1].Name } // bookings take the first
+	r.FakeCluster.Pick = func(_ *cluster.Pod, best []*cluster.NodeInfo) string { return best[len(best)-1].Name } // reservations take the first
 	r.lose("c")
 	r.run(time.Hour)
 	r.expectEvicted("web-4 web-5")
@@ -123,15 +123,15 @@ func TestAWrongBookingCausesNoMove(t *testing.T) {
 }
 
 func TestBalanceWaitsForAScaleUp(t *testing.T) {
-	r := newRig(t, f.Policy(duplicates), f.Nodes("a b c"), f.App("web", "a a", f.Phase(corev1.PodPending)), f.Objects{f.Deployment("web", 6)})
+	r := newEnv(t, f.Policy(duplicates), f.Nodes("a b c"), f.App("web", "a a", f.Phase(corev1.PodPending)), f.Objects{f.Deployment("web", 6)})
 	r.run(time.Minute)
 	r.expectExplained("web-0", "only 2 of 6 replicas exist")
 }
 
 func TestAMoveWhoseCauseHasGoneIsNotFutile(t *testing.T) {
 	for taintStays, want := range map[bool]int{false: 0, true: 1} {
-		r := newRig(t, f.Policy(taints), brokenAndSpare(), f.App("web", "a"))
-		r.World.Pick = alwaysA
+		r := newEnv(t, f.Policy(taints), brokenAndSpare(), f.App("web", "a"))
+		r.FakeCluster.Pick = alwaysA
 		if r.run(0); !taintStays {
 			r.apply(f.Node("a"))
 		}
@@ -141,7 +141,7 @@ func TestAMoveWhoseCauseHasGoneIsNotFutile(t *testing.T) {
 }
 
 func TestASecondOutageStartsItsOwnClock(t *testing.T) {
-	r := newRig(t, f.Policy(unknownPods), f.Nodes("a b"), f.App("web", "a"))
+	r := newEnv(t, f.Policy(unknownPods), f.Nodes("a b"), f.App("web", "a"))
 	for range 2 { // the recovery in between was never seen
 		r.apply(f.Node("a", f.Condition(corev1.ConditionUnknown), func(n *corev1.Node) { n.Status.Conditions[0].LastTransitionTime.Time = r.clock.Now() }))
 		r.run(20 * time.Second)
@@ -151,16 +151,16 @@ func TestASecondOutageStartsItsOwnClock(t *testing.T) {
 }
 
 func TestAReplacementThatNeverGetsReadyDoesNotEndConsolidation(t *testing.T) {
-	r := newRig(t, f.Policy(high), f.Nodes("a b c d"), f.App("crash", "a"), f.App("web", "b b c c c d d d"))
-	r.World.Run = func(p *cluster.Pod) { p.Ready = p.Labels["app"] != "crash" }
+	r := newEnv(t, f.Policy(high), f.Nodes("a b c d"), f.App("crash", "a"), f.App("web", "b b c c c d d d"))
+	r.FakeCluster.Run = func(p *cluster.Pod) { p.Ready = p.Labels["app"] != "crash" }
 	r.run(time.Hour)
 	expect(r, "steps", r.consolidation(), "a Started, a Emptied, b Started, b Emptied")
 	expect(r, "busy", r.Engine.Busy(), false)
 }
 
 func TestARefusedDrainStallsAndTakesItsIdleNodesWithIt(t *testing.T) {
-	r := newRig(t, f.Policy(high), f.Nodes("a b c idle"), f.App("web", "a a"), f.App("base", "b c", f.CPU("3")))
-	r.World.Answer = func(decision.Request) decision.Result { return decision.BudgetClosed }
+	r := newEnv(t, f.Policy(high), f.Nodes("a b c idle"), f.App("web", "a a"), f.App("base", "b c", f.CPU("3")))
+	r.FakeCluster.Answer = func(decision.Request) decision.Result { return decision.BudgetClosed }
 	r.run(7 * time.Minute)
 	expect(r, "steps", r.consolidation(), "a Started, idle Started, idle Emptied, a Lifted, idle Lifted")
 	expect(r, "tainted", r.tainted(), "")

@@ -54,8 +54,8 @@ func (q *inquiry) availability() {
 
 // complete holds a move for balance until it is known where all the other replicas are.
 func (q *inquiry) complete() {
-	// A booking is a guess among nodes that score alike, and a wrong one shows an imbalance that is not there.
-	if q.census().booked > 0 {
+	// A reservation is a guess among nodes that score alike, and a wrong one shows an imbalance that is not there.
+	if q.census().reserved > 0 {
 		q.refuse(decision.Refusal{
 			Check: decision.CheckAvailability, Routine: true, Until: "the last replacement has a node", Wait: on(decision.Topic(q.Pod.Workload)),
 			Reason: "where the last evicted replica lands decides whether another has to move",

@@ -5,8 +5,8 @@ import "github.com/reseat/reseat/internal/cluster"
 // census counts one workload's pods.
 type census struct {
 	// live and serving leave out pods that are as good as gone, although they do not show it yet.
-	live, serving    int
-	finished, booked int
+	live, serving      int
+	finished, reserved int
 	// awaited counts the pods, terminating or without their node, that an owner may replace only once they are gone.
 	awaited int
 	// mixed is set while the pods are of more than one revision.
@@ -44,8 +44,8 @@ func (q *inquiry) census() *census {
 	replacesAtOnce := q.Pod.OwnedBy(cluster.KindReplicaSet, cluster.KindReplicationController, cluster.KindJob)
 	for pod := range q.Cluster.Workload(ref).Pods() {
 		switch {
-		case pod.Booked:
-			c.booked++
+		case pod.Reserved:
+			c.reserved++
 		case pod.Terminating && !pod.Evicting && !replacesAtOnce:
 			c.awaited++
 		case pod.Finished():

@@ -11,8 +11,8 @@ import (
 // Pacing is left to each move's own turn.
 func (q *inquiry) drain() {
 	node := q.Drain.Node
-	if q.Objection != "" {
-		q.refuse(decision.Refusal{Check: decision.CheckProtection, Reason: q.Objection, Never: true})
+	if q.Refusal != "" {
+		q.refuse(decision.Refusal{Check: decision.CheckProtection, Reason: q.Refusal, Never: true})
 	}
 	q.eachTenant(func(pod *inquiry) { pod.protections() })
 	q.run((*inquiry).pause, (*inquiry).brake, (*inquiry).windows, (*inquiry).backoff)
@@ -48,12 +48,12 @@ func (q *inquiry) drain() {
 	q.eachTenant(func(pod *inquiry) {
 		if pod.placement(); pod.verdict.Destination != "" {
 			whatIf.Evict(pod.Pod)
-			whatIf.Book(pod.Pod, pod.verdict.Destination)
+			whatIf.Reserve(pod.Pod, pod.verdict.Destination)
 		}
 	})
 }
 
-// eachTenant checks the node's pods and takes over their objections.
+// eachTenant checks the node's pods and takes over their refusals.
 func (q *inquiry) eachTenant(check func(*inquiry)) {
 	for _, pod := range q.Drain.Pods {
 		if q.decided() {
@@ -63,7 +63,7 @@ func (q *inquiry) eachTenant(check func(*inquiry)) {
 		check(tenant)
 		for _, refusal := range tenant.verdict.Refusals {
 			refusal.Reason = fmt.Sprintf("node %s would not be freed, as pod %s stays: %s", q.Drain.Node, pod.Key(), refusal.Reason)
-			// Room is only half of it: the pods before this one were booked by their scores.
+			// Room is only half of it: the pods before this one were reserved by their scores.
 			if refusal.Check == decision.CheckPlacement {
 				refusal.Wait.Topics = append(refusal.Wait.Topics, anyOf(decision.TopicScores, ""), decision.Topic{Kind: cluster.KindNode, Name: q.Drain.Node})
 			}

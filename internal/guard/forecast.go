@@ -35,7 +35,7 @@ func (f *forecast) unmodelled() *decision.Refusal {
 	if len(pod.Claims)+len(pod.Ephemeral)+len(pod.Terms) == 0 && pod.Invalid == "" && !pod.Marks.Has(cluster.MarkResourceClaims) {
 		return nil
 	}
-	question := f.placer.Ask(pod.Template)
+	question := f.placer.PreFilter(pod.Template)
 	if pin := question.Pin(pod); pin != "" {
 		return &decision.Refusal{Reason: "its volume pins it: " + pin, Until: "another node can mount it", Wait: on(anyOf(decision.TopicScores, ""))}
 	}
@@ -60,7 +60,7 @@ func (f *forecast) run(pending []*cluster.Pod) *decision.Refusal {
 	whatIf := f.Cluster.WhatIf()
 	defer whatIf.Undo()
 	f.verdict.Destination, f.verdict.Likely = "", nil
-	if !f.placer.BookPending(whatIf, pending) {
+	if !f.placer.AssumePending(whatIf, pending) {
 		return &decision.Refusal{Reason: "where its replacement would go is open", Until: "fewer pods wait for a node"}
 	}
 	if len(pending) > 0 {
@@ -71,12 +71,12 @@ func (f *forecast) run(pending []*cluster.Pod) *decision.Refusal {
 	if f.Kind == decision.OptionalMove {
 		judge = f.helps
 	}
-	fits, refusal := judge(f.placer.Ask(f.Pod.Template))
+	fits, refusal := judge(f.placer.PreFilter(f.Pod.Template))
 	if fits && (refusal != nil || f.Kind != decision.OptionalMove) {
 		return refusal
 	}
 	whatIf.Vacate(f.leaving)
-	question := f.placer.Ask(f.Pod.Template)
+	question := f.placer.PreFilter(f.Pod.Template)
 	if fitsLater, refusal := judge(question); fits || fitsLater {
 		return refusal
 	}
@@ -95,7 +95,7 @@ func (f *forecast) expect(best []*cluster.NodeInfo) {
 }
 
 // someNodeFits is all that a required move or a removal has to show.
-func (f *forecast) someNodeFits(question *placement.Question) (bool, *decision.Refusal) {
+func (f *forecast) someNodeFits(question *placement.CycleState) (bool, *decision.Refusal) {
 	feasible := question.Sample(f.Pod.Name)
 	if len(feasible) > 0 && !slices.ContainsFunc(feasible, f.good) {
 		feasible = question.Feasible()
@@ -108,7 +108,7 @@ func (f *forecast) someNodeFits(question *placement.Question) (bool, *decision.R
 }
 
 // helps is false when no node at all fits, and refuses when the scheduler may pick one that would not do.
-func (f *forecast) helps(question *placement.Question) (bool, *decision.Refusal) {
+func (f *forecast) helps(question *placement.CycleState) (bool, *decision.Refusal) {
 	feasible := question.Feasible()
 	if len(feasible) == 0 {
 		return false, nil
@@ -151,7 +151,7 @@ func (f *forecast) helps(question *placement.Question) (bool, *decision.Refusal)
 }
 
 // noRoom is the answer when the replacement would stay Pending.
-func (f *forecast) noRoom(question *placement.Question) *decision.Refusal {
+func (f *forecast) noRoom(question *placement.CycleState) *decision.Refusal {
 	if !f.countsOnAutoscaler() {
 		refusal := f.nothingFits(question)
 		if _, consolidates := f.strategy.Strategy.(strategies.Consolidator); !consolidates {

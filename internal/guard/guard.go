@@ -69,17 +69,17 @@ type inquiry struct {
 	decision.Proposal
 	strategy *policy.Strategy
 	now      time.Time
-	// thorough asks for every objection, not only the first.
+	// thorough asks for every refusal, not only the first.
 	thorough bool
 	verdict  decision.Verdict
 }
 
-// Judge returns the verdict, with the first objection. It spends nothing.
+// Judge returns the verdict, with the first refusal. It spends nothing.
 func (g *Guard) Judge(s *policy.Strategy, proposal decision.Proposal) decision.Verdict {
 	return g.inquire(s, proposal, false).judge()
 }
 
-// Explain returns the verdict with every objection, and the nodes that were ruled out.
+// Explain returns the verdict with every refusal, and the nodes that were ruled out.
 func (g *Guard) Explain(s *policy.Strategy, proposal decision.Proposal) decision.Verdict {
 	return g.inquire(s, proposal, true).judge()
 }

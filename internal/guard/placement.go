@@ -27,7 +27,7 @@ func (q *inquiry) placement() {
 	f := &forecast{leaving: whatIf.Evict(pod)}
 	f.judgeOfNodes = q.newJudgeOfNodes()
 	if q.Kind == decision.Removal && !ptr.Deref(q.strategy.Evictor.NodeFit, false) {
-		question := q.placer.Ask(pod.Template)
+		question := q.placer.PreFilter(pod.Template)
 		f.expect(question.Rank(question.Sample(pod.Name)).Best())
 		return
 	}

@@ -19,8 +19,8 @@ func (q *inquiry) protections() {
 	if !q.Pod.Marks.Has(cluster.MarkEvict) {
 		q.run((*inquiry).podProtections, (*inquiry).claims, (*inquiry).minimums, (*inquiry).sparedFromOptionalMoves)
 	}
-	if q.Objection != "" {
-		q.protect(q.Objection, "", anyOf(cluster.KindClaim, q.Pod.Namespace), decision.Topic{Kind: cluster.KindNode, Name: q.Pod.NodeName})
+	if q.Refusal != "" {
+		q.protect(q.Refusal, "", anyOf(cluster.KindClaim, q.Pod.Namespace), decision.Topic{Kind: cluster.KindNode, Name: q.Pod.NodeName})
 	}
 }
 

@@ -28,7 +28,7 @@ func (f *forecast) worstOf(best []*cluster.NodeInfo) string {
 	return ""
 }
 
-func (f *forecast) nothingFits(question *placement.Question) *decision.Refusal {
+func (f *forecast) nothingFits(question *placement.CycleState) *decision.Refusal {
 	summary, flawed := question.Summary(f.Pod.NodeName)
 	reasons := []string{summary}
 	for _, node := range flawed[:min(len(flawed), 3)] {
@@ -41,7 +41,7 @@ func (f *forecast) nothingFits(question *placement.Question) *decision.Refusal {
 }
 
 // ruledOut goes through every node, for an explanation.
-func (f *forecast) ruledOut(question *placement.Question, ranking placement.Ranking) []decision.RuledOut {
+func (f *forecast) ruledOut(question *placement.CycleState, ranking placement.Ranking) []decision.RuledOut {
 	if !f.thorough {
 		return nil
 	}

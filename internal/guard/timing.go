@@ -41,8 +41,8 @@ const brakeMinimum = 3
 
 // Braked reports whether so many nodes are down that evictions could only make it worse.
 func (g *Guard) Braked() bool {
-	stricken, inService := g.Cluster.Outage()
-	return stricken >= brakeMinimum && stricken > scaled(g.Policy.Safety.MaxUnreadyNodes, inService, false)
+	notReady, inService := g.Cluster.Outage()
+	return notReady >= brakeMinimum && notReady > scaled(g.Policy.Safety.MaxUnreadyNodes, inService, false)
 }
 
 // scaled resolves a count or a percentage. The policy has checked it, and an error would give zero.
@@ -55,11 +55,11 @@ func (q *inquiry) brake() {
 	if !q.Braked() {
 		return
 	}
-	stricken, inService := q.Cluster.Outage()
+	notReady, inService := q.Cluster.Outage()
 	q.refuse(decision.Refusal{
 		Check: decision.CheckBrake, Setting: "safety.maxUnreadyNodes", Until: "enough nodes are Ready again",
 		Reason: fmt.Sprintf("the outage brake is on: %d of %d nodes are unready and hold pods, more than %s",
-			stricken, inService, q.Policy.Safety.MaxUnreadyNodes.String()),
+			notReady, inService, q.Policy.Safety.MaxUnreadyNodes.String()),
 		Wait: decision.Wait{Line: Limit(decision.CheckBrake)},
 	})
 }

@@ -28,12 +28,12 @@ const (
 )
 
 // Fits reports whether the node passes every filter.
-func (q *Question) Fits(node *cluster.NodeInfo) bool { return q.misfit(node) == noMisfit }
+func (cycle *CycleState) Fits(node *cluster.NodeInfo) bool { return cycle.misfit(node) == noMisfit }
 
 // misfit returns the first filter that the node fails.
-func (q *Question) misfit(node *cluster.NodeInfo) misfit {
-	q.placer.Work++
-	t := q.template
+func (cycle *CycleState) misfit(node *cluster.NodeInfo) misfit {
+	cycle.placer.Work++
+	t := cycle.template
 	switch {
 	case t.CordonedOff(node.Node):
 		return nodeCordoned
@@ -41,21 +41,21 @@ func (q *Question) misfit(node *cluster.NodeInfo) misfit {
 		return nodeTainted
 	case !t.Selects(node.Node):
 		return notSelected
-	case q.volumes.unreachable(node.Node) != nil:
+	case cycle.volumes.unreachable(node.Node) != nil:
 		return volumeElsewhere
 	case lacking(t, node) != "":
 		return lacksRoom
 	case takenPort(t, node) != nil:
 		return portTaken
-	case q.volumes.overLimit(q.placer.Cluster, node) != "":
+	case cycle.volumes.overLimit(cycle.placer.Cluster, node) != "":
 		return attachLimit
-	case q.skewed(node.Node) != nil:
+	case cycle.skewed(node.Node) != nil:
 		return tooSkewed
 	}
-	return q.affinity.misfit(node.Node)
+	return cycle.affinity.misfit(node.Node)
 }
 
-// MayFit is the part of the filters that needs no Question, for a cheap test of one changed node.
+// MayFit is the part of the filters that needs no CycleState, for a cheap test of one changed node.
 func MayFit(t *cluster.Template, node *cluster.NodeInfo) bool {
 	return lacking(t, node) == "" && t.Admits(node.Node) && takenPort(t, node) == nil
 }

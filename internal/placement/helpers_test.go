@@ -90,6 +90,6 @@ func zonalVolume(zone string) *corev1.PersistentVolume {
 	}
 }
 
-func (p *Placer) askFor(changes ...func(*corev1.Pod)) *Question {
-	return p.Ask(cluster.NewPod(pod("new", "", changes...)).Template)
+func (p *Placer) preFilter(changes ...func(*corev1.Pod)) *CycleState {
+	return p.PreFilter(cluster.NewPod(pod("new", "", changes...)).Template)
 }

@@ -11,10 +11,10 @@ import (
 const maxPending = 200
 
 // Pending returns the pods that the scheduler will try before a new one, in its order.
-// It leaves out replacements whose room is booked already, and another scheduler's queue, which may never move.
+// It leaves out replacements whose room is reserved already, and another scheduler's queue, which may never move.
 func (p *Placer) Pending() []*cluster.Pod {
 	pending := slices.DeleteFunc(slices.Clone(p.Cluster.PodsOn("")), func(pod *cluster.Pod) bool {
-		return !pod.Live() || pod.Marks.Has(cluster.MarkGated) || p.Cluster.Covered(pod) || OtherScheduler(pod.Template)
+		return !pod.Live() || pod.Marks.Has(cluster.MarkGated) || p.Cluster.Assumed(pod) || OtherScheduler(pod.Template)
 	})
 	slices.SortFunc(pending, func(a, b *cluster.Pod) int {
 		return cmp.Or(cmp.Compare(b.Priority, a.Priority), cmp.Compare(a.Created, b.Created), cmp.Compare(a.UID, b.UID))
@@ -22,15 +22,15 @@ func (p *Placer) Pending() []*cluster.Pod {
 	return pending
 }
 
-// BookPending supposes that the pods are where the scheduler will put them. It is false when there are too many.
-func (p *Placer) BookPending(whatIf *cluster.WhatIf, pending []*cluster.Pod) bool {
+// AssumePending supposes that the pods are where the scheduler will put them. It is false when there are too many.
+func (p *Placer) AssumePending(whatIf *cluster.WhatIf, pending []*cluster.Pod) bool {
 	unschedulable := map[*cluster.Template]bool{}
-	booked := 0
+	reserved := 0
 	for _, pod := range pending {
 		node := p.Cluster.Node(pod.Detail.Nominated)
 		if node == nil && pod.Detail.Nominated == "" && !unschedulable[pod.Template] {
-			q := p.Ask(pod.Template)
-			if best := q.Rank(q.Sample(pod.Name)).Best(); len(best) > 0 && q.Unknown == "" {
+			cycle := p.PreFilter(pod.Template)
+			if best := cycle.Rank(cycle.Sample(pod.Name)).Best(); len(best) > 0 && cycle.Unknown == "" {
 				node = best[0]
 			}
 			unschedulable[pod.Template] = node == nil
@@ -38,10 +38,10 @@ func (p *Placer) BookPending(whatIf *cluster.WhatIf, pending []*cluster.Pod) boo
 		if node == nil || (pod.NodeBound() && !MayFit(pod.Template, node)) {
 			continue
 		}
-		if booked++; booked > maxPending {
+		if reserved++; reserved > maxPending {
 			return false
 		}
-		whatIf.Book(pod, node.Name)
+		whatIf.Reserve(pod, node.Name)
 	}
 	return true
 }

@@ -19,9 +19,9 @@ func TestPending(t *testing.T) {
 		pod("urgent", "", created(9), func(p *corev1.Pod) { p.Spec.Priority = new(int32(1)) }),
 		pod("gated", "", func(p *corev1.Pod) { p.Spec.SchedulingGates = []corev1.PodSchedulingGate{{Name: "quota"}} }),
 		pod("deleted", "", terminating),
-		pod("evicted", "n1", replica, terminating), pod("booked", "", replica, created(3)), pod("scaled-up", "", replica, created(4)),
+		pod("evicted", "n1", replica, terminating), pod("reserved", "", replica, created(3)), pod("scaled-up", "", replica, created(4)),
 	)
-	p.Cluster.Cover(p.Cluster.Book(p.Cluster.Pod("ns", "evicted"), "n1"), p.Cluster.Pod("ns", "booked"))
+	p.Cluster.Assume(p.Cluster.Reserve(p.Cluster.Pod("ns", "evicted"), "n1"), p.Cluster.Pod("ns", "reserved"))
 	var got []string
 	for _, pod := range p.Pending() {
 		got = append(got, pod.Name)
@@ -46,7 +46,7 @@ func TestBookPending(t *testing.T) {
 		{"its claim is missing", objects{pod("a", "", cpu("1"), mounts)}, [2]int64{500, 0}},
 	} {
 		p := newPlacer(append(tt.pending, node("n1", "a"), node("n2", "a"), pod("resident", "n1", cpu("500m")))...)
-		ok := p.BookPending(p.Cluster.WhatIf(), p.Pending())
+		ok := p.AssumePending(p.Cluster.WhatIf(), p.Pending())
 		if got := [2]int64{p.Cluster.Node("n1").Held.CPU, p.Cluster.Node("n2").Held.CPU}; !ok || got != tt.want {
 			t.Errorf("%s: got %v and %t, want %v", tt.name, got, ok, tt.want)
 		}
@@ -60,7 +60,7 @@ func TestBookPendingGivesUpOnACrowd(t *testing.T) {
 			all = append(all, pod(fmt.Sprint("p", i), ""))
 		}
 		p := newPlacer(all...)
-		if got := p.BookPending(p.Cluster.WhatIf(), p.Pending()); got != want {
+		if got := p.AssumePending(p.Cluster.WhatIf(), p.Pending()); got != want {
 			t.Errorf("%d pods: got %t, want %t", count, got, want)
 		}
 	}

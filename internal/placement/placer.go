@@ -24,7 +24,7 @@ var builtInConstraints = []cluster.Spread{
 	{TopologyKey: corev1.LabelTopologyZone, MaxSkew: 5, MinDomains: 1, HonorAffinity: true},
 }
 
-// Placer answers questions about one cluster.
+// Placer predicts placements in one cluster.
 type Placer struct {
 	Cluster *cluster.Cluster
 	Config  Config
@@ -32,8 +32,8 @@ type Placer struct {
 	Work int
 }
 
-// Question is one new pod against the cluster as it is now. A change to the model voids it.
-type Question struct {
+// CycleState is one new pod against the cluster as it is now. A change to the model voids it.
+type CycleState struct {
 	placer   *Placer
 	template *cluster.Template
 	// Unknown names what decides the pod's placement but cannot be modelled.
@@ -49,30 +49,30 @@ type Question struct {
 	affinity podAffinity
 }
 
-// Ask prepares the filters for a new pod of the template.
-func (p *Placer) Ask(t *cluster.Template) *Question {
-	q := &Question{placer: p, template: t, constraints: t.Spread}
+// PreFilter prepares the filters for a new pod of the template.
+func (p *Placer) PreFilter(t *cluster.Template) *CycleState {
+	cycle := &CycleState{placer: p, template: t, constraints: t.Spread}
 	if len(t.Spread) == 0 {
 		defaults := p.Config.DefaultConstraints
-		if q.builtIn = len(defaults) == 0; q.builtIn {
+		if cycle.builtIn = len(defaults) == 0; cycle.builtIn {
 			defaults = builtInConstraints
 		}
-		q.constraints = p.Cluster.DefaultSpread(t, defaults)
+		cycle.constraints = p.Cluster.DefaultSpread(t, defaults)
 	}
-	q.volumes, q.Unknown = findVolumes(p.Cluster, t)
-	q.MayBePinned = q.Unknown != ""
-	q.spread = countHardSpread(p.Cluster, t, q.constraints)
-	q.affinity = countPodAffinity(p.Cluster, t)
+	cycle.volumes, cycle.Unknown = findVolumes(p.Cluster, t)
+	cycle.MayBePinned = cycle.Unknown != ""
+	cycle.spread = countHardSpread(p.Cluster, t, cycle.constraints)
+	cycle.affinity = countPodAffinity(p.Cluster, t)
 	switch {
-	case q.Unknown != "":
+	case cycle.Unknown != "":
 	case t.Invalid != "":
-		q.Unknown = fmt.Sprintf("a scheduling rule cannot be parsed (%s)", t.Invalid)
+		cycle.Unknown = fmt.Sprintf("a scheduling rule cannot be parsed (%s)", t.Invalid)
 	case t.Marks.Has(cluster.MarkResourceClaims):
-		q.Unknown = "the pod has resource claims, whose devices Reseat cannot see"
+		cycle.Unknown = "the pod has resource claims, whose devices Reseat cannot see"
 	case !p.Cluster.Readable(cluster.KindNamespace) && selectsNamespaces(t):
-		q.Unknown = "the pod's affinity selects namespaces, which Reseat cannot read"
+		cycle.Unknown = "the pod's affinity selects namespaces, which Reseat cannot read"
 	}
-	return q
+	return cycle
 }
 
 func selectsNamespaces(t *cluster.Template) bool {
@@ -87,27 +87,27 @@ func OtherScheduler(t *cluster.Template) bool {
 }
 
 // Feasible returns every node that passes the filters.
-func (q *Question) Feasible() []*cluster.NodeInfo {
-	return q.search(0, len(q.placer.Cluster.Nodes()))
+func (cycle *CycleState) Feasible() []*cluster.NodeInfo {
+	return cycle.search(0, len(cycle.placer.Cluster.Nodes()))
 }
 
 // Sample returns as many feasible nodes as the scheduler is sure to look at.
-// The seed picks where the search starts, so that bookings do not pile up.
-func (q *Question) Sample(seed string) []*cluster.NodeInfo {
-	nodes := len(q.placer.Cluster.Nodes())
+// The seed picks where the search starts, so that reservations do not pile up.
+func (cycle *CycleState) Sample(seed string) []*cluster.NodeInfo {
+	nodes := len(cycle.placer.Cluster.Nodes())
 	if nodes <= minSample {
-		return q.Feasible()
+		return cycle.Feasible()
 	}
 	hash := fnv.New32a()
 	_, _ = hash.Write([]byte(seed))
-	return q.search(int(hash.Sum32()>>1)%nodes, minSample)
+	return cycle.search(int(hash.Sum32()>>1)%nodes, minSample)
 }
 
-func (q *Question) search(start, limit int) []*cluster.NodeInfo {
-	nodes := q.placer.Cluster.Nodes()
+func (cycle *CycleState) search(start, limit int) []*cluster.NodeInfo {
+	nodes := cycle.placer.Cluster.Nodes()
 	var feasible []*cluster.NodeInfo
 	for i := 0; i < len(nodes) && len(feasible) < limit; i++ {
-		if node := nodes[(start+i)%len(nodes)]; q.Fits(node) {
+		if node := nodes[(start+i)%len(nodes)]; cycle.Fits(node) {
 			feasible = append(feasible, node)
 		}
 	}

@@ -21,9 +21,9 @@ type cause struct {
 
 func because(one, many, rest string) cause { return cause{one: one, many: many, rest: rest} }
 
-func (q *Question) cause(node *cluster.NodeInfo) (c cause, free int64) {
-	t := q.template
-	switch q.misfit(node) {
+func (cycle *CycleState) cause(node *cluster.NodeInfo) (c cause, free int64) {
+	t := cycle.template
+	switch cycle.misfit(node) {
 	case nodeCordoned:
 		return because("is", "are", "cordoned"), 0
 	case nodeTainted:
@@ -31,7 +31,7 @@ func (q *Question) cause(node *cluster.NodeInfo) (c cause, free int64) {
 	case notSelected:
 		return because("does", "do", "not meet the pod's node selector or affinity"), 0
 	case volumeElsewhere:
-		return because("is", "are", "outside "+q.volumes.unreachable(node.Node).where()), 0
+		return because("is", "are", "outside "+cycle.volumes.unreachable(node.Node).where()), 0
 	case lacksRoom:
 		name := lacking(t, node)
 		return cause{"lacks", "lack", string(name), name}, max(0, node.Allocatable.Get(name)-node.Held.Get(name))
@@ -39,9 +39,9 @@ func (q *Question) cause(node *cluster.NodeInfo) (c cause, free int64) {
 		port := takenPort(t, node)
 		return because("has", "have", fmt.Sprintf("host port %d/%s taken", port.Number, port.Protocol)), 0
 	case attachLimit:
-		return because("is", "are", "at the attach limit of "+q.volumes.overLimit(q.placer.Cluster, node)), 0
+		return because("is", "are", "at the attach limit of "+cycle.volumes.overLimit(cycle.placer.Cluster, node)), 0
 	case tooSkewed:
-		spread := q.skewed(node.Node)
+		spread := cycle.skewed(node.Node)
 		if !node.Labels.Has(spread.TopologyKey) {
 			return because("has", "have", "no label "+spread.TopologyKey+" to spread over"), 0
 		}
@@ -57,26 +57,26 @@ func (q *Question) cause(node *cluster.NodeInfo) (c cause, free int64) {
 }
 
 // amounts gives the figures behind a lack of room, and nothing for any other cause.
-func (q *Question) amounts(c cause, word string, free int64) string {
+func (cycle *CycleState) amounts(c cause, word string, free int64) string {
 	name := c.lacks
 	if name == "" {
 		return ""
 	}
-	return fmt.Sprintf(" (needs %s, %s %s)", cluster.Format(name, q.template.Requests.Get(name)), word, cluster.Format(name, free))
+	return fmt.Sprintf(" (needs %s, %s %s)", cluster.Format(name, cycle.template.Requests.Get(name)), word, cluster.Format(name, free))
 }
 
 // Why says why the node is ruled out, such as "lacks cpu (needs 1500m, free 900m)". It is empty for a node that fits.
-func (q *Question) Why(node *cluster.NodeInfo) string {
-	c, free := q.cause(node)
-	return strings.TrimSpace(c.one + " " + c.rest + q.amounts(c, "free", free))
+func (cycle *CycleState) Why(node *cluster.NodeInfo) string {
+	c, free := cycle.cause(node)
+	return strings.TrimSpace(c.one + " " + c.rest + cycle.amounts(c, "free", free))
 }
 
 // Summary counts why the nodes other than one are ruled out, commonest cause first, and returns those that are not.
-func (q *Question) Summary(except string) (summary string, feasible []*cluster.NodeInfo) {
+func (cycle *CycleState) Summary(except string) (summary string, feasible []*cluster.NodeInfo) {
 	const shown = 5
 	counts, mostFree := map[cause]int{}, map[cause]int64{}
-	for _, node := range q.placer.Cluster.Nodes() {
-		switch c, free := q.cause(node); {
+	for _, node := range cycle.placer.Cluster.Nodes() {
+		switch c, free := cycle.cause(node); {
 		case node.Name == except:
 		case c == cause{}:
 			feasible = append(feasible, node)
@@ -92,7 +92,7 @@ func (q *Question) Summary(except string) (summary string, feasible []*cluster.N
 		if counts[c] == 1 {
 			verb = c.one
 		}
-		parts = append(parts, fmt.Sprintf("%d %s %s%s", counts[c], verb, c.rest, q.amounts(c, "most free", mostFree[c])))
+		parts = append(parts, fmt.Sprintf("%d %s %s%s", counts[c], verb, c.rest, cycle.amounts(c, "most free", mostFree[c])))
 	}
 	if more := len(causes) - shown; more == 1 {
 		parts = append(parts, "and 1 more cause")

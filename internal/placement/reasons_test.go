@@ -47,7 +47,7 @@ func TestWhy(t *testing.T) {
 		{objects{pod("p", "n1", avoids)}, plain, "is near a pod whose anti-affinity forbids it"},
 	} {
 		p := newPlacer(append(objects{node("n1", "a"), node("n2", "b")}, tt.with...)...)
-		if got := p.askFor(tt.pod).Why(p.Cluster.Node("n1")); got != tt.want {
+		if got := p.preFilter(tt.pod).Why(p.Cluster.Node("n1")); got != tt.want {
 			t.Errorf("got %q, want %q", got, tt.want)
 		}
 	}
@@ -63,7 +63,7 @@ func TestSummary(t *testing.T) {
 		{"the pod's own node is left out", nil, "", 0},
 		{
 			"commonest cause first",
-			objects{node("n1", "a", cordoned), node("n2", "a"), node("n3", "a"), node("n4", "a"), pod("p", "n2", cpu("1100m")), pod("q", "n3", cpu("3"))},
+			objects{node("n1", "a", cordoned), node("n2", "a"), node("n3", "a"), node("n4", "a"), pod("p", "n2", cpu("1100m")), pod("cycle", "n3", cpu("3"))},
 			"2 lack cpu (needs 1500m, most free 900m), 1 is cordoned", 1,
 		},
 		{
@@ -75,7 +75,7 @@ func TestSummary(t *testing.T) {
 			"1 is cordoned, 1 has the taint a:NoSchedule, 1 has the taint b:NoSchedule, 1 has the taint c:NoSchedule, 1 has the taint d:NoSchedule, and 1 more cause", 0,
 		},
 	} {
-		got, feasible := newPlacer(append(tt.with, node("own", "a"))...).askFor(cpu("1500m")).Summary("own")
+		got, feasible := newPlacer(append(tt.with, node("own", "a"))...).preFilter(cpu("1500m")).Summary("own")
 		if got != tt.want || len(feasible) != tt.feasible {
 			t.Errorf("%s: got %q and %d feasible, want %q and %d", tt.name, got, len(feasible), tt.want, tt.feasible)
 		}

@@ -47,8 +47,8 @@ func TestChance(t *testing.T) {
 }
 
 func TestSampleStartsWhereItsSeedSays(t *testing.T) {
-	q := newPlacer(manyNodes(300)...).askFor()
-	a, again, b := q.Sample("a"), q.Sample("a"), q.Sample("b")
+	cycle := newPlacer(manyNodes(300)...).preFilter()
+	a, again, b := cycle.Sample("a"), cycle.Sample("a"), cycle.Sample("b")
 	if len(a) != minSample || a[0] != again[0] || a[0] == b[0] {
 		t.Errorf("got %d nodes, starting at %s, %s and, for another seed, %s", len(a), a[0].Name, again[0].Name, b[0].Name)
 	}

@@ -47,23 +47,23 @@ func (r Ranking) Best() []*cluster.NodeInfo {
 }
 
 // Rank scores feasible nodes against each other.
-func (q *Question) Rank(feasible []*cluster.NodeInfo) Ranking {
+func (cycle *CycleState) Rank(feasible []*cluster.NodeInfo) Ranking {
 	if len(feasible) == 0 {
 		return nil
 	}
-	t := q.template
-	images := q.pulledImages()
+	t := cycle.template
+	images := cycle.pulledImages()
 	ranking := make(Ranking, len(feasible))
 	for i, node := range feasible {
-		ranking[i] = Scored{node, q.allocation(node) + balance(t, node) + images.score(node.Node)}
+		ranking[i] = Scored{node, cycle.allocation(node) + balance(t, node) + images.score(node.Node)}
 	}
-	q.placer.Work += scoringEffort * len(feasible)
+	cycle.placer.Work += scoringEffort * len(feasible)
 	addShare(ranking, -taintWeight, func(node *cluster.Node) int64 { return softTaints(t, node) })
 	if t.MaxPreference > 0 {
 		addShare(ranking, nodeAffinityWeight, t.Preference)
 	}
-	q.scoreSpread(ranking)
-	q.affinity.score(ranking)
+	cycle.scoreSpread(ranking)
+	cycle.affinity.score(ranking)
 	return ranking
 }
 
@@ -89,21 +89,21 @@ func softTaints(t *cluster.Template, node *cluster.Node) int64 {
 }
 
 // allocation is LeastAllocated, or MostAllocated, over CPU and memory.
-func (q *Question) allocation(node *cluster.NodeInfo) int64 {
+func (cycle *CycleState) allocation(node *cluster.NodeInfo) int64 {
 	var sum, resources int64
 	add := func(requested, capacity int64) {
 		if capacity <= 0 {
 			return
 		}
 		share := min(requested, capacity)
-		if !q.placer.Config.MostAllocated {
+		if !cycle.placer.Config.MostAllocated {
 			share = capacity - share
 		}
 		sum += share * maxScore / capacity
 		resources++
 	}
-	add(node.ScoredCPU+q.template.ScoredCPU, node.Allocatable.CPU)
-	add(node.ScoredMemory+q.template.ScoredMemory, node.Allocatable.Memory)
+	add(node.ScoredCPU+cycle.template.ScoredCPU, node.Allocatable.CPU)
+	add(node.ScoredMemory+cycle.template.ScoredMemory, node.Allocatable.Memory)
 	return sum / max(resources, 1)
 }
 
@@ -138,10 +138,10 @@ type pulledImages struct {
 	containers int64
 }
 
-func (q *Question) pulledImages() pulledImages {
-	c := q.placer.Cluster
+func (cycle *CycleState) pulledImages() pulledImages {
+	c := cycle.placer.Cluster
 	var images pulledImages
-	for _, name := range slices.Concat(q.template.InitImages, q.template.Images) {
+	for _, name := range slices.Concat(cycle.template.InitImages, cycle.template.Images) {
 		images.containers++
 		if strings.LastIndex(name, ":") <= strings.LastIndex(name, "/") {
 			name += ":latest"

@@ -39,29 +39,29 @@ func countHardSpread(c *cluster.Cluster, t *cluster.Template, constraints []clus
 }
 
 // skewed returns the first constraint that the node would break.
-func (q *Question) skewed(node *cluster.Node) *hardSpread {
-	for i, spread := range q.spread {
+func (cycle *CycleState) skewed(node *cluster.Node) *hardSpread {
+	for i, spread := range cycle.spread {
 		if value, ok := node.Labels[spread.TopologyKey]; !ok || spread.Counts[value] > spread.most {
-			return &q.spread[i]
+			return &cycle.spread[i]
 		}
 	}
 	return nil
 }
 
 // scoreSpread adds the score of the ScheduleAnyway constraints.
-func (q *Question) scoreSpread(ranking Ranking) {
-	c, siblings := q.placer.Cluster, q.constraints
-	if q.builtIn {
+func (cycle *CycleState) scoreSpread(ranking Ranking) {
+	c, siblings := cycle.placer.Cluster, cycle.constraints
+	if cycle.builtIn {
 		siblings = nil
 	}
 	var raw []float64
 	var ignored []bool
-	for i := range q.constraints {
-		constraint := &q.constraints[i]
+	for i := range cycle.constraints {
+		constraint := &cycle.constraints[i]
 		if constraint.Hard {
 			continue
 		}
-		tally := c.Tally(q.template, constraint, siblings, nil)
+		tally := c.Tally(cycle.template, constraint, siblings, nil)
 		if raw == nil {
 			raw, ignored = make([]float64, len(ranking)), make([]bool, len(ranking))
 			for j := range ranking {

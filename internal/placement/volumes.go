@@ -111,8 +111,8 @@ func attachedTo(c *cluster.Cluster, node *cluster.NodeInfo) (attached map[*clust
 }
 
 // Pin says how its volumes tie a pod to its own node, however much room there were elsewhere.
-func (q *Question) Pin(pod *cluster.Pod) string {
-	c := q.placer.Cluster
+func (cycle *CycleState) Pin(pod *cluster.Pod) string {
+	c := cycle.placer.Cluster
 	for _, name := range pod.Claims {
 		if claim, _ := boundVolume(c, pod.Namespace, name); claim == nil || !claim.SingleNode {
 			continue
@@ -126,7 +126,7 @@ func (q *Question) Pin(pod *cluster.Pod) string {
 	var blocking *volume
 	for _, node := range c.Nodes() {
 		if node.Name != pod.NodeName {
-			if blocking = q.volumes.unreachable(node.Node); blocking == nil {
+			if blocking = cycle.volumes.unreachable(node.Node); blocking == nil {
 				return ""
 			}
 		}

@@ -17,13 +17,13 @@ func TestPin(t *testing.T) {
 		{"the zone has another node, even a cordoned one", objects{once, node("n2", "a", cordoned), node("n3", "b")}, ""},
 		{"the zone's only node", objects{once, node("n2", "b")}, "every other node is outside volume data's zone a"},
 		{"the cluster's only node", objects{once}, ""},
-		{"shared", objects{once, node("n2", "a"), pod("q", "n1", mounts)}, "ReadWriteOnce volume data is shared with ns/q, which keeps it on node n1"},
-		{"shared with a pod that is leaving", objects{once, node("n2", "a"), pod("q", "n1", mounts, terminating)}, ""},
-		{"shared and ReadWriteMany", objects{many, node("n2", "a"), pod("q", "n1", mounts)}, ""},
+		{"shared", objects{once, node("n2", "a"), pod("cycle", "n1", mounts)}, "ReadWriteOnce volume data is shared with ns/cycle, which keeps it on node n1"},
+		{"shared with a pod that is leaving", objects{once, node("n2", "a"), pod("cycle", "n1", mounts, terminating)}, ""},
+		{"shared and ReadWriteMany", objects{many, node("n2", "a"), pod("cycle", "n1", mounts)}, ""},
 	} {
 		p := newPlacer(append(tt.with, node("n1", "a"), zonalVolume("a"), pod("p", "n1", mounts))...)
 		pinned := p.Cluster.Pod("ns", "p")
-		if got := p.Ask(pinned.Template).Pin(pinned); got != tt.want {
+		if got := p.PreFilter(pinned.Template).Pin(pinned); got != tt.want {
 			t.Errorf("%s: got %q, want %q", tt.name, got, tt.want)
 		}
 	}
@@ -46,8 +46,8 @@ func TestUnknown(t *testing.T) {
 		{objects{claim(corev1.ReadWriteOnce, deleted), zonalVolume("a")}, mounts, "volume data is being deleted, so a replacement could not mount it", true},
 		{nil, devices, "the pod has resource claims, whose devices Reseat cannot see", false},
 	} {
-		if q := newPlacer(tt.with...).askFor(tt.pod); q.Unknown != tt.want || q.MayBePinned != tt.pinned {
-			t.Errorf("got %q and %t, want %q and %t", q.Unknown, q.MayBePinned, tt.want, tt.pinned)
+		if cycle := newPlacer(tt.with...).preFilter(tt.pod); cycle.Unknown != tt.want || cycle.MayBePinned != tt.pinned {
+			t.Errorf("got %q and %t, want %q and %t", cycle.Unknown, cycle.MayBePinned, tt.want, tt.pinned)
 		}
 	}
 }

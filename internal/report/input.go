@@ -1,4 +1,4 @@
-// Package report answers what Reseat would do and why, by rehearsing the real
+// Package report answers what Reseat would do and why, by simulating the real
 // engine on a copy of a cluster. Its exported structs are the documented JSON
 // of `reseat plan` and `reseat explain`: add fields, but never rename one.
 package report
@@ -112,8 +112,8 @@ func (in *Input) options(observer decision.Observer) engine.Options {
 }
 
 // present is the engine as it would start now, before it has done anything.
-func (in *Input) present() *simulate.Rehearsal {
-	return simulate.Rehearse(in.options(&recorder{}), in.Policy, in.Paused, in.Memory, simulate.Behaviour{})
+func (in *Input) present() *simulate.Simulation {
+	return simulate.New(in.options(&recorder{}), in.Policy, in.Paused, in.Memory, simulate.Behaviour{})
 }
 
 // stillClock keeps what has to wait waiting, so that a plan holds only what is due.

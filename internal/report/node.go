@@ -25,7 +25,7 @@ type NodeExplanation struct {
 	Load          NodeLoad               `json:"load"`
 	Views         []View                 `json:"views"`
 	Consolidation *Consolidation         `json:"consolidation,omitempty"`
-	Pods          []Fate                 `json:"pods"`
+	Pods          []PodOutcome           `json:"pods"`
 	// Arrivals holds the evictions whose replacement is expected here.
 	Arrivals []Eviction `json:"arrivals"`
 }
@@ -33,7 +33,7 @@ type NodeExplanation struct {
 // View is how one strategy sees a node.
 type View struct {
 	Strategy
-	// Open says whether pods may be aimed at the node, and Reason why not.
+	// Open says whether pods may be sent to the node, and Reason why not.
 	Open   bool   `json:"open"`
 	Reason string `json:"reason,omitempty"`
 	// Level is set by a strategy that sorts nodes by load.
@@ -50,14 +50,14 @@ func ExplainNode(ctx context.Context, in *Input, name string) (*NodeExplanation,
 	if node == nil {
 		return nil, missingNode(in, name)
 	}
-	r, err := in.rehearse(ctx)
+	r, err := in.simulate(ctx)
 	if err != nil {
 		return nil, err
 	}
 	present := in.present()
 	e := &NodeExplanation{
 		Basis: r.basis(in), Node: name, Ready: node.Condition, Unschedulable: node.Unschedulable, Taints: []string{},
-		Load: r.load(node), Views: in.views(present.Model(), name), Pods: []Fate{}, Arrivals: []Eviction{},
+		Load: r.load(node), Views: in.views(present.Model(), name), Pods: []PodOutcome{}, Arrivals: []Eviction{},
 	}
 	for _, taint := range node.Taints {
 		e.Taints = append(e.Taints, taint.ToString())
@@ -72,10 +72,10 @@ func ExplainNode(ctx context.Context, in *Input, name string) (*NodeExplanation,
 			return nil, err
 		}
 		pod := present.Model().Current(listed)
-		e.Pods = append(e.Pods, r.fate(in, pod, in.answers(present, pod)))
+		e.Pods = append(e.Pods, r.outcome(in, pod, in.answers(present, pod)))
 	}
 	order := []Outcome{OutcomeEvict, OutcomeHeld, OutcomeSpared, OutcomeLeaving, OutcomeStays}
-	slices.SortFunc(e.Pods, func(a, b Fate) int {
+	slices.SortFunc(e.Pods, func(a, b PodOutcome) int {
 		return cmp.Or(slices.Index(order, a.Outcome)-slices.Index(order, b.Outcome), cmp.Compare(a.Pod, b.Pod))
 	})
 	for i := range r.evictions {
@@ -114,7 +114,7 @@ func (in *Input) views(model *cluster.Cluster, name string) []View {
 }
 
 func whyClosed(scene *strategies.Scene, s *policy.Strategy, node *cluster.Node) string {
-	passing, draining := node.FindTaint((*cluster.Taint).Passing), node.FindTaint((*cluster.Taint).Drains)
+	passing, draining := node.FindTaint((*cluster.Taint).Transient), node.FindTaint((*cluster.Taint).Drains)
 	switch {
 	case !node.Ready():
 		return "it is not Ready"

@@ -14,7 +14,7 @@ import (
 // Plan is what Reseat would do until the cluster comes to rest.
 type Plan struct {
 	Basis
-	// AtRest is false when the rehearsal was cut off. Held is then empty.
+	// AtRest is false when the simulation was cut off. Held is then empty.
 	AtRest         bool            `json:"atRest"`
 	Evictions      []Eviction      `json:"evictions"`
 	Consolidations []Consolidation `json:"consolidations"`
@@ -91,9 +91,9 @@ type Load struct {
 	Pods        int64 `json:"pods"`
 }
 
-// NewPlan rehearses the policy on the cluster.
+// NewPlan simulates the policy on the cluster.
 func NewPlan(ctx context.Context, in *Input) (*Plan, error) {
-	r, err := in.rehearse(ctx)
+	r, err := in.simulate(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -28,8 +28,8 @@ const (
 	OutcomeLeaving Outcome = "Leaving"
 )
 
-// Fate is a pod's outcome, with the one cause that decides it.
-type Fate struct {
+// PodOutcome is a pod's outcome, with the one cause that decides it.
+type PodOutcome struct {
 	Subject
 	Outcome Outcome `json:"outcome"`
 	Summary string  `json:"summary"`
@@ -53,7 +53,7 @@ type Answer struct {
 // PodExplanation says why a pod goes or stays.
 type PodExplanation struct {
 	Basis
-	Fate
+	PodOutcome
 	Answers []Answer `json:"answers"`
 }
 
@@ -62,20 +62,20 @@ func ExplainPod(ctx context.Context, in *Input, namespace, name string) (*PodExp
 	if in.Cluster.Pod(namespace, name) == nil {
 		return nil, missingPod(in, namespace, name)
 	}
-	r, err := in.rehearse(ctx)
+	r, err := in.simulate(ctx)
 	if err != nil {
 		return nil, err
 	}
 	present := in.present()
 	pod := present.Model().Pod(namespace, name)
 	answers := in.answers(present, pod)
-	return &PodExplanation{r.basis(in), r.fate(in, pod, answers), answers}, nil
+	return &PodExplanation{r.basis(in), r.outcome(in, pod, answers), answers}, nil
 }
 
 // Evicts reports whether the plan evicts the pod.
 func (e *PodExplanation) Evicts() bool { return e.Outcome == OutcomeEvict }
 
-func (in *Input) answers(present *simulate.Rehearsal, pod *cluster.Pod) []Answer {
+func (in *Input) answers(present *simulate.Simulation, pod *cluster.Pod) []Answer {
 	answers := []Answer{}
 	for _, a := range present.Engine.Explain(pod) {
 		answer := Answer{Strategy: in.strategy(a.Strategy), Reason: a.Reason, Destination: a.Verdict.Destination, Objections: []Objection{}}
@@ -90,46 +90,46 @@ func (in *Input) answers(present *simulate.Rehearsal, pod *cluster.Pod) []Answer
 	return answers
 }
 
-// fate goes by the plan first: replicas are proposed alike, and only a run tells which of them go.
-func (r *run) fate(in *Input, pod *cluster.Pod, answers []Answer) Fate {
-	fate := Fate{Subject: podSubject(pod)}
+// outcome goes by the plan first: replicas are proposed alike, and only a run tells which of them go.
+func (r *run) outcome(in *Input, pod *cluster.Pod, answers []Answer) PodOutcome {
+	outcome := PodOutcome{Subject: podSubject(pod)}
 	if i := slices.IndexFunc(r.evictions, func(e decision.Eviction) bool { return e.Pod.UID == pod.UID }); i >= 0 {
 		e := r.eviction(in, i)
-		fate.Outcome, fate.Eviction, fate.Summary = OutcomeEvict, &e, e.Name+": "+e.Reason
-		return fate
+		outcome.Outcome, outcome.Eviction, outcome.Summary = OutcomeEvict, &e, e.Name+": "+e.Reason
+		return outcome
 	}
 	if pod.Leaving() {
-		if fate.Outcome, fate.Summary = OutcomeLeaving, "it is terminating"; !pod.Terminating {
-			fate.Summary = "Reseat has asked for its eviction"
+		if outcome.Outcome, outcome.Summary = OutcomeLeaving, "it is terminating"; !pod.Terminating {
+			outcome.Summary = "Reseat has asked for its eviction"
 		}
-		return fate
+		return outcome
 	}
-	held := func(strategy string, objection Objection) Fate {
+	held := func(strategy string, objection Objection) PodOutcome {
 		objection.RuledOut = nil // the answers have them
-		fate.Outcome, fate.Objection = OutcomeHeld, &objection
-		fate.Summary = fmt.Sprintf("%s would evict it, but %s", strategy, objection.Reason)
-		return fate
+		outcome.Outcome, outcome.Objection = OutcomeHeld, &objection
+		outcome.Summary = fmt.Sprintf("%s would evict it, but %s", strategy, objection.Reason)
+		return outcome
 	}
 	if h := r.holdOf(pod); h != nil {
 		// Where the same check objects already, its figures of now agree with the rest of the explanation.
 		if now := objectionBy(answers, h.Strategy, h.refusal.Check); now != nil {
 			return held(h.Strategy.Name, *now)
 		}
-		fate = held(h.Strategy.Name, objectionOf(h.refusal))
-		fate.Summary = "after the plan's other moves, " + fate.Summary
-		return fate
+		outcome = held(h.Strategy.Name, objectionOf(h.refusal))
+		outcome.Summary = "after the plan's other moves, " + outcome.Summary
+		return outcome
 	}
 	if i := slices.IndexFunc(answers, func(a Answer) bool { return a.Proposed && a.obstacle() == nil }); i >= 0 {
-		fate.Outcome, fate.Summary = OutcomeSpared, r.spared(pod, answers[i].Strategy)
-		return fate
+		outcome.Outcome, outcome.Summary = OutcomeSpared, r.spared(pod, answers[i].Strategy)
+		return outcome
 	}
 	if i := slices.IndexFunc(answers, func(a Answer) bool { return a.Proposed }); i >= 0 {
 		return held(answers[i].Name, *answers[i].obstacle())
 	}
-	if fate.Outcome, fate.Summary = OutcomeStays, "no strategy has a reason to evict it"; len(answers) == 0 {
-		fate.Summary = "the policy enables no strategy"
+	if outcome.Outcome, outcome.Summary = OutcomeStays, "no strategy has a reason to evict it"; len(answers) == 0 {
+		outcome.Summary = "the policy enables no strategy"
 	}
-	return fate
+	return outcome
 }
 
 // objectionBy finds a check's objection to a strategy's proposal, or returns nil.

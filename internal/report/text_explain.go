@@ -32,7 +32,7 @@ func (e *PodExplanation) WriteText(out io.Writer, style Style) error {
 	return p.flush(out)
 }
 
-func (f *Fate) verdict() string {
+func (f *PodOutcome) verdict() string {
 	switch f.Outcome {
 	case OutcomeEvict:
 		return fmt.Sprintf("%s: %s", strings.TrimSpace("would be evicted "+condition(f.Eviction.Mode)), f.Eviction.route())
@@ -130,7 +130,7 @@ func (e *NodeExplanation) WriteText(out io.Writer, style Style) error {
 }
 
 func (e *NodeExplanation) writeViews(p *page) {
-	open := "pods may be aimed at it"
+	open := "pods may be sent to it"
 	if slices.ContainsFunc(e.Taints, func(taint string) bool {
 		return !strings.HasSuffix(taint, ":"+string(corev1.TaintEffectPreferNoSchedule))
 	}) {

@@ -6,9 +6,9 @@ import (
 	"github.com/reseat/reseat/internal/cluster"
 )
 
-// overlay is where the World differs from the real cluster that it mirrors.
+// overlay is where the FakeCluster differs from the real cluster that it mirrors.
 type overlay struct {
-	// hidden maps each real pod that the World has evicted to the pod that now stands in for it, if any.
+	// hidden maps each real pod that the FakeCluster has evicted to the pod that now stands in for it, if any.
 	hidden map[types.UID]*cluster.Pod
 	// origin maps a stand-in back to that real pod.
 	origin map[types.UID]types.UID
@@ -33,9 +33,9 @@ func (o *overlay) standIn(old, replacement *cluster.Pod) {
 	o.hidden[origin], o.origin[replacement.UID] = replacement, origin
 }
 
-// Mirror takes in a change of the real cluster. A pod that the World has evicted
+// Mirror takes in a change of the real cluster. A pod that the FakeCluster has evicted
 // stays evicted, so that it is reported once, until the real pod leaves too.
-func (w *World) Mirror(change cluster.Change) {
+func (w *FakeCluster) Mirror(change cluster.Change) {
 	if old, pod := change.Pods(); old != nil {
 		if standIn, hidden := w.hidden[old.UID]; hidden {
 			if pod != nil && !pod.Terminating {
@@ -44,7 +44,7 @@ func (w *World) Mirror(change cluster.Change) {
 			delete(w.hidden, old.UID)
 			if standIn != nil {
 				delete(w.origin, standIn.UID)
-				if w.truth.Current(standIn) != nil {
+				if w.objects.Current(standIn) != nil {
 					w.Apply(cluster.Deleted{Object: standIn.Ref()})
 				}
 			}

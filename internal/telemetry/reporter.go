@@ -153,12 +153,12 @@ func (r *Reporter) TaintFailed(reply decision.Reply) {
 }
 
 // Braked implements decision.Observer.
-func (r *Reporter) Braked(on bool, stricken, inService int) {
+func (r *Reporter) Braked(on bool, notReady, inService int) {
 	message, level := "Outage brake released", zap.InfoLevel
 	if on {
 		message, level = "Outage brake engaged", zap.WarnLevel
 	}
-	r.log.Log(level, message, zap.Int("unreadyNodes", stricken), zap.Int("nodes", inService), zap.String("setting", "safety.maxUnreadyNodes"))
+	r.log.Log(level, message, zap.Int("unreadyNodes", notReady), zap.Int("nodes", inService), zap.String("setting", "safety.maxUnreadyNodes"))
 	r.metrics.brake.Set(oneIf(on))
 }
 

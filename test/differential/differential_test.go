@@ -117,7 +117,7 @@ func (s sample) predict() (predicted scores, ruledOut map[string]string) {
 			c.Apply(trimmed, time.Time{})
 		}
 	}
-	question := (&placement.Placer{Cluster: c, Config: s.config}).Ask(model.NewPod(s.pod).Template)
+	question := (&placement.Placer{Cluster: c, Config: s.config}).PreFilter(model.NewPod(s.pod).Template)
 	predicted, ruledOut = scores{}, map[string]string{}
 	for _, scored := range question.Rank(question.Feasible()) {
 		predicted[scored.Node.Name] = scored.Score

@@ -40,10 +40,10 @@ type tester interface {
 	Fatalf(format string, args ...any)
 }
 
-// rig runs the engine on a simulated cluster and a fake clock.
-type rig struct {
+// env runs the engine on a simulated cluster and a fake clock.
+type env struct {
 	f.Journal
-	*simulate.Rehearsal
+	*simulate.Simulation
 	t        tester
 	clock    *clocktesting.FakePassiveClock
 	policy   *policy.Policy
@@ -54,29 +54,29 @@ type rig struct {
 	leastReady map[string]int
 }
 
-func newRig(t tester, p *policy.Policy, parts ...f.Objects) *rig {
-	r := &rig{t: t, clock: clocktesting.NewFakePassiveClock(f.Now()), policy: p, leastReady: map[string]int{}}
+func newEnv(t tester, p *policy.Policy, parts ...f.Objects) *env {
+	r := &env{t: t, clock: clocktesting.NewFakePassiveClock(f.Now()), policy: p, leastReady: map[string]int{}}
 	r.start(f.Cluster(parts...), nil)
 	return r
 }
 
-func (r *rig) start(c *cluster.Cluster, memory *engine.Memory) {
-	behaviour := simulate.Behaviour{Bind: 50 * time.Millisecond, Start: 5 * time.Second, Stop: 2 * time.Second, Mortal: true}
+func (r *env) start(c *cluster.Cluster, memory *engine.Memory) {
+	behaviour := simulate.Behaviour{Bind: 50 * time.Millisecond, Start: 5 * time.Second, Stop: 2 * time.Second, RemovesReplacements: true}
 	options := engine.Options{Settings: r.settings, Cluster: c, Clock: r.clock, Observer: r}
-	r.Rehearsal = simulate.Rehearse(options, r.policy, false, memory, behaviour)
+	r.Simulation = simulate.New(options, r.policy, false, memory, behaviour)
 }
 
-func (r *rig) Evicted(e decision.Eviction) {
+func (r *env) Evicted(e decision.Eviction) {
 	r.Journal.Evicted(e)
 	r.times = append(r.times, r.clock.Since(f.Now()))
-	app, ready := e.Pod.Workload.Name, r.World.Truth().Workload(e.Pod.Workload).Count((*cluster.Pod).Serving)
+	app, ready := e.Pod.Workload.Name, r.FakeCluster.Objects().Workload(e.Pod.Workload).Count((*cluster.Pod).Serving)
 	if least, ok := r.leastReady[app]; !ok || ready < least {
 		r.leastReady[app] = ready
 	}
 }
 
 // run lets time pass, jumping from deadline to deadline.
-func (r *rig) run(d time.Duration) {
+func (r *env) run(d time.Duration) {
 	r.t.Helper()
 	end := r.clock.Now().Add(d)
 	for steps := 0; ; steps++ {
@@ -97,26 +97,26 @@ func (r *rig) run(d time.Duration) {
 	}
 }
 
-func (r *rig) apply(objects ...runtime.Object) {
+func (r *env) apply(objects ...runtime.Object) {
 	for _, object := range objects {
-		r.World.Apply(cluster.From(object))
+		r.FakeCluster.Apply(cluster.From(object))
 	}
 }
 
 // lose stops a node's kubelet, as the node lifecycle controller then shows it.
-func (r *rig) lose(node string) {
-	r.World.Apply(r.World.Truth().Node(node).With(func(n *cluster.Node) {
+func (r *env) lose(node string) {
+	r.FakeCluster.Apply(r.FakeCluster.Objects().Node(node).With(func(n *cluster.Node) {
 		lost := cluster.NewNode(f.Node(node, f.Condition(corev1.ConditionUnknown)))
 		n.Condition, n.ConditionSince, n.Taints = lost.Condition, time.Time{}, append(n.Taints, lost.Taints...)
 	}))
-	for _, pod := range slices.Clone(r.World.Truth().PodsOn(node)) {
-		r.World.Apply(pod.With(func(p *cluster.Pod) { p.Ready = false }))
+	for _, pod := range slices.Clone(r.FakeCluster.Objects().PodsOn(node)) {
+		r.FakeCluster.Apply(pod.With(func(p *cluster.Pod) { p.Ready = false }))
 	}
 }
 
-func (r *rig) pods(app string) []*cluster.Pod {
+func (r *env) pods(app string) []*cluster.Pod {
 	var pods []*cluster.Pod
-	for pod := range r.World.Truth().Pods() {
+	for pod := range r.FakeCluster.Objects().Pods() {
 		if pod.Labels["app"] == app && pod.Live() {
 			pods = append(pods, pod)
 		}
@@ -126,7 +126,7 @@ func (r *rig) pods(app string) []*cluster.Pod {
 }
 
 // where gives an app's pods per node, such as "a=2 b=1". Pods without a node count under "?".
-func (r *rig) where(app string) string {
+func (r *env) where(app string) string {
 	counts := map[string]int{}
 	for _, pod := range r.pods(app) {
 		counts[pod.NodeName]++
@@ -139,7 +139,7 @@ func (r *rig) where(app string) string {
 }
 
 // evicted lists the evicted pods in order, each by the name of the original that it descends from.
-func (r *rig) evicted() string {
+func (r *env) evicted() string {
 	var names []string
 	for _, e := range r.Evictions {
 		names = append(names, simulate.Original(e.Pod.Name))
@@ -147,7 +147,7 @@ func (r *rig) evicted() string {
 	return strings.Join(names, " ")
 }
 
-func (r *rig) story() string {
+func (r *env) story() string {
 	var story strings.Builder
 	for i, e := range r.Evictions[:min(len(r.Evictions), 30)] {
 		fmt.Fprintf(&story, "%s: evicted %s from %s to %s by %s: %s\n", r.times[i], e.Pod.Name, e.Pod.NodeName, e.Verdict.Destination, e.Strategy.Name, e.Reason)
@@ -159,22 +159,22 @@ func (r *rig) story() string {
 	return story.String()
 }
 
-func expect[T comparable](r *rig, what string, got, want T) {
+func expect[T comparable](r *env, what string, got, want T) {
 	r.t.Helper()
 	if got != want {
 		r.t.Fatalf("%s: got %v, want %v\n%s", what, got, want, r.story())
 	}
 }
 
-func (r *rig) expectEvicted(want string) { r.t.Helper(); expect(r, "evicted", r.evicted(), want) }
+func (r *env) expectEvicted(want string) { r.t.Helper(); expect(r, "evicted", r.evicted(), want) }
 
-func (r *rig) expectWhere(app, want string) {
+func (r *env) expectWhere(app, want string) {
 	r.t.Helper()
 	expect(r, app+" is on", r.where(app), want)
 }
 
 // expectHeld looks for a logged refusal by a check, with a phrase in its reason.
-func (r *rig) expectHeld(check decision.Check, phrase string) {
+func (r *env) expectHeld(check decision.Check, phrase string) {
 	r.t.Helper()
 	if !slices.ContainsFunc(r.Holds, func(h f.Hold) bool { return h.Check == check && strings.Contains(h.Reason, phrase) }) {
 		r.t.Fatalf("no refusal by %s says %q\n%s", check, phrase, r.story())
@@ -182,7 +182,7 @@ func (r *rig) expectHeld(check decision.Check, phrase string) {
 }
 
 // expectExplained looks for a phrase in what explain says of a pod.
-func (r *rig) expectExplained(pod, phrase string) {
+func (r *env) expectExplained(pod, phrase string) {
 	r.t.Helper()
 	var said []string
 	for _, answer := range r.Engine.Explain(r.Model().Pod(f.Namespace, pod)) {

@@ -20,7 +20,7 @@ import (
 	"github.com/reseat/reseat/internal/timers"
 )
 
-// Behaviour is how a World acts. The zero value is an ideal cluster: it is
+// Behaviour is how a FakeCluster acts. The zero value is an ideal cluster: it is
 // instant, and puts each replacement where it was predicted.
 type Behaviour struct {
 	// Bind, Start and Stop are how long a pod takes to get a node, to be Ready and to terminate.
@@ -32,38 +32,38 @@ type Behaviour struct {
 	// Answer replaces the acceptance of an eviction, where set; RefuseTaints refuses every taint.
 	Answer       func(decision.Request) decision.Result
 	RefuseTaints bool
-	// Mortal lets rules about age and state remove replacements too. A dry run
+	// RemovesReplacements lets rules about age and state remove replacements too. A dry run
 	// must not, or it would report pods that do not exist.
-	Mortal bool
+	RemovesReplacements bool
 }
 
-// World is a cluster that lives in memory. It keeps its own truth, free of the engine's bookings.
-type World struct {
+// FakeCluster is a cluster that lives in memory. It keeps its own objects, free of the engine's reservations.
+type FakeCluster struct {
 	Behaviour
-	truth  *cluster.Cluster
-	placer placement.Placer
-	clock  clock.PassiveClock
-	agenda timers.Heap[*func()]
-	reply  func(decision.Reply)
+	objects *cluster.Cluster
+	placer  placement.Placer
+	clock   clock.PassiveClock
+	agenda  timers.Heap[*func()]
+	reply   func(decision.Reply)
 
-	// unplaced holds the World's own pods that found no node.
+	// unplaced holds the FakeCluster's own pods that found no node.
 	unplaced []*cluster.Pod
 	retrying bool
 	created  int
 	overlay
 }
 
-// Truth is the cluster as the World has made it. The caller must not change it.
-func (w *World) Truth() *cluster.Cluster { return w.truth }
+// Objects is the cluster as the FakeCluster has made it. The caller must not change it.
+func (w *FakeCluster) Objects() *cluster.Cluster { return w.objects }
 
-func (w *World) after(delay time.Duration, action func()) {
+func (w *FakeCluster) after(delay time.Duration, action func()) {
 	w.agenda.Set(&action, w.clock.Now().Add(delay))
 }
 
 // Apply changes the cluster, as its users or controllers would.
-func (w *World) Apply(update cluster.Update) {
-	w.truth.Apply(update, w.clock.Now())
-	if len(w.unplaced) == 0 || w.retrying || !w.truth.HasChanges() {
+func (w *FakeCluster) Apply(update cluster.Update) {
+	w.objects.Apply(update, w.clock.Now())
+	if len(w.unplaced) == 0 || w.retrying || !w.objects.HasChanges() {
 		return
 	}
 	w.retrying = true
@@ -77,17 +77,17 @@ func (w *World) Apply(update cluster.Update) {
 }
 
 // change edits a pod that still exists.
-func (w *World) change(pod *cluster.Pod, edit func(*cluster.Pod)) {
-	if current := w.truth.Current(pod); current != nil {
+func (w *FakeCluster) change(pod *cluster.Pod, edit func(*cluster.Pod)) {
+	if current := w.objects.Current(pod); current != nil {
 		w.Apply(current.With(edit))
 	}
 }
 
 // Evict implements engine.Actor.
-func (w *World) Evict(request decision.Request) {
+func (w *FakeCluster) Evict(request decision.Request) {
 	w.after(0, func() {
 		reply := decision.Reply{Pod: request.Pod, Result: decision.Accepted}
-		pod := w.truth.Current(request.Pod)
+		pod := w.objects.Current(request.Pod)
 		if pod == nil {
 			reply.Result = decision.Gone
 		} else if w.Answer != nil {
@@ -102,7 +102,7 @@ func (w *World) Evict(request decision.Request) {
 }
 
 // Delete terminates a pod and has its owner replace it, on the given node if that fits.
-func (w *World) Delete(pod *cluster.Pod, destination string) {
+func (w *FakeCluster) Delete(pod *cluster.Pod, destination string) {
 	w.hide(pod)
 	w.change(pod, func(p *cluster.Pod) { p.Terminating, p.Ready = true, false })
 	waitsForOld := pod.OwnedBy(cluster.KindStatefulSet, cluster.KindDaemonSet)
@@ -110,8 +110,8 @@ func (w *World) Delete(pod *cluster.Pod, destination string) {
 		w.replace(pod, destination)
 	}
 	w.after(w.Stop, func() {
-		node := w.truth.Node(pod.NodeName)
-		if w.truth.Current(pod) == nil || (node != nil && node.Lost() && !pod.Finished()) {
+		node := w.objects.Node(pod.NodeName)
+		if w.objects.Current(pod) == nil || (node != nil && node.Lost() && !pod.Finished()) {
 			return // no kubelet confirms the end
 		}
 		w.Apply(cluster.Deleted{Object: pod.Ref()})
@@ -121,13 +121,13 @@ func (w *World) Delete(pod *cluster.Pod, destination string) {
 	})
 }
 
-func (w *World) replace(old *cluster.Pod, destination string) {
-	owner := w.truth.Owner(old.Workload)
-	if len(old.Owners) == 0 || old.Finished() || (owner != nil && w.truth.Workload(old.Workload).Count((*cluster.Pod).Live) >= owner.Replicas) {
+func (w *FakeCluster) replace(old *cluster.Pod, destination string) {
+	owner := w.objects.Owner(old.Workload)
+	if len(old.Owners) == 0 || old.Finished() || (owner != nil && w.objects.Workload(old.Workload).Count((*cluster.Pod).Live) >= owner.Replicas) {
 		return
 	}
 	if old.NodeBound() {
-		if node := w.truth.Node(old.NodeName); node == nil || !old.Admits(node.Node) {
+		if node := w.objects.Node(old.NodeName); node == nil || !old.Admits(node.Node) {
 			return
 		}
 		destination = old.NodeName
@@ -136,10 +136,10 @@ func (w *World) replace(old *cluster.Pod, destination string) {
 }
 
 // Create makes another pod like the given one, and schedules it.
-func (w *World) Create(like *cluster.Pod, destination string) *cluster.Pod {
+func (w *FakeCluster) Create(like *cluster.Pod, destination string) *cluster.Pod {
 	w.created++
 	pod := like.Successor(types.UID(fmt.Sprintf("simulated-%d", w.created)), "")
-	pod.Created, pod.Simulated = cluster.StampOf(w.clock.Now()), !w.Mortal
+	pod.Created, pod.Simulated = cluster.StampOf(w.clock.Now()), !w.RemovesReplacements
 	if !like.OwnedBy(cluster.KindStatefulSet) {
 		pod.Name = fmt.Sprintf("%s~%d", Original(like.Name), w.created)
 	}
@@ -157,8 +157,8 @@ func Original(name string) string {
 	return original
 }
 
-func (w *World) schedule(pod *cluster.Pod, destination string) {
-	if pod = w.truth.Current(pod); pod == nil || !pod.Live() {
+func (w *FakeCluster) schedule(pod *cluster.Pod, destination string) {
+	if pod = w.objects.Current(pod); pod == nil || !pod.Live() {
 		return
 	}
 	node := cmp.Or(pod.NodeName, w.choose(pod, destination))
@@ -169,7 +169,7 @@ func (w *World) schedule(pod *cluster.Pod, destination string) {
 	w.change(pod, func(p *cluster.Pod) { p.NodeName, p.Started = node, cluster.StampOf(w.clock.Now()) })
 	w.after(w.Start, func() {
 		w.change(pod, func(p *cluster.Pod) {
-			if info := w.truth.Node(node); p.Live() && info != nil && !info.Lost() {
+			if info := w.objects.Node(node); p.Live() && info != nil && !info.Lost() {
 				p.Phase, p.Ready = corev1.PodRunning, true
 				if w.Run != nil {
 					w.Run(p)
@@ -179,9 +179,9 @@ func (w *World) schedule(pod *cluster.Pod, destination string) {
 	})
 }
 
-func (w *World) choose(pod *cluster.Pod, destination string) string {
-	question := w.placer.Ask(pod.Template)
-	if node := w.truth.Node(destination); w.Pick == nil && node != nil && question.Fits(node) {
+func (w *FakeCluster) choose(pod *cluster.Pod, destination string) string {
+	question := w.placer.PreFilter(pod.Template)
+	if node := w.objects.Node(destination); w.Pick == nil && node != nil && question.Fits(node) {
 		return destination
 	}
 	best := question.Rank(question.Sample(pod.Name)).Best()
@@ -195,10 +195,10 @@ func (w *World) choose(pod *cluster.Pod, destination string) string {
 }
 
 // Taint implements engine.Actor.
-func (w *World) Taint(name string, on bool) {
+func (w *FakeCluster) Taint(name string, on bool) {
 	w.after(0, func() {
 		reply := decision.Reply{Node: name, Tainted: on, Result: decision.Accepted}
-		switch node := w.truth.Node(name); {
+		switch node := w.objects.Node(name); {
 		case w.RefuseTaints:
 			reply.Result = decision.Forbidden
 		case node == nil:

@@ -12,31 +12,31 @@ import (
 	"github.com/reseat/reseat/internal/simulate"
 )
 
-// stepsPerObject bounds a rehearsal. One that comes to rest takes a few steps for each pod that it moves.
+// stepsPerObject bounds a simulation. One that comes to rest takes a few steps for each pod that it moves.
 const stepsPerObject = 1000
 
-// run is a rehearsal that was carried through to rest.
+// run is a simulation that was carried through to rest.
 type run struct {
 	recorder
 	after  *cluster.Cluster
 	atRest bool
 }
 
-// rehearse runs the engine as though nothing were paused or dry.
-func (in *Input) rehearse(ctx context.Context) (*run, error) {
+// simulate runs the engine as though nothing were paused or dry.
+func (in *Input) simulate(ctx context.Context) (*run, error) {
 	r, resumed := &run{}, withoutPauses(in.Policy)
 	enforced := func(s *policy.Strategy) bool { return in.strategy(s.ID).Mode == policy.Enforce }
 	// What will really happen goes first, so that no pretence takes its pods or its room.
 	enforcedOnly := slices.ContainsFunc(resumed.Strategies, enforced)
 	options := in.options(&r.recorder)
 	options.Runs = func(s *policy.Strategy) bool { return !enforcedOnly || enforced(s) }
-	rehearsal := simulate.Rehearse(options, resumed, false, in.Memory, simulate.Behaviour{})
-	r.after = rehearsal.World.Truth()
+	simulation := simulate.New(options, resumed, false, in.Memory, simulate.Behaviour{})
+	r.after = simulation.FakeCluster.Objects()
 	complete := !enforcedOnly || !slices.ContainsFunc(resumed.Strategies, func(s *policy.Strategy) bool { return !enforced(s) })
 
 	for steps := stepsPerObject * (1 + len(in.Cluster.Nodes()) + in.Cluster.PodCount()); steps > 0; steps-- {
 		acted := r.actions()
-		for ; steps > 0 && rehearsal.Step(); steps-- {
+		for ; steps > 0 && simulation.Step(); steps-- {
 			if err := ctx.Err(); err != nil {
 				return nil, err
 			}
@@ -46,7 +46,7 @@ func (in *Input) rehearse(ctx context.Context) (*run, error) {
 		}
 		// A refusal on the way may have lapsed. Those of a fresh look that does nothing are the ones that stand.
 		r.holds, enforcedOnly, complete = nil, false, true
-		rehearsal.Engine.SetPolicy(resumed)
+		simulation.Engine.SetPolicy(resumed)
 	}
 	return r, r.failure
 }
@@ -68,7 +68,7 @@ type hold struct {
 	refusal decision.Refusal
 }
 
-// recorder is the Observer of a rehearsal.
+// recorder is the Observer of a simulation.
 type recorder struct {
 	evictions      []decision.Eviction
 	consolidations []decision.Consolidation

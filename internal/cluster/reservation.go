@@ -16,20 +16,20 @@ func (c *Cluster) SetEvicting(pod *Pod, evicting bool) {
 	c.putPod(current, time.Time{})
 }
 
-// Book holds room on a node for the pod's replacement, until Unbook.
-func (c *Cluster) Book(pod *Pod, node string) *Pod {
-	booked := bookingFor(pod, node)
-	c.swap(nil, booked)
-	c.record(Change{New: booked})
-	return booked
+// Reserve holds room on a node for the pod's replacement, until Unreserve.
+func (c *Cluster) Reserve(pod *Pod, node string) *Pod {
+	reserved := reservationFor(pod, node)
+	c.swap(nil, reserved)
+	c.record(Change{New: reserved})
+	return reserved
 }
 
-// Cover says which pending pod a booking stands for, so that its room is not counted twice.
-func (c *Cluster) Cover(booked, pending *Pod) { c.covered[booked] = pending.UID }
+// Assume says which pending pod a reservation stands for, so that its room is not counted twice.
+func (c *Cluster) Assume(reserved, pending *Pod) { c.assumed[reserved] = pending.UID }
 
-// Covered reports whether room is booked for a pending pod.
-func (c *Cluster) Covered(pending *Pod) bool {
-	for _, uid := range c.covered {
+// Assumed reports whether room is reserved for a pending pod.
+func (c *Cluster) Assumed(pending *Pod) bool {
+	for _, uid := range c.assumed {
 		if uid == pending.UID {
 			return true
 		}
@@ -37,17 +37,17 @@ func (c *Cluster) Covered(pending *Pod) bool {
 	return false
 }
 
-// Unbook releases what Book returned.
-func (c *Cluster) Unbook(booked *Pod) {
-	delete(c.covered, booked)
-	c.swap(booked, nil)
-	c.record(Change{Old: booked})
+// Unreserve releases what Reserve returned.
+func (c *Cluster) Unreserve(reserved *Pod) {
+	delete(c.assumed, reserved)
+	c.swap(reserved, nil)
+	c.record(Change{Old: reserved})
 }
 
-func bookingFor(pod *Pod, node string) *Pod {
-	booked := pod.Successor("booked-"+pod.UID, node)
-	booked.Booked = true
-	return booked
+func reservationFor(pod *Pod, node string) *Pod {
+	reserved := pod.Successor("reserved-"+pod.UID, node)
+	reserved.Reserved = true
+	return reserved
 }
 
 // SetEmptying marks a node as being consolidated, or ends that.
@@ -57,7 +57,7 @@ func (c *Cluster) SetEmptying(name string, emptying bool) {
 	}
 }
 
-// WhatIf changes the model for the length of a question. It records no changes.
+// WhatIf changes the model for the length of a prediction. It records no changes.
 type WhatIf struct {
 	cluster *Cluster
 	undo    []func()
@@ -90,8 +90,8 @@ func (w *WhatIf) Vacate(pod *Pod) {
 	w.swap(pod, pod.With(func(p *Pod) { p.Evicting, p.vacated = true, true }))
 }
 
-// Book supposes that a pod like the given one is on the node.
-func (w *WhatIf) Book(pod *Pod, node string) { w.swap(nil, bookingFor(pod, node)) }
+// Reserve supposes that a pod like the given one is on the node.
+func (w *WhatIf) Reserve(pod *Pod, node string) { w.swap(nil, reservationFor(pod, node)) }
 
 // Consolidate supposes that the node is being emptied, with or without the taint.
 func (w *WhatIf) Consolidate(info *NodeInfo, tainted bool) {
