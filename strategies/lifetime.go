@@ -75,7 +75,7 @@ func (l *lifeTime) Affected(s *Scene, signal *cluster.Signal) Reach {
 func (l *lifeTime) find(s *Scene, pod *cluster.Pod) finding {
 	a := l.args
 	if kinds := a.OwnerKinds; pod.OwnedBy(kinds.Exclude...) || (len(kinds.Include) > 0 && !pod.OwnedBy(kinds.Include...)) {
-		return missing("`ownerKinds` leaves out the pods of a %s", pod.Workload.Kind)
+		return missing("`ownerKinds` leaves out the pods of a %s", pod.Workload.Kind.Name())
 	}
 	// A pod that has no node is taken only when the policy names that state and gives it time to be scheduled.
 	if pod.NodeName == "" && !pod.Finished() && !l.asksForUnscheduled() {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/reseat/reseat/internal/cluster"
 	"github.com/reseat/reseat/internal/decision"
+	"github.com/reseat/reseat/internal/workload"
 )
 
 // lostAt is when a pod that has been unknown since then counts as lost.
@@ -50,8 +51,8 @@ func onLostNode(s *Scene, proposal *decision.Proposal, node *cluster.Node) {
 // stuckReplacement says why a replacement could not start while the old pod is Terminating.
 func stuckReplacement(c *cluster.Cluster, pod *cluster.Pod) string {
 	const remedy = "; taint the node " + corev1.TaintNodeOutOfService + " once it is known to be down"
-	if pod.OwnedBy(cluster.KindStatefulSet) {
-		return "a StatefulSet replaces a pod only when it is gone, which it cannot be on a lost node" + remedy
+	if kind := pod.Workload.Kind; workload.For(kind).Identity == workload.ByName {
+		return "a " + kind.Name() + " replaces a pod only when it is gone, which it cannot be on a lost node" + remedy
 	}
 	for _, name := range pod.Claims {
 		claim := cluster.Find[*cluster.Claim](c, cluster.KindClaim, pod.Namespace, name)

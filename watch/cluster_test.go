@@ -17,6 +17,7 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/reseat/reseat/internal/cluster"
+	"github.com/reseat/reseat/internal/trim"
 )
 
 func TestSyncIsGainedAfterEveryPage(t *testing.T) {
@@ -38,7 +39,7 @@ func TestEveryKindIsListedAndDeletedUnderOneName(t *testing.T) {
 		}
 		meta.(metav1.Object).SetName(want.Name)
 		meta.(metav1.Object).SetNamespace(want.Namespace)
-		if got := cluster.From(meta).Ref(); got != want {
+		if got := trim.Object(meta).Ref(); got != want {
 			t.Errorf("the model knows %s as %s", want, got)
 		}
 	}

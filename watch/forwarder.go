@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/reseat/reseat/internal/cluster"
+	"github.com/reseat/reseat/internal/trim"
 )
 
 // forwarder is a Reflector's store that keeps nothing: the model is the store.
@@ -23,14 +24,14 @@ func (f forwarder) emit(updates ...cluster.Update) {
 }
 
 func (f forwarder) Add(item any) error {
-	if object := cluster.From(item.(runtime.Object)); object != nil {
+	if object := trim.Object(item.(runtime.Object)); object != nil {
 		f.emit(object)
 	}
 	return nil
 }
 
 func (f forwarder) Update(item any) error {
-	object := cluster.From(item.(runtime.Object))
+	object := trim.Object(item.(runtime.Object))
 	if object == nil {
 		return f.Delete(item) // the model may have had a use for it before
 	}

@@ -16,6 +16,7 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/reseat/reseat/internal/cluster"
+	"github.com/reseat/reseat/internal/trim"
 )
 
 const (
@@ -57,7 +58,7 @@ func (r resource) listOnce(ctx context.Context, client kubernetes.Interface, pag
 	listed := refSet{seed: maphash.MakeSeed()}
 	var batch []cluster.Update
 	take := func(item runtime.Object) {
-		if object := cluster.From(item); object != nil {
+		if object := trim.Object(item); object != nil {
 			listed.add(object.Ref())
 			if batch = append(batch, object); len(batch) == batchSize {
 				emit(batch...)

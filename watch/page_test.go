@@ -12,7 +12,7 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/randfill"
 
-	"github.com/reseat/reseat/internal/cluster"
+	"github.com/reseat/reseat/internal/trim"
 )
 
 // A field that the model comes to read must be taken off the unread list, or this fails.
@@ -32,7 +32,7 @@ func TestPruningChangesNothingThatTheModelReads(t *testing.T) {
 			if wholeErr != nil || err != nil {
 				t.Fatal(wholeErr, err)
 			}
-			if want, got := cluster.From(whole), cluster.From(pruned); !reflect.DeepEqual(want, got) {
+			if want, got := trim.Object(whole), trim.Object(pruned); !reflect.DeepEqual(want, got) {
 				t.Fatalf("a %s reads as\n%+v\nbut after pruning as\n%+v", r.kind, want, got)
 			}
 			if managed := pruned.(metav1.Object).GetManagedFields(); len(managed) > 0 {

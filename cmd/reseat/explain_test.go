@@ -20,7 +20,7 @@ func TestExplainNodeGivesEachPodsOutcome(t *testing.T) {
 		}
 		equal(t, want, got)
 	}
-	says(t, ask(t, example(t), "explain", "node", "worker-4").stdout, "pods may be aimed at it\n", "the replacement of shop/mailer-5c8f6-t7v2d, from worker-2")
+	says(t, ask(t, example(t), "explain", "node", "worker-4").stdout, "pods may be sent to it\n", "the replacement of shop/mailer-5c8f6-t7v2d, from worker-2")
 }
 
 func TestExplainNodeSaysWhyNoPodIsAimedAtIt(t *testing.T) {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/reseat/reseat/internal/cluster"
 	f "github.com/reseat/reseat/internal/fixture"
+	"github.com/reseat/reseat/internal/trim"
 )
 
 func events(c *cluster.Cluster, update cluster.Update) []cluster.Event {
@@ -29,10 +30,10 @@ func events(c *cluster.Cluster, update cluster.Update) []cluster.Event {
 func TestEvents(t *testing.T) {
 	type want = []cluster.Event
 	node := func(name string, options ...f.NodeOption) cluster.Update {
-		return cluster.From(f.Node(name, options...))
+		return trim.Object(f.Node(name, options...))
 	}
 	pod := func(name, node string, options ...f.PodOption) cluster.Update {
-		return cluster.From(f.Pod(name, node, options...))
+		return trim.Object(f.Pod(name, node, options...))
 	}
 	terminating := func(p *corev1.Pod) { p.DeletionTimestamp = new(metav1.NewTime(f.Now())) }
 	for name, test := range map[string]struct {
@@ -52,7 +53,7 @@ func TestEvents(t *testing.T) {
 		"an annotation of use":      {pod("p", "a", f.Annotated(cluster.AnnotationEvict, "")), want{cluster.PodChanged}},
 		"a pod's phase is Unknown":  {pod("p", "a", f.Phase(corev1.PodUnknown)), want{cluster.PodChanged, cluster.PodUnknown}},
 		"a pod terminates":          {pod("p", "a", terminating), want{cluster.PodRemoved}},
-		"another pod of that name":  {cluster.NewPod(f.Pod("p", "a")).Successor("other", "a"), want{cluster.PodRemoved, cluster.PodPlaced}},
+		"another pod of that name":  {trim.Pod(f.Pod("p", "a")).Successor("other", "a"), want{cluster.PodRemoved, cluster.PodPlaced}},
 		"a list that lacks the pod": {cluster.Listed{Kind: cluster.KindPod, Has: func(r cluster.Ref) bool { return r.Name != "p" }}, want{cluster.PodRemoved}},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -71,8 +72,8 @@ func TestAStateIsDatedByItsOwnTimestampElseByFirstSight(t *testing.T) {
 	earlier, later := f.Now().Add(-time.Hour), f.Now().Add(time.Hour)
 	taints := []f.NodeOption{f.Tainted("dated"), dated(earlier), f.Tainted("undated"), f.Tainted("from-a-fast-clock"), dated(later)}
 	c := cluster.New()
-	c.Apply(cluster.From(f.Node("a", taints...)), f.Now())
-	c.Apply(cluster.From(f.Node("a", append(taints, f.Tainted("new"))...)), later)
+	c.Apply(trim.Object(f.Node("a", taints...)), f.Now())
+	c.Apply(trim.Object(f.Node("a", append(taints, f.Tainted("new"))...)), later)
 	var got []time.Time
 	for _, taint := range c.Clone().Node("a").Taints {
 		got = append(got, taint.Since)
@@ -120,7 +121,7 @@ func TestTheSettledViewAndTheTrueState(t *testing.T) {
 
 	c.SetEvicting(pod, true)
 	reservation := c.Reserve(pod, "b")
-	c.Apply(cluster.From(f.App("web", "a", f.Waiting("x"))[0]), f.Now()) // an update must not clear the mark
+	c.Apply(trim.Object(f.App("web", "a", f.Waiting("x"))[0]), f.Now()) // an update must not clear the mark
 	got = append(got, totals(c), totals(c.Clone()))
 	c.Unreserve(reservation)
 	c.SetEvicting(pod, false)
@@ -131,7 +132,7 @@ func TestTheSettledViewAndTheTrueState(t *testing.T) {
 
 func TestAResizingPodHoldsTheLargerRoom(t *testing.T) {
 	actual := corev1.ResourceList{"cpu": resource.MustParse("2")}
-	pod := cluster.NewPod(f.Pod("p", "a", f.Container(corev1.ContainerStatus{Resources: &corev1.ResourceRequirements{Requests: actual}})))
+	pod := trim.Pod(f.Pod("p", "a", f.Container(corev1.ContainerStatus{Resources: &corev1.ResourceRequirements{Requests: actual}})))
 	if got := []int64{pod.Room().CPU, pod.Requests.CPU}; !slices.Equal(got, []int64{2000, 100}) {
 		t.Errorf("the pod holds and its replacement requests %v", got)
 	}

@@ -1,11 +1,6 @@
 package cluster
 
 import (
-	"slices"
-	"strconv"
-	"strings"
-
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -19,52 +14,17 @@ type Owner struct {
 	Workload   Ref
 	Replicas   int
 	RollingOut bool
-	// firstOrdinal is a StatefulSet's.
-	firstOrdinal int
+	// FirstOrdinal is a StatefulSet's.
+	FirstOrdinal int
 }
 
-// Keeps is false for a StatefulSet's pod that a scale-down is about to remove. Other owners do not say which will go.
-func (o *Owner) Keeps(pod *Pod) bool {
-	if o == nil || o.Workload.Kind != KindStatefulSet {
-		return true
-	}
-	ordinal, err := strconv.Atoi(pod.Name[strings.LastIndex(pod.Name, "-")+1:])
-	return err != nil || (ordinal >= o.firstOrdinal && ordinal < o.firstOrdinal+o.Replicas)
+// NewOwner returns an owner that wants no replicas.
+func NewOwner(kind Kind, meta *metav1.ObjectMeta) *Owner {
+	return &Owner{Workload: Ref{kind, intern(meta.Namespace), meta.Name}}
 }
 
 // Ref implements Object.
 func (o *Owner) Ref() Ref { return o.Workload }
-
-func newOwner(kind Kind, meta *metav1.ObjectMeta, replicas *int32) *Owner {
-	owner := &Owner{Workload: Ref{kind, intern(meta.Namespace), meta.Name}}
-	if meta.DeletionTimestamp == nil {
-		owner.Replicas = int(ptr.Deref(replicas, 1))
-	}
-	return owner
-}
-
-func deploymentOwner(in *appsv1.Deployment) *Owner {
-	owner := newOwner(KindDeployment, &in.ObjectMeta, in.Spec.Replicas)
-	overdue := slices.ContainsFunc(in.Status.Conditions, func(c appsv1.DeploymentCondition) bool {
-		return c.Type == appsv1.DeploymentProgressing && c.Status == corev1.ConditionFalse
-	})
-	owner.RollingOut = in.Status.Replicas > in.Status.UpdatedReplicas && !overdue && !in.Spec.Paused
-	return owner
-}
-
-func statefulSetOwner(in *appsv1.StatefulSet) *Owner {
-	owner := newOwner(KindStatefulSet, &in.ObjectMeta, in.Spec.Replicas)
-	if in.Spec.Ordinals != nil {
-		owner.firstOrdinal = int(in.Spec.Ordinals.Start)
-	}
-	due := owner.Replicas
-	if rolling := in.Spec.UpdateStrategy.RollingUpdate; rolling != nil {
-		due -= int(ptr.Deref(rolling.Partition, 0))
-	}
-	owner.RollingOut = in.Spec.UpdateStrategy.Type != appsv1.OnDeleteStatefulSetStrategyType &&
-		in.Status.UpdateRevision != in.Status.CurrentRevision && int(in.Status.UpdatedReplicas) < due
-	return owner
-}
 
 // Budget is a PodDisruptionBudget.
 type Budget struct {
@@ -80,7 +40,8 @@ type Budget struct {
 // Ref implements Object.
 func (b *Budget) Ref() Ref { return Ref{KindBudget, b.Namespace, b.Name} }
 
-func newBudget(in *policyv1.PodDisruptionBudget) *Budget {
+// NewBudget trims a PodDisruptionBudget.
+func NewBudget(in *policyv1.PodDisruptionBudget) *Budget {
 	selector, err := metav1.LabelSelectorAsSelector(in.Spec.Selector)
 	if err != nil {
 		selector = labels.Nothing() // as the Eviction API reads it
@@ -114,6 +75,11 @@ type Service struct {
 
 // Ref implements Object.
 func (s *Service) Ref() Ref { return Ref{KindService, s.Namespace, s.Name} }
+
+// NewService trims a Service.
+func NewService(in *corev1.Service) *Service {
+	return &Service{Namespace: intern(in.Namespace), Name: in.Name, Selector: internLabels(in.Spec.Selector)}
+}
 
 // PriorityClass is a named priority.
 type PriorityClass struct {

@@ -88,9 +88,9 @@ type Container struct {
 var noDetail = &Detail{}
 
 // NewPod trims a pod.
-func NewPod(in *corev1.Pod) *Pod {
+func NewPod(in *corev1.Pod, identify Identify) *Pod {
 	pod := &Pod{
-		Template:    templateOf(in),
+		Template:    templateOf(in, identify),
 		Name:        in.Name,
 		UID:         in.UID,
 		NodeName:    intern(in.Spec.NodeName),

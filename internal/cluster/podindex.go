@@ -105,6 +105,17 @@ func (c *Cluster) Workloads() []*Workload {
 	return c.sortedWorkloads
 }
 
+// Namesake returns a workload that has pods and differs from ref at most in its API group, or nil.
+func (c *Cluster) Namesake(ref Ref) *Workload {
+	all := c.Workloads()
+	i, _ := slices.BinarySearchFunc(all, ref, func(w *Workload, ref Ref) int { return compareRefs(w.Ref, ref) })
+	// A kind with a group sorts right after its bare name.
+	if i < len(all) && all[i].Ref.String() == ref.String() {
+		return all[i]
+	}
+	return nil
+}
+
 func (c *Cluster) putPod(pod *Pod, seen time.Time) {
 	old := c.Pod(pod.Namespace, pod.Name)
 	if old != nil && old.UID != pod.UID {

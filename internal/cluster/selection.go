@@ -139,6 +139,11 @@ func (c *Cluster) counted(t *Template, spread *Spread) iter.Seq[*Pod] {
 	}
 }
 
+// SpreadByController reports whether the scheduler reads the selector of the pod's controller for default spreading.
+func (t *Template) SpreadByController() bool {
+	return len(t.Owners) > 0 && slices.Contains([]Kind{KindReplicaSet, KindStatefulSet, KindReplicationController}, t.Owners[0].Kind)
+}
+
 // DefaultSpread binds the scheduler's default constraints to a template that has none of its own.
 // They select the pods of its controller and its Services; with neither, there are none.
 func (c *Cluster) DefaultSpread(t *Template, defaults []Spread) []Spread {
@@ -146,7 +151,7 @@ func (c *Cluster) DefaultSpread(t *Template, defaults []Spread) []Spread {
 		return nil
 	}
 	var owner *OwnerRef
-	if len(t.Owners) > 0 && slices.Contains([]Kind{KindReplicaSet, KindStatefulSet, KindReplicationController}, t.Owners[0].Kind) {
+	if t.SpreadByController() {
 		owner = &t.Owners[0]
 	}
 	served := labels.Set{}

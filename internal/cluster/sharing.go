@@ -20,7 +20,7 @@ var templates = struct {
 	known map[fingerprint]weak.Pointer[Template]
 }{known: map[fingerprint]weak.Pointer[Template]{}}
 
-func templateOf(in *corev1.Pod) *Template {
+func templateOf(in *corev1.Pod, identify Identify) *Template {
 	marks := marksOf(in)
 	shared := sharedPart(in, marks)
 	// Generated protobuf encoding is deterministic, and cannot fail on these types.
@@ -36,7 +36,7 @@ func templateOf(in *corev1.Pod) *Template {
 	if t := templates.known[key].Value(); t != nil {
 		return t
 	}
-	t := newTemplate(shared, marks, binary.BigEndian.Uint64(specSum[:]))
+	t := newTemplate(shared, marks, binary.BigEndian.Uint64(specSum[:]), identify)
 	templates.known[key] = weak.Make(t)
 	runtime.AddCleanup(t, forgetTemplate, key)
 	return t

@@ -25,7 +25,8 @@ type Claim struct {
 // Ref implements Object.
 func (c *Claim) Ref() Ref { return Ref{KindClaim, c.Namespace, c.Name} }
 
-func newClaim(in *corev1.PersistentVolumeClaim) *Claim {
+// NewClaim trims a claim.
+func NewClaim(in *corev1.PersistentVolumeClaim) *Claim {
 	modes := in.Spec.AccessModes
 	return &Claim{
 		Namespace: intern(in.Namespace), Name: in.Name,
@@ -64,7 +65,8 @@ var zoneKeys = [][2]string{
 // Ref implements Object.
 func (v *Volume) Ref() Ref { return Ref{Kind: KindVolume, Name: v.Name} }
 
-func newVolume(in *corev1.PersistentVolume) *Volume {
+// NewVolume trims a volume.
+func NewVolume(in *corev1.PersistentVolume) *Volume {
 	v := &Volume{Name: in.Name, Driver: intern(driverOf(&in.Spec.PersistentVolumeSource))}
 	var where []string
 	describe := func(key string, values []string) {
@@ -145,7 +147,8 @@ type StorageClass struct {
 // Ref implements Object.
 func (s *StorageClass) Ref() Ref { return Ref{Kind: KindStorageClass, Name: s.Name} }
 
-func newStorageClass(in *storagev1.StorageClass) *StorageClass {
+// NewStorageClass trims a class.
+func NewStorageClass(in *storagev1.StorageClass) *StorageClass {
 	return &StorageClass{
 		Name: in.Name, Driver: in.Provisioner, topologies: in.AllowedTopologies,
 		Default: in.Annotations["storageclass.kubernetes.io/is-default-class"] == "true",
@@ -172,7 +175,8 @@ type CSINode struct {
 // Ref implements Object.
 func (c *CSINode) Ref() Ref { return Ref{Kind: KindCSINode, Name: c.Name} }
 
-func newCSINode(in *storagev1.CSINode) *CSINode {
+// NewCSINode trims a CSINode.
+func NewCSINode(in *storagev1.CSINode) *CSINode {
 	node := &CSINode{Name: intern(in.Name)}
 	for _, driver := range in.Spec.Drivers {
 		if driver.Allocatable != nil && driver.Allocatable.Count != nil {

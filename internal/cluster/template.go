@@ -42,6 +42,10 @@ type Template struct {
 	Rules
 }
 
+// Identify finds the workload behind a pod's controller, and the revision that its labels name, if any.
+// Equal pods share a template, so one process must always pass the same.
+type Identify func(controller Ref, podLabels labels.Set) (workload Ref, revision string)
+
 // OwnerRef is an owner reference.
 type OwnerRef struct {
 	Kind Kind
@@ -106,11 +110,11 @@ func (t *Template) Controller() types.UID {
 	return t.Owners[0].UID
 }
 
-// OwnedBy reports whether an owner, or the workload behind it, has one of the kinds.
+// OwnedBy reports whether an owner, or the workload behind it, has one of the kinds, in any API group. Policies name kinds so.
 func (t *Template) OwnedBy(kinds ...Kind) bool {
 	for _, kind := range kinds {
 		for _, owner := range t.Owners {
-			if owner.Kind == kind || t.Workload.Kind == kind {
+			if owner.Kind.Name() == string(kind) || t.Workload.Kind.Name() == string(kind) {
 				return true
 			}
 		}
@@ -124,7 +128,7 @@ var scoringDefaults = corev1.ResourceList{
 }
 
 // newTemplate builds a template from a pod that sharedPart has trimmed.
-func newTemplate(in *corev1.Pod, marks Marks, specHash uint64) *Template {
+func newTemplate(in *corev1.Pod, marks Marks, specHash uint64, identify Identify) *Template {
 	scored := newResources(resourcehelper.PodRequests(in, resourcehelper.PodResourcesOptions{NonMissingContainerRequests: scoringDefaults}))
 	t := &Template{
 		Namespace: intern(in.Namespace),
@@ -141,7 +145,9 @@ func newTemplate(in *corev1.Pod, marks Marks, specHash uint64) *Template {
 		t.Priority = *in.Spec.Priority
 	}
 	t.setOwners(in)
-	t.Revision = revisionOf(t.Labels, specHash)
+	if t.Workload, t.Revision = identify(t.Workload, t.Labels); t.Revision == "" {
+		t.Revision = strconv.FormatUint(specHash, 36)
+	}
 	for i := range in.Spec.Containers {
 		t.Images = append(t.Images, intern(in.Spec.Containers[i].Image))
 		t.addPorts(&in.Spec.Containers[i])
@@ -159,39 +165,18 @@ func newTemplate(in *corev1.Pod, marks Marks, specHash uint64) *Template {
 	return t
 }
 
-// replicaSetParents maps the label that ends a ReplicaSet's name to the kind
-// that made it. Reading the name needs no right to read ReplicaSets.
-var replicaSetParents = map[string]Kind{"pod-template-hash": KindDeployment, "rollouts-pod-template-hash": "Rollout"}
-
 func (t *Template) setOwners(in *corev1.Pod) {
 	t.Workload = Ref{KindPod, t.Namespace, in.Name}
 	controller := metav1.GetControllerOfNoCopy(in)
 	for _, owner := range in.OwnerReferences {
-		t.Owners = append(t.Owners, OwnerRef{intern(Kind(owner.Kind)), owner.Name, owner.UID})
+		t.Owners = append(t.Owners, OwnerRef{intern(OwnerKind(owner.APIVersion, owner.Kind)), owner.Name, owner.UID})
 		if last := len(t.Owners) - 1; controller != nil && owner.Name == controller.Name && owner.Kind == controller.Kind {
 			t.Owners[0], t.Owners[last] = t.Owners[last], t.Owners[0]
 		}
 	}
-	if len(t.Owners) == 0 {
-		return
+	if len(t.Owners) > 0 {
+		t.Workload.Kind, t.Workload.Name = t.Owners[0].Kind, t.Owners[0].Name
 	}
-	t.Workload.Kind, t.Workload.Name = t.Owners[0].Kind, t.Owners[0].Name
-	for label, kind := range replicaSetParents {
-		if hash := t.Labels[label]; hash != "" && t.Workload.Kind == KindReplicaSet {
-			if name, ok := strings.CutSuffix(t.Workload.Name, "-"+hash); ok {
-				t.Workload.Kind, t.Workload.Name = kind, name
-			}
-		}
-	}
-}
-
-func revisionOf(podLabels labels.Set, specHash uint64) string {
-	for _, label := range []string{"pod-template-hash", "controller-revision-hash", "rollouts-pod-template-hash"} {
-		if revision := podLabels[label]; revision != "" {
-			return revision
-		}
-	}
-	return strconv.FormatUint(specHash, 36)
 }
 
 func (t *Template) addPorts(container *corev1.Container) {

@@ -15,6 +15,7 @@ import (
 	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
 
 	"github.com/reseat/reseat/internal/cluster"
+	"github.com/reseat/reseat/internal/trim"
 	"github.com/reseat/reseat/internal/usage"
 )
 
@@ -105,7 +106,7 @@ func (r *reader) add(typ metav1.TypeMeta, text []byte) error {
 	case *metricsv1beta1.PodMetrics:
 		usage.AddPodMetrics(r.usage, object)
 	default:
-		if trimmed := cluster.From(object); trimmed != nil {
+		if trimmed := trim.Object(object); trimmed != nil {
 			r.Cluster.Apply(trimmed, time.Time{})
 		}
 	}

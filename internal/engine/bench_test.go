@@ -15,6 +15,7 @@ import (
 	"github.com/reseat/reseat/internal/engine"
 	f "github.com/reseat/reseat/internal/fixture"
 	"github.com/reseat/reseat/internal/policy"
+	"github.com/reseat/reseat/internal/trim"
 )
 
 const (
@@ -53,11 +54,11 @@ func benchApp(i, nodes int, options ...f.PodOption) f.Objects {
 func healthyCluster(nodes int, nodeOptions ...f.NodeOption) *cluster.Cluster {
 	c := cluster.New()
 	for i := range nodes {
-		c.Apply(cluster.From(benchNode(i, nodeOptions...)), time.Time{})
+		c.Apply(trim.Object(benchNode(i, nodeOptions...)), time.Time{})
 	}
 	for i := range nodes * podsPerNode / replicas {
 		for _, object := range benchApp(i, nodes) {
-			c.Apply(cluster.From(object), time.Time{})
+			c.Apply(trim.Object(object), time.Time{})
 		}
 	}
 	c.Loaded()
@@ -121,11 +122,11 @@ func atBothSizes(b *testing.B, run func(b *testing.B, nodes int)) {
 func BenchmarkEvent(b *testing.B) {
 	atBothSizes(b, func(b *testing.B, nodes int) {
 		e := newBench(healthyCluster(nodes), f.Policy(append(chartStrategies, "safety: {burst: 100, maxInFlight: 100}")...))
-		node := func(options ...f.NodeOption) cluster.Update { return cluster.From(benchNode(7, options...)) }
+		node := func(options ...f.NodeOption) cluster.Update { return trim.Object(benchNode(7, options...)) }
 		pod := func(options ...f.PodOption) *cluster.Pod {
-			return cluster.From(benchApp(0, nodes, options...)[0]).(*cluster.Pod)
+			return trim.Object(benchApp(0, nodes, options...)[0]).(*cluster.Pod)
 		}
-		extra := cluster.From(benchNode(nodes, f.Condition(corev1.ConditionTrue)))
+		extra := trim.Object(benchNode(nodes, f.Condition(corev1.ConditionTrue)))
 		gone := func(o cluster.Object) cluster.Update { return cluster.Deleted{Object: o.Ref()} }
 		// An eviction that was answered leaves its pod marked until the pod is gone.
 		restore := func(update cluster.Update) []cluster.Update {
@@ -135,7 +136,7 @@ func BenchmarkEvent(b *testing.B) {
 			}
 			return updates
 		}
-		hog := cluster.NewPod(f.Pod("hog", "node-0007", f.CPU("4")))
+		hog := trim.Pod(f.Pod("hog", "node-0007", f.CPU("4")))
 		for _, event := range []struct {
 			name string
 			do   cluster.Update
@@ -193,7 +194,7 @@ func BenchmarkOptionalMove(b *testing.B) {
 	atBothSizes(b, func(b *testing.B, nodes int) {
 		c := healthyCluster(nodes)
 		for _, object := range f.App("web", "node-0001 node-0001") {
-			c.Apply(cluster.From(object), time.Time{})
+			c.Apply(trim.Object(object), time.Time{})
 		}
 		e := newBench(c, f.Policy(append(chartStrategies, "safety: {mode: Paused}")...))
 		for b.Loop() {
@@ -207,12 +208,12 @@ func BenchmarkFullCluster(b *testing.B) {
 	atBothSizes(b, func(b *testing.B, nodes int) {
 		c := healthyCluster(nodes, f.Cores("3050m"))
 		for i := range nodes / podsPerNode {
-			c.Apply(cluster.From(benchNode(i*podsPerNode, f.Cores("3050m"), f.Tainted("broken"))), time.Time{})
+			c.Apply(trim.Object(benchNode(i*podsPerNode, f.Cores("3050m"), f.Tainted("broken"))), time.Time{})
 		}
 		began := time.Now()
 		e := newBench(c, f.Policy(chartStrategies...))
 		first := time.Since(began)
-		visitor := cluster.NewPod(f.Pod("visitor", "node-0011", f.CPU("20m"), f.Owner("Job", "visitor")))
+		visitor := trim.Pod(f.Pod("visitor", "node-0011", f.CPU("20m"), f.Owner("Job", "visitor")))
 		for b.Loop() {
 			e.apply(visitor)
 			e.apply(cluster.Deleted{Object: visitor.Ref()})

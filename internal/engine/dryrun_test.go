@@ -11,6 +11,7 @@ import (
 	"github.com/reseat/reseat/internal/decision"
 	f "github.com/reseat/reseat/internal/fixture"
 	"github.com/reseat/reseat/internal/simulate"
+	"github.com/reseat/reseat/internal/trim"
 )
 
 func TestADryRunReportsEachEvictionOnce(t *testing.T) {
@@ -28,11 +29,11 @@ func TestADryRunReportsEachEvictionOnce(t *testing.T) {
 		r.run(time.Hour)
 	}
 	mirror()
-	mirror(cluster.From(f.App("web", "a a", f.Container(corev1.ContainerStatus{RestartCount: 1}))[0]))
+	mirror(trim.Object(f.App("web", "a a", f.Container(corev1.ContainerStatus{RestartCount: 1}))[0]))
 	r.expectEvicted("web-0 web-1")
 	r.expectHeld(decision.CheckBudget, "PodDisruptionBudget guard")
 	r.expectExplained("db-0", "PodDisruptionBudget guard allows no disruption")
 	r.expectWhere("web", "b=2")
-	mirror(cluster.Deleted{Object: cluster.From(app[0]).Ref()})
+	mirror(cluster.Deleted{Object: trim.Object(app[0]).Ref()})
 	r.expectWhere("web", "b=1") // the stand-in goes with the real pod
 }

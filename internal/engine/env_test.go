@@ -17,6 +17,7 @@ import (
 	f "github.com/reseat/reseat/internal/fixture"
 	"github.com/reseat/reseat/internal/policy"
 	"github.com/reseat/reseat/internal/simulate"
+	"github.com/reseat/reseat/internal/trim"
 )
 
 const (
@@ -99,7 +100,7 @@ func (r *env) run(d time.Duration) {
 
 func (r *env) apply(objects ...runtime.Object) {
 	for _, object := range objects {
-		r.FakeCluster.Apply(cluster.From(object))
+		r.FakeCluster.Apply(trim.Object(object))
 	}
 }
 

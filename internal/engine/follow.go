@@ -8,6 +8,7 @@ import (
 	"github.com/reseat/reseat/internal/cluster"
 	"github.com/reseat/reseat/internal/decision"
 	"github.com/reseat/reseat/internal/guard"
+	"github.com/reseat/reseat/internal/workload"
 )
 
 func (e *Engine) noticeForMoves(change cluster.Change) {
@@ -118,13 +119,8 @@ func (e *Engine) refreshReplacement(m *move) (lost bool) {
 
 // needsNoReplacement is true after a scale-down, or when the owner is gone.
 func (e *Engine) needsNoReplacement(m *move) bool {
-	workload := m.Pod.Workload
-	if owner := e.cluster.Owner(workload); owner != nil && workload.Kind == cluster.KindStatefulSet {
-		return !owner.Keeps(m.Pod)
-	} else if owner != nil {
-		return e.cluster.Workload(workload).Count((*cluster.Pod).Live) >= owner.Replicas
-	}
-	return m.hadOwner && e.cluster.Readable(workload.Kind)
+	w := workload.Of(e.cluster, m.Pod.Workload)
+	return w.ScaledDown(m.Pod) || (w.Owner == nil && m.hadOwner && w.Watched())
 }
 
 // judge decides, once, whether the eviction helped.

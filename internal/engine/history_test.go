@@ -13,6 +13,7 @@ import (
 
 	"github.com/reseat/reseat/internal/cluster"
 	f "github.com/reseat/reseat/internal/fixture"
+	"github.com/reseat/reseat/internal/trim"
 )
 
 var (
@@ -85,7 +86,7 @@ func newHistory(t *rapid.T, settings ...string) *history {
 	for _, name := range appNames {
 		on := rapid.SliceOfN(rapid.SampledFrom(nodes), 1, 6).Draw(t, name+" is on")
 		app := f.App(name, strings.Join(on, " "), some(t, name, podTraits, 3)...)
-		parts, h.models[name] = append(parts, app), cluster.From(app[0]).(*cluster.Pod)
+		parts, h.models[name] = append(parts, app), trim.Object(app[0]).(*cluster.Pod)
 	}
 	h.env = newEnv(t, f.Policy(settings...), parts...)
 	ties := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "ties"), 0))
@@ -112,7 +113,7 @@ func (h *history) strikeNode(name string) {
 	switch event := rapid.SampledFrom([]string{"set", "set", "lose", "remove"}).Draw(h.draw, "event"); {
 	case node == nil || event == "set":
 		for _, object := range randomNode(h.draw, name, f.Condition(corev1.ConditionTrue)) {
-			if changed, ok := cluster.From(object).(*cluster.Node); ok && node != nil {
+			if changed, ok := trim.Object(object).(*cluster.Node); ok && node != nil {
 				h.FakeCluster.Apply(changed.With(func(n *cluster.Node) { n.SetConsolidationTaint(node.ConsolidationTaint() != nil) }))
 			} else {
 				h.apply(object)
@@ -147,7 +148,7 @@ func (h *history) strikeApp(name string) {
 	pod := pods[rapid.IntRange(0, len(pods)-1).Draw(h.draw, "pod")]
 	replicas := int32(len(pods))
 	like := func(options ...f.PodOption) *cluster.Pod {
-		return cluster.NewPod(f.Pod(pod.Name, pod.NodeName, options...))
+		return trim.Pod(f.Pod(pod.Name, pod.NodeName, options...))
 	}
 	switch rapid.SampledFrom([]string{"scale up", "scale down", "delete", "fail", "crash", "protect", "unprotect", "budget", "no budget"}).Draw(h.draw, "event") {
 	case "scale up":

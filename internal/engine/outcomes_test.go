@@ -9,6 +9,7 @@ import (
 
 	"github.com/reseat/reseat/internal/cluster"
 	f "github.com/reseat/reseat/internal/fixture"
+	"github.com/reseat/reseat/internal/trim"
 )
 
 // alwaysA is a scheduler that something unseen draws to node a.
@@ -37,7 +38,7 @@ func TestTheSameBadStateIsOneRoundThenBackOff(t *testing.T) {
 	broken := f.App("web", "a a b", f.Phase(corev1.PodPending), f.Waiting("ImagePullBackOff"))
 	r := newEnv(t, f.Policy("PodLifeTime {states: [ImagePullBackOff]}"), f.Nodes("a b"), broken)
 	r.FakeCluster.Run = func(p *cluster.Pod) {
-		p.Phase, p.Ready, p.Detail = corev1.PodPending, false, cluster.From(broken[0]).(*cluster.Pod).Detail
+		p.Phase, p.Ready, p.Detail = corev1.PodPending, false, trim.Object(broken[0]).(*cluster.Pod).Detail
 	}
 	r.run(5 * time.Minute)
 	r.expectEvicted("web-0 web-1 web-2")

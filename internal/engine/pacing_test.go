@@ -14,6 +14,7 @@ import (
 	"github.com/reseat/reseat/internal/cluster"
 	"github.com/reseat/reseat/internal/decision"
 	f "github.com/reseat/reseat/internal/fixture"
+	"github.com/reseat/reseat/internal/trim"
 )
 
 func brokenAndSpare() f.Objects {
@@ -101,7 +102,7 @@ func TestTwoPDBsAreReportedOnce(t *testing.T) {
 	r.expectEvicted("")
 	expect(r, "refusals", len(r.Holds), 1)
 	r.expectExplained("web-0", "PodDisruptionBudgets one and two")
-	r.FakeCluster.Apply(cluster.Deleted{Object: cluster.From(f.Budget("two", "web", 0, 0)).Ref()})
+	r.FakeCluster.Apply(cluster.Deleted{Object: trim.Object(f.Budget("two", "web", 0, 0)).Ref()})
 	r.run(0)
 	r.expectEvicted("web-0")
 }

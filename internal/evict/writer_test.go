@@ -19,8 +19,8 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
-	"github.com/reseat/reseat/internal/cluster"
 	"github.com/reseat/reseat/internal/decision"
+	"github.com/reseat/reseat/internal/trim"
 )
 
 func serve(t *testing.T, handler http.HandlerFunc) kubernetes.Interface {
@@ -39,7 +39,7 @@ func refuse(w http.ResponseWriter, err *apierrors.StatusError) {
 
 func evictionRequest() decision.Request {
 	return decision.Request{
-		Pod:      cluster.NewPod(&corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: "ns", Name: "web", UID: "u1"}}),
+		Pod:      trim.Pod(&corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: "ns", Name: "web", UID: "u1"}}),
 		Strategy: decision.Strategy{Profile: "default", Name: "PodLifeTime"}, Reason: "too old", GracePeriodSeconds: new(int64(7)),
 	}
 }

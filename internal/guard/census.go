@@ -1,6 +1,9 @@
 package guard
 
-import "github.com/reseat/reseat/internal/cluster"
+import (
+	"github.com/reseat/reseat/internal/cluster"
+	"github.com/reseat/reseat/internal/workload"
+)
 
 // census counts one workload's pods.
 type census struct {
@@ -41,7 +44,8 @@ func (q *inquiry) census() *census {
 		return known[ref]
 	}
 	c, owner := &census{}, q.Cluster.Owner(ref)
-	replacesAtOnce := q.Pod.OwnedBy(cluster.KindReplicaSet, cluster.KindReplicationController, cluster.KindJob)
+	w := workload.For(ref.Kind)
+	replacesAtOnce := w.Timing == workload.AtOnce
 	for pod := range q.Cluster.Workload(ref).Pods() {
 		switch {
 		case pod.Reserved:
@@ -50,7 +54,7 @@ func (q *inquiry) census() *census {
 			c.awaited++
 		case pod.Finished():
 			c.finished++
-		case !pod.Live() || !owner.Keeps(pod):
+		case !pod.Live() || (owner != nil && w.Keeps != nil && !w.Keeps(owner, pod)):
 		case pod.NodeName != "" && q.Cluster.Node(pod.NodeName) == nil:
 			c.awaited++
 		default:

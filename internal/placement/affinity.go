@@ -118,5 +118,5 @@ func Related(c *cluster.Cluster, t, other *cluster.Template) bool {
 		return slices.ContainsFunc(t.Spread, func(s cluster.Spread) bool { return s.Selects(other) })
 	}
 	// Default spreading counts an owner's pods or, where the owner has no selector, a Service's.
-	return t.Workload == other.Workload || !t.OwnedBy(cluster.KindReplicaSet, cluster.KindStatefulSet, cluster.KindReplicationController)
+	return t.Workload == other.Workload || !t.SpreadByController()
 }

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/reseat/reseat/internal/cluster"
+	"github.com/reseat/reseat/internal/trim"
 )
 
 type objects = []runtime.Object
@@ -17,7 +18,7 @@ type objects = []runtime.Object
 func newPlacer(all ...runtime.Object) *Placer {
 	c := cluster.New()
 	for _, object := range all {
-		c.Apply(cluster.From(object), time.Time{})
+		c.Apply(trim.Object(object), time.Time{})
 	}
 	return &Placer{Cluster: c}
 }
@@ -91,5 +92,5 @@ func zonalVolume(zone string) *corev1.PersistentVolume {
 }
 
 func (p *Placer) preFilter(changes ...func(*corev1.Pod)) *CycleState {
-	return p.PreFilter(cluster.NewPod(pod("new", "", changes...)).Template)
+	return p.PreFilter(trim.Pod(pod("new", "", changes...)).Template)
 }

@@ -171,7 +171,7 @@ func subjectOf(p *decision.Proposal) Subject {
 func podSubject(pod *cluster.Pod) Subject {
 	subject := Subject{Pod: pod.Namespace + "/" + simulate.Original(pod.Name), Replacement: pod.Simulated, Node: pod.NodeName}
 	if len(pod.Owners) > 0 {
-		subject.Workload = string(pod.Workload.Kind) + "/" + pod.Workload.Name
+		subject.Workload = pod.Workload.Kind.Name() + "/" + pod.Workload.Name
 	}
 	return subject
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/reseat/reseat/internal/decision"
 	"github.com/reseat/reseat/internal/placement"
 	"github.com/reseat/reseat/internal/timers"
+	"github.com/reseat/reseat/internal/workload"
 )
 
 // Behaviour is how a FakeCluster acts. The zero value is an ideal cluster: it is
@@ -105,7 +106,7 @@ func (w *FakeCluster) Evict(request decision.Request) {
 func (w *FakeCluster) Delete(pod *cluster.Pod, destination string) {
 	w.hide(pod)
 	w.change(pod, func(p *cluster.Pod) { p.Terminating, p.Ready = true, false })
-	waitsForOld := pod.OwnedBy(cluster.KindStatefulSet, cluster.KindDaemonSet)
+	waitsForOld := workload.For(pod.Workload.Kind).Timing == workload.WhenGone
 	if !waitsForOld {
 		w.replace(pod, destination)
 	}
@@ -122,8 +123,7 @@ func (w *FakeCluster) Delete(pod *cluster.Pod, destination string) {
 }
 
 func (w *FakeCluster) replace(old *cluster.Pod, destination string) {
-	owner := w.objects.Owner(old.Workload)
-	if len(old.Owners) == 0 || old.Finished() || (owner != nil && w.objects.Workload(old.Workload).Count((*cluster.Pod).Live) >= owner.Replicas) {
+	if len(old.Owners) == 0 || old.Finished() || workload.Of(w.objects, old.Workload).ScaledDown(old) {
 		return
 	}
 	if old.NodeBound() {
@@ -140,7 +140,7 @@ func (w *FakeCluster) Create(like *cluster.Pod, destination string) *cluster.Pod
 	w.created++
 	pod := like.Successor(types.UID(fmt.Sprintf("simulated-%d", w.created)), "")
 	pod.Created, pod.Simulated = cluster.StampOf(w.clock.Now()), !w.RemovesReplacements
-	if !like.OwnedBy(cluster.KindStatefulSet) {
+	if workload.For(like.Workload.Kind).Identity != workload.ByName {
 		pod.Name = fmt.Sprintf("%s~%d", Original(like.Name), w.created)
 	}
 	if like.NodeBound() {

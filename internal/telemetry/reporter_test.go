@@ -22,6 +22,7 @@ import (
 	"github.com/reseat/reseat/internal/cluster"
 	"github.com/reseat/reseat/internal/decision"
 	"github.com/reseat/reseat/internal/evict"
+	"github.com/reseat/reseat/internal/trim"
 )
 
 var (
@@ -30,7 +31,7 @@ var (
 )
 
 func podCase(dryRun bool) decision.Case {
-	pod := cluster.NewPod(&corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: "ns", Name: "web"}, Spec: corev1.PodSpec{NodeName: "n1"}})
+	pod := trim.Pod(&corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: "ns", Name: "web"}, Spec: corev1.PodSpec{NodeName: "n1"}})
 	return decision.Case{Proposal: decision.Proposal{Pod: pod, Reason: "old"}, Strategy: strategy, Trigger: cluster.PodChanged, DryRun: dryRun}
 }
 

@@ -18,6 +18,7 @@ import (
 
 	model "github.com/reseat/reseat/internal/cluster"
 	"github.com/reseat/reseat/internal/placement"
+	"github.com/reseat/reseat/internal/trim"
 	"github.com/reseat/reseat/test/cluster"
 )
 
@@ -113,11 +114,11 @@ func (s scores) sameChoice(other scores) bool {
 func (s sample) predict() (predicted scores, ruledOut map[string]string) {
 	c := model.New()
 	for _, object := range s.objects {
-		if trimmed := model.From(object); trimmed != nil {
+		if trimmed := trim.Object(object); trimmed != nil {
 			c.Apply(trimmed, time.Time{})
 		}
 	}
-	question := (&placement.Placer{Cluster: c, Config: s.config}).PreFilter(model.NewPod(s.pod).Template)
+	question := (&placement.Placer{Cluster: c, Config: s.config}).PreFilter(trim.Pod(s.pod).Template)
 	predicted, ruledOut = scores{}, map[string]string{}
 	for _, scored := range question.Rank(question.Feasible()) {
 		predicted[scored.Node.Name] = scored.Score

@@ -17,16 +17,16 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/client-go/kubernetes"
 
-	"github.com/reseat/reseat/internal/cluster"
 	"github.com/reseat/reseat/internal/decision"
 	"github.com/reseat/reseat/internal/evict"
+	"github.com/reseat/reseat/internal/trim"
 	testcluster "github.com/reseat/reseat/test/cluster"
 )
 
 func evictOnce(t *testing.T, client kubernetes.Interface, pod *corev1.Pod, grace *int64) decision.Reply {
 	t.Helper()
 	replies := make(chan decision.Reply)
-	evict.New(client, replies).Evict(t.Context(), decision.Request{Pod: cluster.NewPod(pod), GracePeriodSeconds: grace})
+	evict.New(client, replies).Evict(t.Context(), decision.Request{Pod: trim.Pod(pod), GracePeriodSeconds: grace})
 	return receive(t, replies)
 }
 

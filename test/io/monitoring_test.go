@@ -16,9 +16,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/yaml"
 
-	"github.com/reseat/reseat/internal/cluster"
 	"github.com/reseat/reseat/internal/decision"
 	"github.com/reseat/reseat/internal/telemetry"
+	"github.com/reseat/reseat/internal/trim"
 	testcluster "github.com/reseat/reseat/test/cluster"
 )
 
@@ -69,7 +69,7 @@ func queries(t *testing.T, path string) (found []string) {
 func exposed() string {
 	metrics := telemetry.NewMetrics("test")
 	reporter := telemetry.NewReporter(zap.NewNop(), metrics, nil)
-	c := decision.Case{Proposal: decision.Proposal{Pod: cluster.NewPod(&corev1.Pod{})}}
+	c := decision.Case{Proposal: decision.Proposal{Pod: trim.Pod(&corev1.Pod{})}}
 	reporter.Evicted(decision.Eviction{Case: c})
 	reporter.Held(c, decision.Refusal{})
 	reporter.Replaced(decision.Outcome{})

@@ -1,0 +1,46 @@
+// Package trim converts API objects to the compact form that the model holds. It is safe for concurrent use.
+package trim
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/reseat/reseat/internal/cluster"
+	"github.com/reseat/reseat/internal/workload"
+)
+
+// Pod trims a pod, and finds its workload.
+func Pod(pod *corev1.Pod) *cluster.Pod { return cluster.NewPod(pod, workload.Identify) }
+
+// Object returns nil for an object that the model has no use for.
+func Object(object runtime.Object) cluster.Object {
+	switch o := object.(type) {
+	case *corev1.Pod:
+		return Pod(o)
+	case *corev1.Node:
+		return cluster.NewNode(o)
+	case *corev1.Namespace:
+		return &cluster.Namespace{Name: o.Name, Labels: o.Labels}
+	case *corev1.Service:
+		return cluster.NewService(o)
+	case *policyv1.PodDisruptionBudget:
+		return cluster.NewBudget(o)
+	case *corev1.PersistentVolumeClaim:
+		return cluster.NewClaim(o)
+	case *corev1.PersistentVolume:
+		return cluster.NewVolume(o)
+	case *storagev1.StorageClass:
+		return cluster.NewStorageClass(o)
+	case *storagev1.CSINode:
+		return cluster.NewCSINode(o)
+	case *schedulingv1.PriorityClass:
+		return &cluster.PriorityClass{Name: o.Name, Value: o.Value}
+	}
+	if owner := workload.ReadOwner(object); owner != nil {
+		return owner
+	}
+	return nil
+}
