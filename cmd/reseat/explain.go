@@ -73,7 +73,7 @@ func newExplainNodeCommand(cluster *connection) *cobra.Command {
 		Use:     "node NAME",
 		Aliases: []string{"nodes", "no"},
 		Short:   "Give a node's state and what becomes of each of its pods",
-		Long: `Give a node's taints and load, whether pods may be aimed at it, and what becomes of each of its pods.
+		Long: `Give a node's taints and load, whether it can be a destination, and what becomes of each of its pods.
 
 ` + questionHelp,
 		Example: `  # Ask why a tainted node still has pods

@@ -75,7 +75,7 @@ func (c *Cluster) Apply(u Update, seen time.Time) {
 				gone = append(gone, object.Ref())
 			}
 		}
-		slices.SortFunc(gone, compareRefs)
+		slices.SortFunc(gone, Ref.Compare)
 		for _, ref := range gone {
 			c.remove(ref)
 		}
@@ -219,10 +219,6 @@ func (c *Cluster) Budgets(t *Template) []*Budget {
 	}
 	slices.SortFunc(budgets, func(a, b *Budget) int { return cmp.Compare(a.Name, b.Name) })
 	return budgets
-}
-
-func compareRefs(a, b Ref) int {
-	return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind))
 }
 
 // without removes an item and does not keep the order.

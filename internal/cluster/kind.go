@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -74,6 +75,11 @@ func (r Ref) String() string {
 		return r.Kind.Name() + "/" + r.Name
 	}
 	return r.Namespace + "/" + r.Kind.Name() + "/" + r.Name
+}
+
+// Compare orders by namespace, name and kind.
+func (r Ref) Compare(other Ref) int {
+	return cmp.Or(cmp.Compare(r.Namespace, other.Namespace), cmp.Compare(r.Name, other.Name), cmp.Compare(r.Kind, other.Kind))
 }
 
 // storedRef has the group in a field of its own, which a reader that knows no groups ignores.

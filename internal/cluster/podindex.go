@@ -100,7 +100,7 @@ func (c *Cluster) Workload(ref Ref) *Workload { return c.workloads[ref] }
 // Workloads returns the workloads by name. The caller must not change the slice.
 func (c *Cluster) Workloads() []*Workload {
 	if c.sortedWorkloads == nil {
-		c.sortedWorkloads = slices.SortedFunc(maps.Values(c.workloads), func(a, b *Workload) int { return compareRefs(a.Ref, b.Ref) })
+		c.sortedWorkloads = slices.SortedFunc(maps.Values(c.workloads), func(a, b *Workload) int { return a.Ref.Compare(b.Ref) })
 	}
 	return c.sortedWorkloads
 }
@@ -108,7 +108,7 @@ func (c *Cluster) Workloads() []*Workload {
 // Namesake returns a workload that has pods and differs from ref at most in its API group, or nil.
 func (c *Cluster) Namesake(ref Ref) *Workload {
 	all := c.Workloads()
-	i, _ := slices.BinarySearchFunc(all, ref, func(w *Workload, ref Ref) int { return compareRefs(w.Ref, ref) })
+	i, _ := slices.BinarySearchFunc(all, ref, func(w *Workload, ref Ref) int { return w.Ref.Compare(ref) })
 	// A kind with a group sorts right after its bare name.
 	if i < len(all) && all[i].Ref.String() == ref.String() {
 		return all[i]

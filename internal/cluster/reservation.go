@@ -25,7 +25,14 @@ func (c *Cluster) Reserve(pod *Pod, node string) *Pod {
 }
 
 // Assume says which pending pod a reservation stands for, so that its room is not counted twice.
-func (c *Cluster) Assume(reserved, pending *Pod) { c.assumed[reserved] = pending.UID }
+// With nil, it stands for none.
+func (c *Cluster) Assume(reserved, pending *Pod) {
+	if pending == nil {
+		delete(c.assumed, reserved)
+	} else {
+		c.assumed[reserved] = pending.UID
+	}
+}
 
 // Assumed reports whether room is reserved for a pending pod.
 func (c *Cluster) Assumed(pending *Pod) bool {

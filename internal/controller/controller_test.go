@@ -12,7 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/reseat/reseat/internal/lease"
-	"github.com/reseat/reseat/internal/ledger"
+	"github.com/reseat/reseat/internal/ledger/store"
 )
 
 // TestMain fails if any test's shutdown leaves a goroutine. This one starts the most.
@@ -24,7 +24,7 @@ func TestShutdownWritesTheLedgerAndReleasesTheLease(t *testing.T) {
 	if err := errors.Join(r.Ready(), r.Healthy(), r.stop()); err != nil {
 		t.Fatal(err)
 	}
-	if stored, _, err := ledger.Read(t.Context(), options.Client, options.Ledger); err != nil || string(stored.Policy) != goodPolicy {
+	if stored, _, err := store.Read(t.Context(), options.Client, options.Ledger); err != nil || string(stored.Policy) != goodPolicy {
 		t.Errorf("the ledger has the policy %q: %v", stored.Policy, err)
 	}
 	held, err := options.Client.CoordinationV1().Leases("reseat").Get(t.Context(), "reseat", metav1.GetOptions{})

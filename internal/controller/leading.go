@@ -7,15 +7,11 @@ import (
 	"github.com/reseat/reseat/internal/decision"
 	"github.com/reseat/reseat/internal/evict"
 	"github.com/reseat/reseat/internal/lease"
-	"github.com/reseat/reseat/internal/ledger"
+	"github.com/reseat/reseat/internal/ledger/store"
 )
 
-const (
-	// saveSpacing bounds the ledger's writes. A crash forgets at most this much.
-	saveSpacing = time.Second
-	// shutdownTimeout is how long shutting down waits for replies, and then for the ledger.
-	shutdownTimeout = 5 * time.Second
-)
+// shutdownTimeout is how long shutting down waits for replies, and then for the ledger.
+const shutdownTimeout = 5 * time.Second
 
 // campaign sends the loop a term for each time that this replica leads.
 func (c *Controller) campaign(ctx context.Context) error {
@@ -42,11 +38,11 @@ func (c *Controller) offerTerm(ctx context.Context) {
 	t := &term{ctx: ctx, replies: make(chan decision.Reply)}
 	t.writer = evict.New(c.Client, t.replies)
 	if c.Ledger.Name != "" && !c.DryRun {
-		t.store, t.stored = ledger.NewStore(c.Client, c.Ledger, c.Log), make(chan struct{})
-		t.recalled = new(t.store.Load(ctx, c.synced.Load).Memory)
+		configMap, stored := store.New(c.Client, c.Ledger, c.Log), make(chan struct{})
+		t.saver, t.restored = &saver{store: configMap, stored: stored}, new(configMap.Load(ctx, c.synced.Load).Snapshot)
 		c.helpers.Go(func() {
-			defer close(t.stored)
-			t.store.Run(ctx)
+			defer close(stored)
+			configMap.Run(ctx)
 		})
 	}
 	select {
@@ -61,23 +57,6 @@ func (c *Controller) standBy() {
 		c.model = c.model.Clone()
 	}
 	c.term = nil
-}
-
-func (t *term) unsaved() bool {
-	return t.store != nil && t.engine != nil && t.engine.MemoryVersion() != t.savedVersion
-}
-
-// saveLedger hands the store a copy, which it writes on a goroutine of its own.
-func (c *Controller) saveLedger(force bool) {
-	t := c.term
-	if t == nil || t.store == nil || t.engine == nil {
-		return
-	}
-	if !force && (!t.unsaved() || time.Since(t.savedAt) < saveSpacing) {
-		return
-	}
-	t.savedVersion, t.savedAt = t.engine.MemoryVersion(), time.Now()
-	t.store.Save(ledger.Contents{Memory: *t.engine.Memory(), Paused: c.paused, Policy: c.policy.Text})
 }
 
 // resign takes in the last replies, so that every eviction is logged and in the ledger.
@@ -95,13 +74,13 @@ func (c *Controller) resign() {
 		case <-waiting.Done():
 		}
 	}
-	if t.store == nil {
+	if t.saver == nil {
 		return
 	}
-	c.saveLedger(t.unsaved())
-	t.store.Close()
+	c.saveLedger()
+	t.saver.store.Close()
 	select {
-	case <-t.stored:
+	case <-t.saver.stored:
 	case <-time.After(shutdownTimeout):
 	}
 }

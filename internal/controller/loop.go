@@ -29,10 +29,17 @@ func (c *Controller) loop(ctx, helping context.Context) error {
 		c.turnBegan.Store(time.Now().UnixNano())
 		for range min(intake, len(c.messages)) {
 			c.apply(<-c.messages)
+			c.touchLedger()
 		}
 		wake := (<-chan time.Time)(now)
 		worked := c.work()
-		c.saveLedger(false) // also while out of sync, since the last evictions may not be in it yet
+		if worked {
+			c.touchLedger()
+		}
+		// Also while out of sync, since the last evictions may not be in it yet.
+		if due := c.ledgerDue(); !due.IsZero() && !due.After(time.Now()) {
+			c.saveLedger()
+		}
 		if !worked {
 			deadline := c.deadline()
 			if c.Once {
@@ -86,6 +93,7 @@ func (c *Controller) receive(ctx, helping context.Context, wake <-chan time.Time
 	}
 	c.turnBegan.Store(time.Now().UnixNano())
 	handle()
+	c.touchLedger()
 	return nil
 }
 
@@ -105,10 +113,7 @@ func (c *Controller) work() bool {
 }
 
 func (c *Controller) deadline() time.Time {
-	var deadline time.Time
-	if c.term != nil && c.term.unsaved() {
-		deadline = c.term.savedAt.Add(saveSpacing)
-	}
+	deadline := c.ledgerDue()
 	if c.deciding() {
 		deadline = timers.Earliest(deadline, c.term.deadline())
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/reseat/reseat/internal/cluster"
 	"github.com/reseat/reseat/internal/ledger"
+	"github.com/reseat/reseat/internal/ledger/store"
 	"github.com/reseat/reseat/internal/policy"
 	"github.com/reseat/reseat/internal/policysource"
 	"github.com/reseat/reseat/watch"
@@ -58,7 +59,7 @@ func (c *Controller) firstPolicy(ctx context.Context) error {
 	}
 	var last ledger.Contents
 	if c.Ledger.Name != "" && !c.Once { // a single run should fail, so that its Job does
-		last, _, _ = ledger.Read(ctx, c.Client, c.Ledger) // the policy's own fault is the one to report
+		last, _, _ = store.Read(ctx, c.Client, c.Ledger) // the policy's own fault is the one to report
 	}
 	if p, _ = policy.Load(last.Policy); p == nil {
 		return fmt.Errorf("policy in %s: %w", c.source(), err)
@@ -93,7 +94,7 @@ func (c *Controller) reload(ctx context.Context, text policysource.PolicyText) {
 		if t.engine != nil {
 			t.engine.SetPolicy(p)
 		}
-		c.saveLedger(true)
+		c.saveLedger()
 	}
 }
 
@@ -142,6 +143,6 @@ func (c *Controller) setPaused(paused bool) {
 		for _, e := range c.term.engines() {
 			e.SetPaused(paused)
 		}
-		c.saveLedger(true)
+		c.saveLedger()
 	}
 }

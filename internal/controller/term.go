@@ -32,13 +32,9 @@ type term struct {
 	engine     *engine.Engine
 	simulation *simulate.Simulation
 
-	// store is nil when there is no ledger. stored is closed when it has stopped.
-	store    *ledger.Store
-	stored   chan struct{}
-	recalled *engine.Memory
-	// savedVersion and savedAt describe the last save.
-	savedVersion uint64
-	savedAt      time.Time
+	// saver is nil when there is no ledger. restored is what it held, until the engine has it.
+	saver    *saver
+	restored *ledger.Snapshot
 }
 
 // Evict implements engine.Actor.
@@ -48,9 +44,9 @@ func (t *term) Evict(request decision.Request) {
 }
 
 // Taint implements engine.Actor.
-func (t *term) Taint(node string, on bool) {
+func (t *term) Taint(request decision.TaintRequest) {
 	t.asked++
-	t.writer.Taint(t.ctx, node, on)
+	t.writer.Taint(t.ctx, request)
 }
 
 func (t *term) answered(reply decision.Reply) {
@@ -72,9 +68,9 @@ func (c *Controller) begin() {
 	if !c.DryRun {
 		options := c.engineOptions()
 		options.Actor, options.Runs = t, func(s *policy.Strategy) bool { return !c.runsDry(s) }
-		t.engine = engine.New(options, c.policy, c.paused, t.recalled)
-		t.recalled = nil
-		c.saveLedger(true)
+		t.engine = engine.New(options, c.policy, c.paused, t.restored)
+		t.restored = nil
+		c.saveLedger()
 	}
 }
 

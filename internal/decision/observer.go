@@ -1,6 +1,8 @@
 package decision
 
 import (
+	"fmt"
+	"runtime/debug"
 	"time"
 
 	"github.com/reseat/reseat/internal/cluster"
@@ -27,6 +29,17 @@ type Observer interface {
 	Signalled(cluster.Event)
 	// Timed reports how long one evaluation took.
 	Timed(Strategy, time.Duration)
-	// Panicked reports a panic that cost one evaluation.
+	// Panicked reports a panic that cost one call into a strategy.
 	Panicked(strategy Strategy, target cluster.Target, cause string, stack []byte)
+}
+
+// Contain runs a call into a strategy, and reports whether it returned. A panic costs only that call.
+func Contain(observer Observer, s Strategy, target cluster.Target, call func()) (returned bool) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			observer.Panicked(s, target, fmt.Sprint(cause), debug.Stack())
+		}
+	}()
+	call()
+	return true
 }

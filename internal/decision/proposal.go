@@ -44,6 +44,12 @@ type Proposal struct {
 	NodeLimit *uint
 }
 
+// Replaceable reports whether something will make a new pod once this one is evicted.
+// A DaemonSet makes none for a node that its pod had to leave.
+func (p *Proposal) Replaceable() bool {
+	return len(p.Pod.Owners) > 0 && !p.Pod.Finished() && (p.Kind == Removal || !p.Pod.NodeBound())
+}
+
 // Drain is all of one node's optional moves, judged as a whole.
 type Drain struct {
 	Node string

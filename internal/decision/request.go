@@ -6,8 +6,25 @@ import (
 	"github.com/reseat/reseat/internal/cluster"
 )
 
+// OwnerID names a move or a plan within one process.
+type OwnerID uint64
+
+// ActionID names one write of a move or a plan, so that a reply finds the write that it answers.
+type ActionID struct {
+	Owner  OwnerID
+	Serial int
+}
+
+// TaintRequest asks to add or remove the consolidation taint.
+type TaintRequest struct {
+	ID   ActionID
+	Node string
+	On   bool
+}
+
 // Request asks for one eviction.
 type Request struct {
+	ID       ActionID
 	Pod      *cluster.Pod
 	Strategy Strategy
 	Reason   string
@@ -24,7 +41,7 @@ type Result string
 const (
 	// Accepted is a 2xx.
 	Accepted Result = "Accepted"
-	// Gone is a 404 or, for an eviction, a 409: the object is gone or another has its name.
+	// Gone is the API server's own 404 or, for an eviction, a 409: the object is gone or another has its name.
 	Gone Result = "Gone"
 	// BudgetClosed is a 429 with the cause DisruptionBudget.
 	BudgetClosed Result = "BudgetClosed"
@@ -42,8 +59,9 @@ const (
 	Unsure Result = "Unsure"
 )
 
-// Reply is the answer to a Request, or to a change of the consolidation taint.
+// Reply is the answer to a Request, or to a TaintRequest.
 type Reply struct {
+	ID ActionID
 	// Pod is the Request's; it is nil for a taint.
 	Pod *cluster.Pod
 	// Node and Tainted repeat what was asked of a node.

@@ -2,8 +2,6 @@ package decision
 
 import (
 	"time"
-
-	"github.com/reseat/reseat/internal/cluster"
 )
 
 // Check names one of the guard's checks in logs, metrics and JSON.
@@ -56,42 +54,22 @@ type RuledOut struct {
 type Verdict struct {
 	// Refusals has the first refusal, or all of them for an explanation.
 	Refusals []Refusal
-	// Destination is the node to reserve; it is empty when none is predicted.
+	Prediction
+	// Downtime is set when the pod is its workload's only available replica.
+	Downtime bool
+}
+
+// Prediction is where a replacement is expected.
+type Prediction struct {
+	// Destination is the node on which room is reserved; it is empty when none is predicted.
 	Destination string
 	// Likely holds the nodes that the scheduler is expected to choose among.
 	Likely []string
 	// CostBefore is the strategy's measure with the pod where it is.
 	CostBefore float64
-	// Downtime is set when the pod is its workload's only serving replica.
-	Downtime bool
 	// Caveat says what the prediction could not take into account.
 	Caveat string
 }
 
-// Wait is what a refusal depends on. A change to any part has the key evaluated again.
-type Wait struct {
-	Time   time.Time
-	Topics []Topic
-	// Line is a shared limit. Its keys are released in order, one by one, from Time or when it is signalled.
-	Line Topic
-	// Room waits for a node to have room for the template.
-	Room *cluster.Template
-}
-
-// Topic names something whose changes can be waited for: an object; with no
-// name, any of a kind in a namespace; or one of the kinds below.
-type Topic cluster.Ref
-
-// Topics that are not objects.
-const (
-	// TopicReadiness is any pod in a namespace becoming Ready.
-	TopicReadiness cluster.Kind = "Readiness"
-	// TopicPending is the set of pods that wait for a node.
-	TopicPending cluster.Kind = "Pending"
-	// TopicScores is anything that can change how the scheduler ranks nodes, or what a strategy measures.
-	TopicScores cluster.Kind = "Scores"
-	// TopicMoves is an eviction reaching its end, or a consolidation.
-	TopicMoves cluster.Kind = "Moves"
-	// TopicLimit is a shared limit, named by its check.
-	TopicLimit cluster.Kind = "Limit"
-)
+// Timestamp writes a time as reasons have it.
+func Timestamp(t time.Time) string { return t.UTC().Format(time.RFC3339) }

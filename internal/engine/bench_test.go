@@ -65,7 +65,7 @@ func healthyCluster(nodes int, nodeOptions ...f.NodeOption) *cluster.Cluster {
 	return c
 }
 
-// bench is an engine whose evictions all find their pod gone already, so that the cluster stays as it is.
+// bench is an engine whose evictions all find their pod gone already.
 type bench struct {
 	*engine.Engine
 	journal  f.Journal
@@ -75,8 +75,8 @@ type bench struct {
 	asked    int
 }
 
-func (b *bench) Evict(r decision.Request) { b.requests = append(b.requests, r); b.asked++ }
-func (b *bench) Taint(string, bool)       {}
+func (b *bench) Evict(r decision.Request)    { b.requests = append(b.requests, r); b.asked++ }
+func (b *bench) Taint(decision.TaintRequest) {}
 
 func newBench(c *cluster.Cluster, p *policy.Policy) *bench {
 	b := &bench{cluster: c, clock: clocktesting.NewFakePassiveClock(f.Now())}
@@ -90,7 +90,8 @@ func (b *bench) settle() {
 	for end := b.clock.Now().Add(time.Hour); ; {
 		for b.Step() {
 			for _, request := range b.requests {
-				b.Reply(decision.Reply{Pod: request.Pod, Result: decision.Gone})
+				b.cluster.Apply(cluster.Deleted{Object: request.Pod.Ref()}, b.clock.Now())
+				b.Reply(decision.Reply{ID: request.ID, Pod: request.Pod, Result: decision.Gone})
 			}
 			b.requests = b.requests[:0]
 		}
@@ -128,11 +129,10 @@ func BenchmarkEvent(b *testing.B) {
 		}
 		extra := trim.Object(benchNode(nodes, f.Condition(corev1.ConditionTrue)))
 		gone := func(o cluster.Object) cluster.Update { return cluster.Deleted{Object: o.Ref()} }
-		// An eviction that was answered leaves its pod marked until the pod is gone.
 		restore := func(update cluster.Update) []cluster.Update {
 			updates := []cluster.Update{update}
 			for _, p := range e.cluster.PodsOn("node-0007") {
-				updates = append(updates, gone(p), p.With(func(p *cluster.Pod) { p.Evicting = false }))
+				updates = append(updates, p)
 			}
 			return updates
 		}

@@ -1,5 +1,5 @@
-// Package engine is the loop's body. It tries each strategy's proposals, best
-// first, against the guard, and follows every eviction to its outcome.
+// Package engine is the loop's body. It joins the triggers, the strategies, the
+// guard, the ledger and the tracker of moves, and decides nothing itself.
 //
 // An Engine belongs to one goroutine and never blocks, so budgets and reserved
 // room cannot race. Its owner passes on changes and replies, calls Step until
@@ -15,16 +15,20 @@ import (
 
 	"github.com/reseat/reseat/internal/cluster"
 	"github.com/reseat/reseat/internal/decision"
+	"github.com/reseat/reseat/internal/forecast"
 	"github.com/reseat/reseat/internal/guard"
+	"github.com/reseat/reseat/internal/ledger"
+	"github.com/reseat/reseat/internal/move"
 	"github.com/reseat/reseat/internal/policy"
 	"github.com/reseat/reseat/internal/timers"
+	"github.com/reseat/reseat/internal/workload"
 	"github.com/reseat/reseat/triggers"
 )
 
 // Actor carries out writes. Each call returns at once and is answered later, through Engine.Reply.
 type Actor interface {
 	Evict(decision.Request)
-	Taint(node string, on bool)
+	Taint(decision.TaintRequest)
 }
 
 // defaultWindow is the time over which upstream's per-cycle caps count, unless an interval is given.
@@ -65,41 +69,36 @@ type Engine struct {
 	observer   decision.Observer
 	policy     *policy.Policy
 	dispatcher *triggers.Dispatcher
-	guard      *guard.Guard
-	ledger     *guard.Ledger
+	checks     *guard.State
+	ledger     *ledger.Ledger
+	moves      *move.Tracker
 
 	// rounds holds evaluations that have yielded to fresher work.
 	rounds map[triggers.Key]*round
 	// told holds the refusals that were last reported, so that only a change is.
-	told map[triggers.Key]map[types.UID]gist
-
-	moves      moves
-	probations probations
-	drains     drains
+	told map[triggers.Key]map[types.UID]summary
 
 	braked        bool
 	brakeReleased time.Time
 }
 
-// New returns an engine that will evaluate everything once. memory may be nil.
-func New(options Options, p *policy.Policy, paused bool, memory *Memory) *Engine {
+// New returns an engine that will evaluate everything once. saved may be nil.
+func New(options Options, p *policy.Policy, paused bool, saved *ledger.Snapshot) *Engine {
 	if options.Window == 0 {
 		options.Window = defaultWindow
 	}
 	if options.Runs == nil {
 		options.Runs = func(*policy.Strategy) bool { return true }
 	}
-	e := &Engine{
-		options: options, cluster: options.Cluster, observer: options.Observer,
-		ledger: guard.NewLedger(options.Window),
-		moves:  newMoves(), probations: probations{byPod: map[types.UID]*move{}}, drains: newDrains(),
-	}
-	e.guard = &guard.Guard{Cluster: e.cluster, Ledger: e.ledger, Progress: progress{e}, Self: options.Self, Paused: paused}
+	e := &Engine{options: options, cluster: options.Cluster, observer: options.Observer, ledger: ledger.New(options.Window)}
+	e.moves = move.NewTracker(e.cluster, options.Clock, host{e})
+	e.checks = &guard.State{Cluster: e.cluster, Ledger: e.ledger, Moves: e.moves, Self: options.Self, Paused: paused}
 	e.configure(p)
-	if memory != nil {
-		e.recall(memory)
+	if saved != nil {
+		qualify := func(ref cluster.Ref) cluster.Ref { return workload.Qualify(e.cluster, ref) }
+		e.moves.Restore(e.ledger.Restore(saved, qualify, e.now()))
 	}
-	e.adoptBackgroundEvictions()
+	e.moves.Adopt()
 	e.start(cmp.Or(options.Occasion, cluster.Startup))
 	return e
 }
@@ -117,34 +116,45 @@ func (e *Engine) configure(p *policy.Policy) {
 		UndatedIsOld: e.options.UndatedIsOld, Unpaced: e.options.Unpaced,
 	})
 	e.dispatcher.RestartUnknownClocks(e.brakeReleased)
-	e.guard.Policy, e.guard.Scene = p, e.dispatcher.Scene
+	e.checks.Policy, e.checks.Forecaster = p, forecast.New(e.cluster, p, e.dispatcher.Scene)
 	safety := p.Safety
 	if e.options.Unpaced {
 		safety.Burst = 1 << 30
 	}
 	e.ledger.Configure(safety, e.now())
-	e.rounds, e.told = map[triggers.Key]*round{}, map[triggers.Key]map[types.UID]gist{}
-	e.drains.forbidden = false // the right may have come with the policy
+	e.rounds, e.told = map[triggers.Key]*round{}, map[triggers.Key]map[types.UID]summary{}
+	e.moves.Configure(move.Settings{Timeout: safety.ReplacementTimeout, Background: e.options.Background, DryRun: e.options.DryRun})
 }
 
 func (e *Engine) start(event cluster.Event) {
 	e.dispatcher.Start(event)
-	e.reviewDrains()
+	e.moves.ReviewPlans()
 	e.Notice(nil)
 }
 
 // SetPaused follows the pause annotation.
 func (e *Engine) SetPaused(paused bool) {
-	if e.guard.Paused == paused {
+	if e.checks.Paused == paused {
 		return
 	}
-	e.guard.Paused = paused
-	e.reviewDrains()
-	e.dispatcher.Wake(guard.Limit(decision.CheckPaused))
+	e.checks.Paused = paused
+	e.moves.ReviewPlans()
+	e.dispatcher.Wake(decision.Limit(decision.CheckPaused))
 	e.Notice(nil)
 }
 
 func (e *Engine) now() time.Time { return e.options.Clock.Now() }
+
+// state is what the checks read, as of now.
+func (e *Engine) state() *guard.State {
+	e.checks.Now = e.now()
+	return e.checks
+}
+
+// contain calls a strategy about a pod, outside an evaluation.
+func (e *Engine) contain(s *policy.Strategy, pod *cluster.Pod, call func()) {
+	decision.Contain(e.observer, s.ID, cluster.Target(pod.Ref()), call)
+}
 
 // strategy finds a strategy of the current policy, or returns nil.
 func (e *Engine) strategy(id decision.Strategy) *policy.Strategy {
@@ -162,20 +172,23 @@ func (e *Engine) Notice(changes []cluster.Change) {
 		e.checkBrake()
 		for _, change := range changes {
 			e.dispatcher.Notice(change)
-			e.noticeForDrains(change)
-			e.noticeForMoves(change)
+			e.moves.Notice(change)
 		}
-		// Only now has every new pod been matched to its eviction.
-		e.advanceMoves()
-		e.advanceDrains()
+		e.moves.Reconcile()
 		if !e.cluster.HasChanges() {
 			return
 		}
 	}
 }
 
+// Reply takes in the answer to a write.
+func (e *Engine) Reply(reply decision.Reply) {
+	e.moves.Reply(reply)
+	e.Notice(nil)
+}
+
 func (e *Engine) checkBrake() {
-	braked := e.guard.Braked()
+	braked := e.checks.Braked()
 	if braked == e.braked {
 		return
 	}
@@ -185,24 +198,19 @@ func (e *Engine) checkBrake() {
 	if !braked {
 		e.brakeReleased = e.now()
 		e.dispatcher.RestartUnknownClocks(e.brakeReleased)
-		e.dispatcher.Wake(guard.Limit(decision.CheckBrake))
+		e.dispatcher.Wake(decision.Limit(decision.CheckBrake))
 	}
 }
 
 // Step does one piece of work that is due, and reports whether there was any.
 func (e *Engine) Step() bool {
-	now := e.now()
-	if m, ok := e.moves.deadlines.Due(now); ok {
-		e.overdue(m)
-	} else if m, ok := e.probations.ends.Due(now); ok {
-		e.passProbation(m)
-	} else if node, ok := e.drains.deadlines.Due(now); ok {
-		e.drainOverdue(node)
-	} else if work, ok := e.dispatcher.Next(); ok {
+	if !e.moves.Expire() {
+		work, ok := e.dispatcher.Next()
+		if !ok {
+			return false
+		}
 		// The key is parked before its own evictions are noticed, so that none of them is missed.
 		e.dispatcher.Done(work, e.evaluate(work))
-	} else {
-		return false
 	}
 	e.Notice(nil)
 	return true
@@ -210,7 +218,7 @@ func (e *Engine) Step() bool {
 
 // Deadline is when Step may have work although nothing changes; zero for never.
 func (e *Engine) Deadline() time.Time {
-	return timers.Earliest(e.dispatcher.Deadline(), e.moves.deadlines.Next(), e.probations.ends.Next(), e.drains.deadlines.Next())
+	return timers.Earliest(e.dispatcher.Deadline(), e.moves.Deadline())
 }
 
 // Load counts what the engine has outstanding.
@@ -221,30 +229,15 @@ type Load struct {
 
 // Load returns the counts.
 func (e *Engine) Load() Load {
-	load := Load{e.dispatcher.Load(), e.moves.inFlight}
-	load.Timers += e.moves.deadlines.Len() + e.probations.ends.Len() + e.drains.deadlines.Len()
+	load := Load{e.dispatcher.Load(), e.moves.InFlight()}
+	load.Timers += e.moves.Timers()
 	return load
 }
 
 // Busy reports whether paced evictions are still going on, as opposed to waiting for the cluster to change.
 func (e *Engine) Busy() bool {
-	return e.dispatcher.Load().Queued > 0 || e.dispatcher.Awaited(guard.Limit(decision.CheckRate)) ||
-		e.drains.active() != "" || e.moves.expected(e.now().Add(-e.policy.Safety.ReplacementTimeout))
+	return e.dispatcher.Load().Queued > 0 || e.dispatcher.Awaited(decision.Limit(decision.CheckRate)) || e.moves.Busy()
 }
 
-// progress is the guard's view of the engine.
-type progress struct{ *Engine }
-
-func (p progress) InFlight() int         { return p.moves.inFlight }
-func (p progress) Consolidating() string { return p.drains.active() }
-func (p progress) CanTaint() bool        { return !p.drains.forbidden }
-
-func (p progress) Unreplaced(workload cluster.Ref) int {
-	n := 0
-	for _, m := range p.moves.byWorkload[workload] {
-		if m.awaitsNode && m.replacement == nil {
-			n++
-		}
-	}
-	return n
-}
+// Snapshot returns what a restart must not forget. It shares nothing with the engine.
+func (e *Engine) Snapshot() *ledger.Snapshot { return e.ledger.Snapshot(e.moves.Save(), e.now()) }

@@ -15,6 +15,7 @@ import (
 	"github.com/reseat/reseat/internal/decision"
 	"github.com/reseat/reseat/internal/engine"
 	f "github.com/reseat/reseat/internal/fixture"
+	"github.com/reseat/reseat/internal/ledger"
 	"github.com/reseat/reseat/internal/policy"
 	"github.com/reseat/reseat/internal/simulate"
 	"github.com/reseat/reseat/internal/trim"
@@ -61,10 +62,10 @@ func newEnv(t tester, p *policy.Policy, parts ...f.Objects) *env {
 	return r
 }
 
-func (r *env) start(c *cluster.Cluster, memory *engine.Memory) {
+func (r *env) start(c *cluster.Cluster, saved *ledger.Snapshot) {
 	behaviour := simulate.Behaviour{Bind: 50 * time.Millisecond, Start: 5 * time.Second, Stop: 2 * time.Second, RemovesReplacements: true}
 	options := engine.Options{Settings: r.settings, Cluster: c, Clock: r.clock, Observer: r}
-	r.Simulation = simulate.New(options, r.policy, false, memory, behaviour)
+	r.Simulation = simulate.New(options, r.policy, false, saved, behaviour)
 }
 
 func (r *env) Evicted(e decision.Eviction) {

@@ -1,13 +1,12 @@
 package engine
 
 import (
-	"fmt"
-	"runtime/debug"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/reseat/reseat/internal/decision"
+	"github.com/reseat/reseat/internal/guard"
 	"github.com/reseat/reseat/triggers"
 )
 
@@ -17,11 +16,11 @@ const slice = 40_000
 // round is one evaluation of a key, which may span several slices.
 type round struct {
 	// refused holds the pods and nodes that this round has judged and left.
-	refused map[types.UID]gist
+	refused map[types.UID]summary
 }
 
-// gist is what makes two refusals the same news. Their figures may differ.
-type gist struct {
+// summary is what makes two refusals the same news. Their figures may differ.
+type summary struct {
 	check          decision.Check
 	setting, until string
 }
@@ -34,16 +33,16 @@ func subjectOf(p *decision.Proposal) types.UID {
 }
 
 func (e *Engine) evaluate(work triggers.Work) (report triggers.Report) {
-	began, effort := e.now(), e.guard.Effort()
-	r := e.rounds[work.Key]
+	began, effort := e.now(), e.checks.Forecaster.Effort()
+	decision.Contain(e.observer, work.Strategy.ID, work.Target, func() { e.tryProposals(work, &report) })
+	report.Effort = e.checks.Forecaster.Effort() - effort
+	e.observer.Timed(work.Strategy.ID, e.now().Sub(began))
+	return report
+}
+
+func (e *Engine) tryProposals(work triggers.Work, report *triggers.Report) {
+	r, effort := e.rounds[work.Key], e.checks.Forecaster.Effort()
 	delete(e.rounds, work.Key)
-	defer func() {
-		if cause := recover(); cause != nil {
-			e.observer.Panicked(work.Strategy.ID, work.Target, fmt.Sprint(cause), debug.Stack())
-		}
-		report.Effort = e.guard.Effort() - effort
-		e.observer.Timed(work.Strategy.ID, e.now().Sub(began))
-	}()
 	if r == nil || !work.Continues {
 		r = &round{}
 	}
@@ -58,13 +57,13 @@ func (e *Engine) evaluate(work triggers.Work) (report triggers.Report) {
 			if _, judged := r.refused[subjectOf(proposal)]; judged {
 				continue
 			}
-			if e.guard.Effort()-effort > slice {
+			if e.checks.Forecaster.Effort()-effort > slice {
 				e.rounds[work.Key], report.Unfinished = r, true
-				return report
+				return
 			}
-			refusal := e.try(work, proposal, r, &report)
+			refusal := e.try(work, proposal, r, report)
 			if acted = refusal == nil; !acted && refusal.Check == decision.CheckRate {
-				return report // no other pod can go before this key's next turn
+				return // no other pod can go before this key's next turn
 			}
 		}
 	}
@@ -74,30 +73,29 @@ func (e *Engine) evaluate(work triggers.Work) (report triggers.Report) {
 	if !next.IsZero() {
 		report.Waits = append(report.Waits, decision.Wait{Time: next})
 	}
-	return report
 }
 
 // try puts one proposal to the guard and carries it out, or returns why not.
 func (e *Engine) try(work triggers.Work, proposal *decision.Proposal, r *round, report *triggers.Report) *decision.Refusal {
 	c := decision.Case{Proposal: *proposal, Strategy: work.Strategy.ID, Trigger: work.Trigger, DryRun: e.options.DryRun}
-	e.checkProbation(&c)
-	verdict := e.guard.Judge(work.Strategy, *proposal)
+	e.moves.Proposed(&c)
+	verdict := guard.Judge(e.state(), work.Strategy, *proposal)
 	if len(verdict.Refusals) == 0 {
 		if proposal.Drain != nil {
-			e.startDrain(&c)
+			e.moves.Admit(&c)
 		} else {
-			e.evict(decision.Eviction{Case: c, Verdict: verdict}, work.Due)
+			e.moves.Start(c, verdict, work.Due)
 			report.Evicted++
 		}
 		return nil
 	}
 	refusal := verdict.Refusals[0]
-	subject, news := subjectOf(proposal), gist{refusal.Check, refusal.Setting, refusal.Until}
+	subject, news := subjectOf(proposal), summary{refusal.Check, refusal.Setting, refusal.Until}
 	if last, told := e.told[work.Key][subject]; told && refusal.Routine {
 		news = last // a routine wait in between must not make old news new
 	}
 	if r.refused == nil {
-		r.refused = map[types.UID]gist{}
+		r.refused = map[types.UID]summary{}
 	}
 	r.refused[subject], report.Waits = news, append(report.Waits, refusal.Wait)
 	if !refusal.Routine {
@@ -106,11 +104,14 @@ func (e *Engine) try(work triggers.Work, proposal *decision.Proposal, r *round, 
 	if e.told[work.Key][subject] != news {
 		// Noted at once, in case the round starts over before it ends.
 		if e.told[work.Key] == nil {
-			e.told[work.Key] = map[types.UID]gist{}
+			e.told[work.Key] = map[types.UID]summary{}
 		}
 		e.told[work.Key][subject] = news
 		e.observer.Held(c, refusal)
 	}
-	e.excuseDrain(&c, &refusal)
+	// A wait for Reseat's own pacing is no stall.
+	if paced := refusal.Check == decision.CheckCap || refusal.Check == decision.CheckRate; paced && c.Pod != nil && !refusal.Wait.Time.IsZero() {
+		e.moves.Progress(c.Pod.NodeName, refusal.Wait.Time)
+	}
 	return &refusal
 }

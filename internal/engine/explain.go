@@ -5,6 +5,7 @@ import (
 
 	"github.com/reseat/reseat/internal/cluster"
 	"github.com/reseat/reseat/internal/decision"
+	"github.com/reseat/reseat/internal/guard"
 	"github.com/reseat/reseat/internal/policy"
 )
 
@@ -24,21 +25,32 @@ type Answer struct {
 func (e *Engine) Explain(pod *cluster.Pod) []Answer {
 	var answers []Answer
 	for _, s := range e.policy.Strategies {
-		answer := Answer{Strategy: s.ID, Mode: s.Mode}
-		scene := e.dispatcher.Scene(s)
-		proposals := s.Evaluate(scene, s.TargetOf(pod)).Proposals
-		i := slices.IndexFunc(proposals, func(p decision.Proposal) bool {
-			return p.Pod == pod || (p.Drain != nil && slices.Contains(p.Drain.Pods, pod))
-		})
-		switch {
-		case i >= 0:
-			answer.Proposal, answer.Reason, answer.Verdict = &proposals[i], proposals[i].Reason, e.guard.Explain(s, proposals[i])
-		case pod.Leaving():
-			answer.Reason = "the pod is already on its way out"
-		default:
-			answer.Reason, answer.Verdict.Refusals = s.Explain(scene, pod), e.guard.Protections(s, pod, decision.RequiredMove)
-		}
-		answers = append(answers, answer)
+		e.contain(s, pod, func() { answers = append(answers, e.answer(s, pod)) })
 	}
 	return answers
+}
+
+func (e *Engine) answer(s *policy.Strategy, pod *cluster.Pod) Answer {
+	answer := Answer{Strategy: s.ID, Mode: s.Mode, Proposal: e.proposalFor(s, pod)}
+	switch {
+	case answer.Proposal != nil:
+		answer.Reason, answer.Verdict = answer.Proposal.Reason, guard.Explain(e.state(), s, *answer.Proposal)
+	case pod.Leaving():
+		answer.Reason = "the pod is already on its way out"
+	default:
+		answer.Reason, answer.Verdict.Refusals = s.Explain(e.dispatcher.Scene(s), pod), guard.Protections(e.state(), s, pod)
+	}
+	return answer
+}
+
+// proposalFor returns the strategy's proposal that would move a pod, or nil.
+func (e *Engine) proposalFor(s *policy.Strategy, pod *cluster.Pod) *decision.Proposal {
+	proposals := s.Evaluate(e.dispatcher.Scene(s), s.TargetOf(pod)).Proposals
+	i := slices.IndexFunc(proposals, func(p decision.Proposal) bool {
+		return p.Pod == pod || (p.Drain != nil && slices.Contains(p.Drain.Pods, pod))
+	})
+	if i < 0 {
+		return nil
+	}
+	return &proposals[i]
 }

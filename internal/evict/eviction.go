@@ -28,7 +28,7 @@ func (w *Writer) Evict(ctx context.Context, request decision.Request) {
 	w.underWay.Go(func() {
 		done := awaitTurn()
 		defer done()
-		w.attempt(ctx, decision.Reply{Pod: pod}, func(ctx context.Context) error {
+		w.attempt(ctx, decision.Reply{ID: request.ID, Pod: pod}, func(ctx context.Context) error {
 			// client-go's own retries would carry out a decision long after it was made.
 			return w.client.PolicyV1().RESTClient().Post().AbsPath("/api/v1").
 				Namespace(pod.Namespace).Resource("pods").Name(pod.Name).SubResource("eviction").

@@ -27,14 +27,16 @@ func classify(err error) (decision.Result, time.Duration) {
 	status := answer.Status()
 	says := func(words string) bool { return strings.Contains(status.Message, words) }
 	aboutBudget := status.Details != nil && strings.HasPrefix(status.Details.Kind, "poddisruptionbudget")
+	// A proxy or a webhook may answer 404 too, but only the API server says which object it did not find.
+	namesObject := status.Details != nil && status.Details.Name != "" && !apierrors.IsUnexpectedServerError(err) && !says("admission webhook")
 	seconds, _ := apierrors.SuggestsClientDelay(err)
 	hint := time.Duration(seconds) * time.Second
 
 	switch code := status.Code; {
-	case code == http.StatusNotFound && !aboutBudget, code == http.StatusConflict && !aboutBudget && says("UID in"):
+	case code == http.StatusNotFound && !aboutBudget && namesObject, code == http.StatusConflict && !aboutBudget && says("UID in"):
 		return decision.Gone, 0
 	case code == http.StatusNotFound, code == http.StatusConflict:
-		// The pod is still there: it or its PDB changed while the server was at work.
+		// The pod is still there: it or its PDB changed while the server was at work, or someone else has answered.
 		return decision.Failed, max(hint, conflictRetry)
 	case code == http.StatusTooManyRequests && apierrors.HasStatusCause(err, policyv1.DisruptionBudgetCause):
 		return decision.BudgetClosed, hint

@@ -18,7 +18,8 @@ import (
 
 // Taint adds or removes the consolidation taint, and returns without waiting for the answer.
 // One node's requests are carried out, and answered, in the order of the calls.
-func (w *Writer) Taint(ctx context.Context, node string, on bool) {
+func (w *Writer) Taint(ctx context.Context, request decision.TaintRequest) {
+	node, on := request.Node, request.On
 	done := make(chan struct{})
 	w.mu.Lock()
 	previous := w.lastTaint[node]
@@ -29,7 +30,7 @@ func (w *Writer) Taint(ctx context.Context, node string, on bool) {
 		if previous != nil {
 			<-previous
 		}
-		w.attempt(ctx, decision.Reply{Node: node, Tainted: on}, func(ctx context.Context) error {
+		w.attempt(ctx, decision.Reply{ID: request.ID, Node: node, Tainted: on}, func(ctx context.Context) error {
 			backoff := wait.Backoff{Duration: 10 * time.Millisecond, Factor: 1.5, Jitter: 1, Steps: 10}
 			return retry.RetryOnConflict(backoff, func() error { return w.setTaint(ctx, node, on) })
 		})

@@ -56,6 +56,9 @@ func TestClassify(t *testing.T) {
 		{apierrors.NewConflict(budgets, "web", errors.New("the object has been modified")), decision.Failed},
 		{apierrors.NewConflict(pods, "web", errors.New("the ResourceVersion in the precondition (1) does not match")), decision.Failed},
 		{apierrors.NewNotFound(budgets, "web"), decision.Failed},
+		{apierrors.NewNotFound(pods, "web"), decision.Gone},
+		{apierrors.NewGenericServerResponse(http.StatusNotFound, "POST", pods, "web", "<html>", 0, true), decision.Failed},
+		{&apierrors.StatusError{ErrStatus: metav1.Status{Code: http.StatusNotFound, Message: `admission webhook "x" denied the request: no such tenant`}}, decision.Failed},
 		{apierrors.NewUnauthorized(""), decision.Forbidden},
 		{apierrors.NewBadRequest("denied by a webhook"), decision.Failed},
 		{apierrors.NewInternalError(errors.New("failed calling webhook")), decision.Failed},
@@ -117,7 +120,7 @@ func TestEvictionWithoutAnAnswer(t *testing.T) {
 
 	ctx, cancel := context.WithCancel(t.Context())
 	writer.Evict(ctx, evictionRequest())
-	writer.Taint(ctx, "n1", true)
+	writer.Taint(ctx, decision.TaintRequest{Node: "n1", On: true})
 	cancel()
 	writer.Wait()
 	if len(writer.lastTaint) != 0 {

@@ -1,76 +1,33 @@
 package guard
 
 import (
-	"slices"
-	"time"
+	"fmt"
 
 	"github.com/reseat/reseat/internal/cluster"
 	"github.com/reseat/reseat/internal/decision"
 )
 
-const (
-	maxRetryDelay = 5 * time.Minute
-	// doubt is how long a request that got no answer may still turn out to have taken effect.
-	doubt = 2 * time.Minute
-	// stubborn is how often one pod is refused before its siblings get the next turn.
-	stubborn = 3
-)
+var retry = check{decision.CheckRetry, everyStage, eachPod, checkRetry}
 
-// retry is the wait after the API server did not accept an eviction.
-type retry struct {
-	pod     *cluster.Pod
-	message string
-	result  decision.Result
-	until   time.Time
-	delay   time.Duration
-	// refusals counts this pod's in a row.
-	refusals int
-	// budgets is the PDBs as they were when the request was made. Once they change, a PDB's refusal is void.
-	budgets []*cluster.Budget
-}
-
-func (r *retry) sameBudgets(c *cluster.Cluster) bool {
-	return slices.Equal(r.budgets, c.Budgets(r.pod.Template))
-}
-
-// holds returns until when a pod of the workload must wait.
-func (r *retry) holds(pod *cluster.Pod, c *cluster.Cluster) time.Time {
-	same := pod.UID == r.pod.UID
-	if r.result == decision.Unsure {
-		// Asking for the same pod again is safe. Taking a sibling is not, while the model may only be behind.
-		if current := c.Current(r.pod); !same && current != nil && !current.Terminating {
-			return r.until.Add(doubt)
+// checkRetry holds the whole workload after the API server has refused one of its pods.
+func checkRetry(s *State, c *Candidate) status {
+	last, ok := s.Ledger.Retry(c.Pod.Workload)
+	if !ok {
+		return status{}
+	}
+	until := last.Until(c.Pod, s.Cluster)
+	if !until.After(s.Now) {
+		return status{}
+	}
+	refusal := decision.Refusal{
+		Wait:   decision.Wait{Time: until, Topics: []decision.Topic{decision.Topic(last.Pod.Ref())}},
+		Reason: fmt.Sprintf("the request to evict %s was not accepted: %s", last.Pod.Key(), last.Message),
+	}
+	if last.Result == decision.BudgetClosed || last.Result == decision.SeveralBudgets {
+		if !last.SameBudgets(s.Cluster) {
+			return status{}
 		}
-	} else if same && r.refusals >= stubborn {
-		return r.until.Add(time.Second)
+		refusal.Check, refusal.Wait.Topics = decision.CheckBudget, append(refusal.Wait.Topics, decision.AnyOf(cluster.KindBudget, c.Pod.Namespace))
 	}
-	return r.until
-}
-
-// Rejected holds a workload after a reply that is not an acceptance.
-func (l *Ledger) Rejected(reply decision.Reply, budgets []*cluster.Budget, now time.Time) {
-	first, most := time.Second, maxRetryDelay
-	switch reply.Result {
-	case decision.Forbidden:
-		first = 10 * time.Second
-	case decision.BudgetClosed:
-		first, most = 2*time.Second, 30*time.Second // the PDB may be one that Reseat cannot watch
-	case decision.SeveralBudgets:
-		first, most = 24*time.Hour, 24*time.Hour
-	}
-	r := &retry{pod: reply.Pod, message: reply.Message, result: reply.Result, delay: first, refusals: 1, budgets: budgets}
-	if last := l.retries[reply.Pod.Workload]; last != nil {
-		if r.delay = max(first, min(2*last.delay, most)); last.pod.UID == r.pod.UID {
-			r.refusals += last.refusals
-		}
-	}
-	r.until = now.Add(max(r.delay, min(reply.RetryAfter, maxRetryDelay)))
-	l.retries[reply.Pod.Workload] = r
-}
-
-// Accepted ends a workload's run of rejections.
-func (l *Ledger) Accepted(workload cluster.Ref, now time.Time) {
-	if r := l.retries[workload]; r != nil && !r.until.After(now) {
-		delete(l.retries, workload)
-	}
+	return refuse(refusal)
 }

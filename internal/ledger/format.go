@@ -1,5 +1,3 @@
-// Package ledger keeps the engine's memory and the last good policy in one
-// ConfigMap, so that a restart or a new leader carries on where the last left off.
 package ledger
 
 import (
@@ -11,8 +9,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
-
-	"github.com/reseat/reseat/internal/engine"
 )
 
 const (
@@ -27,12 +23,12 @@ const (
 	maxPolicy = 384 << 10
 )
 
-// errNewerFormat means that a later Reseat wrote the ledger.
-var errNewerFormat = errors.New("a newer Reseat wrote it")
+// ErrNewerFormat means that a later Reseat wrote the ledger.
+var ErrNewerFormat = errors.New("a newer Reseat wrote it")
 
 // Contents is what a ledger holds.
 type Contents struct {
-	engine.Memory
+	Snapshot
 	// Paused is the pause annotation as last seen, for a start without the policy's ConfigMap.
 	Paused bool   `json:"paused,omitempty"`
 	Policy []byte `json:"-"`
@@ -58,7 +54,7 @@ func Decode(configMap *corev1.ConfigMap) (Contents, error) {
 	var doc document
 	err := json.Unmarshal(state, &doc.header)
 	if doc.Version > formatVersion {
-		return Contents{}, fmt.Errorf("%w: its format is %d, and this one reads %d", errNewerFormat, doc.Version, formatVersion)
+		return Contents{}, fmt.Errorf("%w: its format is %d, and this one reads %d", ErrNewerFormat, doc.Version, formatVersion)
 	}
 	if err == nil && doc.Version < 1 {
 		err = errors.New("it has no version")
@@ -75,11 +71,11 @@ func Decode(configMap *corev1.ConfigMap) (Contents, error) {
 	return doc.Contents, err
 }
 
-// encode writes the contents into a ConfigMap and leaves its other keys alone.
-func encode(contents Contents, into *corev1.ConfigMap) error {
+// Encode writes the contents into a ConfigMap and leaves its other keys alone.
+func Encode(contents Contents, into *corev1.ConfigMap) error {
 	state, err := json.Marshal(document{header{formatVersion}, contents})
 	for err == nil && len(state) > maxState {
-		shrink(&contents.Memory)
+		shrink(&contents.Snapshot)
 		state, err = json.Marshal(document{header{formatVersion}, contents})
 	}
 	if err != nil {
@@ -104,7 +100,7 @@ func encode(contents Contents, into *corev1.ConfigMap) error {
 }
 
 // shrink drops, from the list that takes the most bytes, the quarter that matters least.
-func shrink(m *engine.Memory) {
+func shrink(m *Snapshot) {
 	evictions, churn, backoffs, inFlight := size(m.Evictions), size(m.Churn), size(m.Backoffs), size(m.InFlight)
 	switch max(evictions, churn, backoffs, inFlight) {
 	case churn:

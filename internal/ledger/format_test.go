@@ -17,31 +17,27 @@ import (
 
 	"github.com/reseat/reseat/internal/cluster"
 	"github.com/reseat/reseat/internal/decision"
-	"github.com/reseat/reseat/internal/engine"
-	"github.com/reseat/reseat/internal/guard"
 )
 
 var (
 	noon       = time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)
 	duplicates = decision.Strategy{Profile: "balance", Name: "RemoveDuplicates"}
 	web        = cluster.Ref{Kind: cluster.KindDeployment, Namespace: "shop", Name: "web"}
-	exported   = cmpopts.IgnoreUnexported(guard.Spent{})
+	exported   = cmpopts.IgnoreUnexported(Spent{})
 )
 
 // sample has every field set, and is what testdata/version-1.json holds.
 func sample() Contents {
 	until, delay := noon.Add(5*time.Minute), 5*time.Minute
-	return Contents{Paused: true, Policy: []byte("kind: DeschedulerPolicy\n"), Memory: engine.Memory{
-		Memory: guard.Memory{
-			Evictions: []guard.Spent{{Strategy: duplicates, At: noon, UID: "uid-1", Namespace: "shop", Node: "node-a"}},
-			Churn:     []guard.Churn{{Workload: web, Moves: []time.Time{noon}}},
-			Backoffs: []guard.Backoff{
-				{Strategy: duplicates, Penalty: guard.Penalty{Strikes: 1}},
-				{Strategy: duplicates, Workload: web, Penalty: guard.Penalty{Until: until, Delay: delay, Reason: "it came back", Revision: "5d4f"}},
-				{Node: "node-c", Penalty: guard.Penalty{Until: until, Delay: delay, Reason: "new pods needed the node after all"}},
-			},
+	return Contents{Paused: true, Policy: []byte("kind: DeschedulerPolicy\n"), Snapshot: Snapshot{
+		Evictions: []Spent{{Strategy: duplicates, At: noon, UID: "uid-1", Namespace: "shop", Node: "node-a"}},
+		Churn:     []Churn{{Workload: web, Moves: []time.Time{noon}}},
+		Backoffs: []Backoff{
+			{Strategy: duplicates, Penalty: Penalty{Strikes: 1}},
+			{Strategy: duplicates, Workload: web, Penalty: Penalty{Until: until, Delay: delay, Reason: "it came back", Revision: "5d4f"}},
+			{Node: "node-c", Penalty: Penalty{Until: until, Delay: delay, Reason: "new pods needed the node after all"}},
 		},
-		InFlight: []engine.Flight{{
+		InFlight: []Move{{
 			Strategy: duplicates, At: noon, Kind: decision.OptionalMove, Workload: web, Revision: "5d4f", Pod: "web-1", UID: "uid-1",
 			Node: "node-a", Destination: "node-b", CostBefore: 2, BadState: true, Judged: true,
 		}},
@@ -50,7 +46,7 @@ func sample() Contents {
 
 func roundTrip(t *testing.T, contents Contents, through *corev1.ConfigMap) Contents {
 	t.Helper()
-	if err := encode(contents, through); err != nil {
+	if err := Encode(contents, through); err != nil {
 		t.Fatal(err)
 	}
 	decoded, err := Decode(through)
@@ -73,7 +69,7 @@ func TestVersion1IsReadAndWrittenAsTheSample(t *testing.T) {
 
 	var written corev1.ConfigMap
 	var compact bytes.Buffer
-	if err := errors.Join(encode(sample(), &written), json.Compact(&compact, text)); err != nil {
+	if err := errors.Join(Encode(sample(), &written), json.Compact(&compact, text)); err != nil {
 		t.Fatal(err)
 	}
 	if diff := cmp.Diff(map[string]string{"ledger.json": compact.String(), "last-good-policy": "kind: DeschedulerPolicy\n"}, written.Data); diff != "" {
@@ -102,7 +98,7 @@ func TestLargeLedgerLosesItsOldestEntries(t *testing.T) {
 	contents := sample()
 	contents.Policy = bytes.Repeat([]byte("#"), maxPolicy)
 	for i := range 20_000 {
-		contents.Evictions = append(contents.Evictions, guard.Spent{Strategy: duplicates, At: noon, UID: types.UID(fmt.Sprint(i))})
+		contents.Evictions = append(contents.Evictions, Spent{Strategy: duplicates, At: noon, UID: types.UID(fmt.Sprint(i))})
 	}
 	var configMap corev1.ConfigMap
 	got := roundTrip(t, contents, &configMap)
@@ -135,7 +131,7 @@ func TestDamagedStateYieldsOnlyThePolicy(t *testing.T) {
 		`{"version":1,"paused":true,"evictions":[{"at":"noon"}]}`, `{"version":1,"evictions":[{"uid":"a"}],"backoffs":7}`,
 	} {
 		got, err := Decode(&corev1.ConfigMap{Data: map[string]string{stateKey: state, policyKey: "good"}})
-		if err == nil || errors.Is(err, errNewerFormat) {
+		if err == nil || errors.Is(err, ErrNewerFormat) {
 			t.Errorf("%s: error = %v, want damage", state, err)
 		}
 		if diff := cmp.Diff(Contents{Policy: []byte("good")}, got); diff != "" {
@@ -146,7 +142,7 @@ func TestDamagedStateYieldsOnlyThePolicy(t *testing.T) {
 
 func TestNewerFormatYieldsNothing(t *testing.T) {
 	got, err := Decode(&corev1.ConfigMap{Data: map[string]string{stateKey: `{"version":2,"evictions":"of another shape"}`, policyKey: "later"}})
-	if !errors.Is(err, errNewerFormat) || !cmp.Equal(got, Contents{}) {
+	if !errors.Is(err, ErrNewerFormat) || !cmp.Equal(got, Contents{}) {
 		t.Errorf("got %+v, %v", got, err)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/reseat/reseat/internal/cluster"
 	"github.com/reseat/reseat/internal/decision"
 	"github.com/reseat/reseat/internal/engine"
+	"github.com/reseat/reseat/internal/ledger"
 	"github.com/reseat/reseat/internal/policy"
 	"github.com/reseat/reseat/internal/simulate"
 )
@@ -22,8 +23,8 @@ type Input struct {
 	Policy  *policy.Policy
 	// Paused is the pause annotation.
 	Paused bool
-	// Memory is nil when there is no ledger.
-	Memory   *engine.Memory
+	// Saved is nil when there is no ledger.
+	Saved    *ledger.Snapshot
 	Settings engine.Settings
 	Now      time.Time
 
@@ -84,7 +85,7 @@ func (in *Input) basis() Basis {
 	for _, s := range in.Policy.Strategies {
 		b.Policy.Strategies = append(b.Policy.Strategies, in.strategy(s.ID))
 	}
-	if m := in.Memory; m != nil {
+	if m := in.Saved; m != nil {
 		b.Ledger = &LedgerBasis{Source: in.LedgerFrom, Evictions: len(m.Evictions), InFlight: len(m.InFlight)}
 		for _, backoff := range m.Backoffs {
 			if backoff.Until.After(in.Now) {
@@ -113,7 +114,7 @@ func (in *Input) options(observer decision.Observer) engine.Options {
 
 // present is the engine as it would start now, before it has done anything.
 func (in *Input) present() *simulate.Simulation {
-	return simulate.New(in.options(&recorder{}), in.Policy, in.Paused, in.Memory, simulate.Behaviour{})
+	return simulate.New(in.options(&recorder{}), in.Policy, in.Paused, in.Saved, simulate.Behaviour{})
 }
 
 // stillClock keeps what has to wait waiting, so that a plan holds only what is due.

@@ -30,7 +30,7 @@ func (in *Input) simulate(ctx context.Context) (*run, error) {
 	enforcedOnly := slices.ContainsFunc(resumed.Strategies, enforced)
 	options := in.options(&r.recorder)
 	options.Runs = func(s *policy.Strategy) bool { return !enforcedOnly || enforced(s) }
-	simulation := simulate.New(options, resumed, false, in.Memory, simulate.Behaviour{})
+	simulation := simulate.New(options, resumed, false, in.Saved, simulate.Behaviour{})
 	r.after = simulation.FakeCluster.Objects()
 	complete := !enforcedOnly || !slices.ContainsFunc(resumed.Strategies, func(s *policy.Strategy) bool { return !enforced(s) })
 

@@ -87,7 +87,7 @@ func (w *FakeCluster) change(pod *cluster.Pod, edit func(*cluster.Pod)) {
 // Evict implements engine.Actor.
 func (w *FakeCluster) Evict(request decision.Request) {
 	w.after(0, func() {
-		reply := decision.Reply{Pod: request.Pod, Result: decision.Accepted}
+		reply := decision.Reply{ID: request.ID, Pod: request.Pod, Result: decision.Accepted}
 		pod := w.objects.Current(request.Pod)
 		if pod == nil {
 			reply.Result = decision.Gone
@@ -195,9 +195,10 @@ func (w *FakeCluster) choose(pod *cluster.Pod, destination string) string {
 }
 
 // Taint implements engine.Actor.
-func (w *FakeCluster) Taint(name string, on bool) {
+func (w *FakeCluster) Taint(request decision.TaintRequest) {
+	name, on := request.Node, request.On
 	w.after(0, func() {
-		reply := decision.Reply{Node: name, Tainted: on, Result: decision.Accepted}
+		reply := decision.Reply{ID: request.ID, Node: name, Tainted: on, Result: decision.Accepted}
 		switch node := w.objects.Node(name); {
 		case w.RefuseTaints:
 			reply.Result = decision.Forbidden

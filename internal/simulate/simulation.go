@@ -6,6 +6,7 @@ import (
 	"github.com/reseat/reseat/internal/cluster"
 	"github.com/reseat/reseat/internal/decision"
 	"github.com/reseat/reseat/internal/engine"
+	"github.com/reseat/reseat/internal/ledger"
 	"github.com/reseat/reseat/internal/placement"
 	"github.com/reseat/reseat/internal/policy"
 	"github.com/reseat/reseat/internal/timers"
@@ -21,13 +22,13 @@ type Simulation struct {
 }
 
 // New starts from copies of options.Cluster, which it leaves alone. It supplies options.Actor itself.
-func New(options engine.Options, p *policy.Policy, paused bool, memory *engine.Memory, behaviour Behaviour) *Simulation {
+func New(options engine.Options, p *policy.Policy, paused bool, saved *ledger.Snapshot, behaviour Behaviour) *Simulation {
 	fake := &FakeCluster{Behaviour: behaviour, objects: options.Cluster.Clone(), clock: options.Clock, overlay: newOverlay()}
 	fake.placer = placement.Placer{Cluster: fake.objects, Config: placement.Config(p.Scheduler)}
 	r := &Simulation{FakeCluster: fake, model: options.Cluster.Clone(), undatedIsOld: options.UndatedIsOld}
 	fake.reply = func(reply decision.Reply) { r.Engine.Reply(reply) }
 	options.Cluster, options.Actor = r.model, fake
-	r.Engine = engine.New(options, p, paused, memory)
+	r.Engine = engine.New(options, p, paused, saved)
 	return r
 }
 

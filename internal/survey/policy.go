@@ -99,7 +99,7 @@ func (s *survey) readLedger(ctx context.Context) ledger.Contents {
 	case err != nil:
 		s.warn("the ledger %s cannot be read, %s: %v", name, effect, err)
 	case configMap != nil:
-		s.Memory = &contents.Memory
+		s.Saved = &contents.Snapshot
 	case s.Ledger != nil: // one that was not asked for is absent before Reseat has run
 		s.warn("there is no ledger %s in %s, %s", name, s.configMaps, effect)
 	}

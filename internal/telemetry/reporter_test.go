@@ -48,7 +48,7 @@ func TestLogLines(t *testing.T) {
 	workload := cluster.Ref{Kind: cluster.KindDeployment, Namespace: "ns", Name: "web"}
 
 	r.Evaluated(decision.Evaluation{Trigger: cluster.NodeReady, Target: "Node/n1", Strategies: []string{"S"}, Examined: 3, Evicted: 1})
-	r.Evicted(decision.Eviction{Case: podCase(true), Verdict: decision.Verdict{Destination: "n2", Downtime: true}, Latency: 250 * time.Millisecond})
+	r.Evicted(decision.Eviction{Case: podCase(true), Verdict: decision.Verdict{Prediction: decision.Prediction{Destination: "n2"}, Downtime: true}, Latency: 250 * time.Millisecond})
 	r.Held(podCase(false), decision.Refusal{Check: decision.CheckWindow, Reason: "closed", Setting: "safety.windows", Wait: decision.Wait{Time: noon}})
 	r.Held(podCase(false), decision.Refusal{Check: decision.CheckProtection, Routine: true})
 	r.Held(decision.Case{Proposal: decision.Proposal{Drain: &decision.Drain{Node: "n1"}}}, decision.Refusal{Check: decision.CheckBudget, Until: "the PDB allows it"})
@@ -135,7 +135,7 @@ func TestEvents(t *testing.T) {
 	recorder := evict.NewRecorder(kubernetes.NewForConfigOrDie(config), zap.NewNop(), "test")
 	r := NewReporter(zap.NewNop(), NewMetrics("test"), recorder)
 
-	r.Evicted(decision.Eviction{Case: podCase(false), Verdict: decision.Verdict{Destination: "n2"}})
+	r.Evicted(decision.Eviction{Case: podCase(false), Verdict: decision.Verdict{Prediction: decision.Prediction{Destination: "n2"}}})
 	r.Evicted(decision.Eviction{Case: podCase(true)})
 	r.Held(podCase(false), decision.Refusal{Check: decision.CheckBudget, Reason: "no allowance"})
 	r.Held(podCase(false), decision.Refusal{Reason: "routine", Routine: true})

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/reseat/reseat/internal/ledger"
+	"github.com/reseat/reseat/internal/ledger/store"
 	"github.com/reseat/reseat/test/cluster"
 	"github.com/reseat/reseat/test/scenario"
 )
@@ -92,9 +93,9 @@ func (s *environment) holdReplacements(originals ...[]string) (release func()) {
 func (s *environment) awaitLedger(what string, holds func(ledger.Contents) bool) {
 	s.T.Helper()
 	s.Must(cluster.Until(s.Ctx, func(ctx context.Context) error {
-		contents, _, err := ledger.Read(ctx, s.Client, ledgerName)
+		contents, _, err := store.Read(ctx, s.Client, ledgerName)
 		if err == nil && !holds(contents) {
-			err = fmt.Errorf("the ledger lacks %s: %+v", what, contents.Memory)
+			err = fmt.Errorf("the ledger lacks %s: %+v", what, contents.Snapshot)
 		}
 		return err
 	}))

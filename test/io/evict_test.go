@@ -130,7 +130,7 @@ func TestTaintKeepsOthersAndItsOrder(t *testing.T) {
 	writer := evict.New(proxy.Client, replies)
 	apply := func(steps ...bool) []corev1.Taint {
 		for _, on := range steps {
-			writer.Taint(ctx, node.Name, on)
+			writer.Taint(ctx, decision.TaintRequest{Node: node.Name, On: on})
 		}
 		for _, on := range steps {
 			if got, want := receive(t, replies), (decision.Reply{Node: node.Name, Tainted: on, Result: decision.Accepted}); got != want {
@@ -149,11 +149,11 @@ func TestTaintKeepsOthersAndItsOrder(t *testing.T) {
 	if got := apply(false); len(got) != 1 || got[0].Key != "theirs" {
 		t.Errorf("taints: %v", got)
 	}
-	writer.Taint(ctx, "absent", true)
+	writer.Taint(ctx, decision.TaintRequest{Node: "absent", On: true})
 	if got := receive(t, replies); got.Result != decision.Gone {
 		t.Errorf("for an absent node: %+v", got)
 	}
-	evict.New(account(t, allow("", "nodes", "get")).Client, replies).Taint(ctx, node.Name, true)
+	evict.New(account(t, allow("", "nodes", "get")).Client, replies).Taint(ctx, decision.TaintRequest{Node: node.Name, On: true})
 	if got := receive(t, replies); got.Result != decision.Forbidden {
 		t.Errorf("without the permission to patch: %+v", got)
 	}

@@ -1,0 +1,121 @@
+package engine
+
+import (
+	"fmt"
+
+	"github.com/reseat/reseat/internal/cluster"
+	"github.com/reseat/reseat/internal/decision"
+	"github.com/reseat/reseat/internal/move"
+	"github.com/reseat/reseat/internal/policy"
+	"github.com/reseat/reseat/strategies"
+	"github.com/reseat/reseat/triggers"
+)
+
+// host is the engine as the tracker of moves sees it.
+type host struct{ *Engine }
+
+// Do implements move.Host.
+func (h host) Do(action move.Action) {
+	now := h.now()
+	switch a := action.(type) {
+	case move.Evict:
+		h.options.Actor.Evict(decision.Request{
+			ID: a.ID, Pod: a.Case.Pod, Strategy: a.Case.Strategy, Reason: a.Case.Reason, Destination: a.Destination, GracePeriodSeconds: h.policy.GracePeriodSeconds,
+		})
+		h.ledger.Spend(&a.Case, now)
+	case move.Taint:
+		h.options.Actor.Taint(a.TaintRequest)
+
+	case move.Refund:
+		h.ledger.Refund(&a.Case, a.Started)
+		h.dispatcher.Wake(decision.Refunded)
+	case move.Postpone:
+		h.ledger.Rejected(a.Reply, a.Budgets, now)
+	case move.BackOff:
+		for _, backoff := range h.ledger.Futile(a.Strategy, a.Pod, a.Reason, now) {
+			h.observer.BackedOff(backoff)
+			h.moves.ReviewPlans() // it may have paused the strategy
+		}
+	case move.ResetBackoff:
+		h.ledger.Useful(a.Strategy, a.Workload, now)
+	case move.BackOffNode:
+		if !h.GivenUp(a.Node) {
+			h.ledger.GiveUp(a.Node, a.Reason, h.cluster, now)
+		}
+	case move.CountMigration:
+		h.ledger.SetBackground(a.Pod, a.Running, now)
+		h.dispatcher.Wake(decision.Refunded)
+
+	case move.Requeue:
+		if s := h.strategy(a.Case.Strategy); s != nil && h.options.Runs(s) {
+			h.contain(s, a.Case.Pod, func() { h.dispatcher.Queue(triggers.Key{Strategy: s, Target: s.TargetOf(a.Case.Pod)}, a.Case.Trigger) })
+		}
+	case move.Replan:
+		h.dispatcher.Wake(decision.Topic{Kind: decision.TopicMoves})
+		if s := h.consolidator(a.Strategy); s != nil {
+			h.dispatcher.Queue(triggers.Key{Strategy: s, Target: cluster.Pool()}, cluster.UtilizationChanged)
+		}
+	case move.Wake:
+		h.dispatcher.Wake(a.Topic)
+
+	case move.ReportEviction:
+		h.ledger.Accepted(a.Pod.Workload, now)
+		h.observer.Evicted(a.Eviction)
+	case move.ReportFailure:
+		h.observer.EvictionFailed(a.Case, a.Reply)
+	case move.ReportOutcome:
+		h.observer.Replaced(a.Outcome)
+	case move.ReportStep:
+		h.observer.Consolidating(a.Consolidation)
+	case move.ReportTaintFailure:
+		h.observer.TaintFailed(a.Reply)
+	default:
+		panic(fmt.Sprintf("no handler for the action %T", action))
+	}
+}
+
+// Assess implements move.Host. What cannot be judged is not held against a move.
+func (h host) Assess(m *move.Move) (landing move.Landing) {
+	s, pod := h.strategy(m.Strategy), h.cluster.Current(m.Replacement)
+	if s == nil {
+		return landing
+	}
+	h.contain(s, pod, func() {
+		switch m.Kind {
+		case decision.OptionalMove:
+			landing.NoGain = !h.checks.Forecaster.Helped(s, m.Pod.NodeName, pod, m.Verdict.CostBefore)
+		case decision.RequiredMove:
+			if p := h.proposalFor(s, pod); p != nil && p.Kind == decision.RequiredMove {
+				landing.Violation = p.Reason
+			}
+		}
+	})
+	return landing
+}
+
+// Consolidator implements move.Host.
+func (h host) Consolidator(preferred decision.Strategy) (decision.Strategy, bool) {
+	if s := h.consolidator(preferred); s != nil {
+		return s.ID, true
+	}
+	return decision.Strategy{}, false
+}
+
+func (h host) consolidator(preferred decision.Strategy) *policy.Strategy {
+	var found *policy.Strategy
+	for _, s := range h.policy.Strategies {
+		if _, ok := s.Strategy.(strategies.Consolidator); !ok || !h.options.Runs(s) || s.Mode == policy.Paused || h.checks.Paused {
+			continue
+		}
+		if _, paused := h.ledger.Paused(s.ID, h.now()); !paused && (found == nil || s.ID == preferred) {
+			found = s
+		}
+	}
+	return found
+}
+
+// GivenUp implements move.Host.
+func (h host) GivenUp(node string) bool {
+	_, givenUp := h.ledger.GivenUp(node, h.now())
+	return givenUp
+}

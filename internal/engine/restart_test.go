@@ -1,0 +1,50 @@
+package engine_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"testing"
+	"time"
+
+	f "github.com/reseat/reseat/internal/fixture"
+	"github.com/reseat/reseat/internal/ledger"
+)
+
+// restart replaces the engine by one that knows only what the ledger would hold.
+func (r *env) restart() {
+	text, err := json.Marshal(r.Engine.Snapshot())
+	var saved ledger.Snapshot
+	if err == nil {
+		err = json.Unmarshal(text, &saved)
+	}
+	if err != nil {
+		r.t.Fatalf("%v", err)
+	}
+	r.start(r.FakeCluster.Objects(), &saved)
+}
+
+func TestARestartKeepsCapsBackoffsAndSlots(t *testing.T) {
+	t.Run("caps", func(t *testing.T) {
+		r := newEnv(t, f.Policy(taints, "maxNoOfPodsToEvictTotal: 1"), brokenAndSpare(), loners(2, "a"))
+		r.run(time.Minute)
+		r.restart()
+		r.run(time.Hour)
+		expect(r, "times", fmt.Sprint(r.times), "[0s 5m0s]")
+	})
+	t.Run("back-offs", func(t *testing.T) {
+		r := newEnv(t, f.Policy(duplicates), f.Nodes("a b"), f.App("web", "a a"))
+		r.FakeCluster.Pick = alwaysA
+		r.run(time.Minute)
+		r.restart()
+		r.run(time.Minute)
+		r.expectExplained("web-1", "backs off for 5m")
+	})
+	t.Run("slots", func(t *testing.T) {
+		r := newEnv(t, f.Policy(taints, noFit, "safety: {maxInFlight: 2}"), f.Nodes("a", f.Tainted("broken")), loners(5, "a"))
+		r.run(time.Minute)
+		r.restart()
+		r.run(time.Hour)
+		r.expectEvicted("a00-0 a01-0")
+		expect(r, "back-offs", len(r.Backoffs), 2)
+	})
+}

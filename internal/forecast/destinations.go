@@ -1,0 +1,115 @@
+package forecast
+
+import (
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/reseat/reseat/internal/cluster"
+	"github.com/reseat/reseat/internal/decision"
+	"github.com/reseat/reseat/internal/timers"
+	"github.com/reseat/reseat/strategies"
+)
+
+// destinations says which nodes would do for one pod's replacement.
+type destinations struct {
+	request *Request
+	scene   *strategies.Scene
+	own     *measure
+	others  []*measure
+	// opensAt is when the first node that was too young will be old enough.
+	opensAt time.Time
+}
+
+// destinationsFor needs the pod to be out of the settled view.
+func (f *Forecaster) destinationsFor(request *Request) *destinations {
+	d := &destinations{request: request, scene: f.scene(request.Strategy)}
+	from := f.placer.Cluster.Node(request.Pod.NodeName)
+	if request.Kind != decision.OptionalMove || from == nil {
+		return d
+	}
+	for _, s := range f.strategies {
+		if m := f.measureOf(s, request.Pod, from); s == request.Strategy {
+			d.own = m
+		} else if m != nil {
+			d.others = append(d.others, m)
+		}
+	}
+	return d
+}
+
+// flaw is why a feasible node would not do.
+type flaw uint8
+
+const (
+	flawless flaw = iota
+	ownNode
+	notReady
+	tooYoung
+	outsideSelector
+	closing
+	noGain
+	harmful
+)
+
+func (d *destinations) flaw(node *cluster.NodeInfo) flaw {
+	switch {
+	case node.Name == d.request.Pod.NodeName:
+		return ownNode
+	case !node.Ready():
+		return notReady
+	case !d.request.Strategy.Evictor.NodeSelector.Matches(node.Labels):
+		return outsideSelector
+	}
+	if opens := d.scene.OpensAt(node.Node); opens.After(d.scene.Now) {
+		d.opensAt = timers.Earliest(d.opensAt, opens)
+		return tooYoung
+	}
+	switch {
+	case d.request.Kind != decision.OptionalMove:
+		return flawless
+	case !node.Available() || node.Consolidating() || node.FindTaint((*cluster.Taint).Drains) != nil:
+		return closing
+	case !d.own.lowers(node):
+		return noGain
+	case d.harmed(node) != nil:
+		return harmful
+	}
+	return flawless
+}
+
+func (d *destinations) good(node *cluster.NodeInfo) bool { return d.flaw(node) == flawless }
+
+func (d *destinations) harmed(node *cluster.NodeInfo) *measure {
+	for _, m := range d.others {
+		if m.raises(node) {
+			return m
+		}
+	}
+	return nil
+}
+
+// describe completes "node x ...".
+func (d *destinations) describe(node *cluster.NodeInfo) string {
+	switch d.flaw(node) {
+	case ownNode:
+		return "is the pod's own"
+	case notReady:
+		return "is not Ready"
+	case tooYoung:
+		return "has only just become available and counts from " + decision.Timestamp(d.scene.OpensAt(node.Node))
+	case outsideSelector:
+		return fmt.Sprintf("is outside the DefaultEvictor's nodeSelector %q", d.request.Strategy.Evictor.NodeSelector)
+	case closing:
+		return "is being emptied or is not available"
+	case noGain:
+		if d.own != nil && math.IsNaN(d.own.cost(node)) {
+			return "has no fresh usage sample"
+		}
+		return "would not lower the " + d.request.Strategy.Strategy.(strategies.Measured).Measure()
+	case harmful:
+		m := d.harmed(node)
+		return fmt.Sprintf("would raise the %s that %s lowers", m.name, m.strategy.ID.Name)
+	}
+	return "would do"
+}

@@ -1,0 +1,129 @@
+// Package forecast says where a pod's replacement would land, and whether that would help.
+package forecast
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/reseat/reseat/internal/cluster"
+	"github.com/reseat/reseat/internal/decision"
+	"github.com/reseat/reseat/internal/placement"
+	"github.com/reseat/reseat/internal/policy"
+	"github.com/reseat/reseat/strategies"
+)
+
+// Forecaster forecasts under one policy. It leaves the model as it found it.
+type Forecaster struct {
+	placer     placement.Placer
+	strategies []*policy.Strategy
+	scene      func(*policy.Strategy) *strategies.Scene
+}
+
+// New returns a Forecaster. scene gives a strategy's view of the cluster, and with it the time.
+func New(c *cluster.Cluster, p *policy.Policy, scene func(*policy.Strategy) *strategies.Scene) *Forecaster {
+	return &Forecaster{placement.Placer{Cluster: c, Config: placement.Config(p.Scheduler)}, p.Strategies, scene}
+}
+
+// Effort is a running count of the nodes that were tested.
+func (f *Forecaster) Effort() int { return f.placer.Work }
+
+// Request is one pod's proposal.
+type Request struct {
+	decision.Proposal
+	Strategy *policy.Strategy
+	// Unreplaced counts the workload's evictions whose replacement does not exist yet.
+	Unreplaced int
+	// Explain asks why each node was ruled out.
+	Explain bool
+}
+
+// forecast is the placement of one pod's replacement.
+type forecast struct {
+	Request
+	*destinations
+	forecaster *Forecaster
+	cluster    *cluster.Cluster
+	placer     *placement.Placer
+	// leaving is the old pod in the what-if: terminating, and still holding its room.
+	leaving    *cluster.Pod
+	prediction decision.Prediction
+}
+
+// Predict returns where the replacement of a pod on a node will land, or refuses a move that would not help.
+func (f *Forecaster) Predict(request Request) (decision.Prediction, *decision.Refusal) {
+	whatIf := f.placer.Cluster.WhatIf()
+	defer whatIf.Undo()
+	one := &forecast{Request: request, forecaster: f, cluster: f.placer.Cluster, placer: &f.placer, leaving: whatIf.Evict(request.Pod)}
+	one.measure()
+	refusal := one.predict()
+	if refusal != nil {
+		one.prediction.Destination, one.prediction.Likely = "", nil
+		if refusal.Wait.Time = one.opensAt; !one.opensAt.IsZero() {
+			refusal.Until, refusal.Setting = "", "the NodeReady trigger's after, for "+request.Strategy.ID.Name
+		}
+		refusal.Wait.Topics = append(refusal.Wait.Topics, inputsOf(request.Pod)...)
+	}
+	return one.prediction, refusal
+}
+
+// measure prices the nodes for the model as it is now.
+func (f *forecast) measure() {
+	f.destinations = f.forecaster.destinationsFor(&f.Request)
+	if f.own != nil && !math.IsNaN(f.own.before) {
+		f.prediction.CostBefore = f.own.before
+	}
+}
+
+func (f *forecast) predict() *decision.Refusal {
+	if f.Kind == decision.Removal && !ptr.Deref(f.Strategy.Evictor.NodeFit, false) {
+		cycle := f.placer.PreFilter(f.Pod.Template)
+		f.expect(cycle.Rank(cycle.Sample(f.Pod.Name)).Best())
+		return nil
+	}
+	if refusal := f.unmodelled(); refusal != nil {
+		return refusal
+	}
+	if refusal := f.run(nil); refusal != nil || f.prediction.Destination == "" {
+		return refusal
+	}
+	// Pods that wait for a node can only take room away, so they are asked last.
+	pending := f.rivals()
+	if len(pending) == 0 {
+		return nil
+	}
+	refusal := f.run(pending)
+	if refusal != nil {
+		refusal.Reason += fmt.Sprintf(", once the %d pods that wait for a node are placed", len(pending))
+		refusal.Wait.Topics = append(refusal.Wait.Topics, decision.AnyOf(decision.TopicPending, ""), decision.AnyOf(decision.TopicScores, ""))
+	}
+	return refusal
+}
+
+// rivals returns the pods that wait for a node and will be placed before the replacement.
+// Of a long backlog, which is mostly pods that fit nowhere, it keeps those that could take the predicted room.
+func (f *forecast) rivals() []*cluster.Pod {
+	const longBacklog = 50
+	pending := f.placer.Pending()
+	if len(pending) <= longBacklog {
+		return pending
+	}
+	destination := f.cluster.Node(f.prediction.Destination)
+	return slices.DeleteFunc(pending, func(pod *cluster.Pod) bool {
+		headed := cmp.Or(pod.Detail.Nominated, destination.Name) == destination.Name
+		return pod.Workload != f.Pod.Workload && (!headed || !placement.MayFit(pod.Template, destination))
+	})
+}
+
+// inputsOf lists the objects, other than pods and nodes, that the pod's placement reads.
+func inputsOf(pod *cluster.Pod) []decision.Topic {
+	topics := []decision.Topic{decision.AnyOf(cluster.KindService, pod.Namespace), decision.AnyOf(cluster.KindNamespace, "")}
+	if len(pod.Claims)+len(pod.Ephemeral) > 0 {
+		topics = append(topics, decision.AnyOf(cluster.KindClaim, pod.Namespace), decision.AnyOf(cluster.KindVolume, ""),
+			decision.AnyOf(cluster.KindCSINode, ""), decision.AnyOf(cluster.KindStorageClass, ""))
+	}
+	return topics
+}

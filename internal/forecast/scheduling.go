@@ -1,0 +1,181 @@
+package forecast
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/reseat/reseat/internal/cluster"
+	"github.com/reseat/reseat/internal/decision"
+	"github.com/reseat/reseat/internal/placement"
+	"github.com/reseat/reseat/strategies"
+)
+
+// likely is how sure an optional move must be to help where the scheduler only samples nodes.
+const likely = 0.8
+
+// countsOnAutoscaler is nodeFit: false. It makes no sense for a consolidation.
+func (f *forecast) countsOnAutoscaler() bool {
+	_, consolidates := f.Strategy.Strategy.(strategies.Consolidator)
+	return !ptr.Deref(f.Strategy.Evictor.NodeFit, true) && !consolidates
+}
+
+// unmodelled refuses a pod that its volumes pin, or whose placement depends on what Reseat cannot see.
+func (f *forecast) unmodelled() *decision.Refusal {
+	pod := f.Pod
+	if len(pod.Claims)+len(pod.Ephemeral)+len(pod.Terms) == 0 && pod.Invalid == "" && !pod.Marks.Has(cluster.MarkResourceClaims) {
+		return nil
+	}
+	cycle := f.placer.PreFilter(pod.Template)
+	if pin := cycle.Pin(pod); pin != "" {
+		return &decision.Refusal{Reason: "its volume pins it: " + pin, Until: "another node can mount it", Wait: decision.On(decision.AnyOf(decision.TopicScores, ""))}
+	}
+	if cycle.Unknown == "" {
+		return nil
+	}
+	refusal := &decision.Refusal{Reason: "its placement cannot be predicted: " + cycle.Unknown, Never: true}
+	if cycle.MayBePinned || f.Kind != decision.RequiredMove {
+		return refusal
+	}
+	if !f.countsOnAutoscaler() {
+		refusal.Setting = "DefaultEvictor nodeFit: false"
+		return refusal
+	}
+	f.prediction.Caveat = cycle.Unknown
+	return f.oneAtATime()
+}
+
+// run forecasts twice. The scheduler acts at once, while the old pod still holds
+// its room; if no node fits then, or the owner waits for the old pod, it acts later.
+func (f *forecast) run(pending []*cluster.Pod) *decision.Refusal {
+	whatIf := f.cluster.WhatIf()
+	defer whatIf.Undo()
+	f.prediction.Destination, f.prediction.Likely = "", nil
+	if !f.placer.AssumePending(whatIf, pending) {
+		return &decision.Refusal{Reason: "where its replacement would go is open", Until: "fewer pods wait for a node"}
+	}
+	if len(pending) > 0 {
+		// They count in the measures too, or a replica that is about to land would be made up for twice.
+		f.measure()
+	}
+	judge := f.someNodeFits
+	if f.Kind == decision.OptionalMove {
+		judge = f.helps
+	}
+	fits, refusal := judge(f.placer.PreFilter(f.Pod.Template))
+	if fits && (refusal != nil || f.Kind != decision.OptionalMove) {
+		return refusal
+	}
+	whatIf.Vacate(f.leaving)
+	cycle := f.placer.PreFilter(f.Pod.Template)
+	if fitsLater, refusal := judge(cycle); fits || fitsLater {
+		return refusal
+	}
+	return f.noRoom(cycle)
+}
+
+// expect records the first prediction.
+func (f *forecast) expect(best []*cluster.NodeInfo) {
+	if f.prediction.Destination != "" || len(best) == 0 {
+		return
+	}
+	f.prediction.Destination = best[0].Name
+	for _, node := range best {
+		f.prediction.Likely = append(f.prediction.Likely, node.Name)
+	}
+}
+
+// someNodeFits is all that a required move or a removal has to show.
+func (f *forecast) someNodeFits(cycle *placement.CycleState) (bool, *decision.Refusal) {
+	feasible := cycle.Sample(f.Pod.Name)
+	if len(feasible) > 0 && !slices.ContainsFunc(feasible, f.good) {
+		feasible = cycle.Feasible()
+	}
+	if !slices.ContainsFunc(feasible, f.good) {
+		return false, nil
+	}
+	f.expect(cycle.Rank(feasible).Best())
+	return true, nil
+}
+
+// helps is false when no node at all fits, and refuses when the scheduler may pick one that would not do.
+func (f *forecast) helps(cycle *placement.CycleState) (bool, *decision.Refusal) {
+	feasible := cycle.Feasible()
+	if len(feasible) == 0 {
+		return false, nil
+	}
+	if len(feasible) == 1 && feasible[0].Name == f.Pod.NodeName {
+		refusal := f.nothingFits(cycle)
+		refusal.Reason += ", so it would come back"
+		if f.countsOnAutoscaler() {
+			refusal.Wait.Topics = append(refusal.Wait.Topics, decision.AnyOf(decision.TopicScores, ""))
+		}
+		return true, refusal
+	}
+	ranking := cycle.Rank(feasible)
+	best := ranking.Best()
+	var why string
+	switch {
+	case placement.OtherScheduler(f.Pod.Template):
+		f.prediction.Caveat = fmt.Sprintf("scheduler %s was judged by the filters alone", f.Pod.Scheduler)
+		if !slices.ContainsFunc(feasible, f.good) {
+			why = "no node that fits would help"
+		}
+	case f.placer.Samples(ranking):
+		if chance := f.placer.Chance(ranking, f.good); chance < likely {
+			why = fmt.Sprintf("the scheduler scores only a sample of the nodes, and the chance that it picks one that helps is %.0f%%, under %.0f%%", 100*chance, 100*likely)
+		}
+	default:
+		why = f.worstOf(best)
+	}
+	if why != "" {
+		return true, &decision.Refusal{
+			Reason: strings.TrimSuffix(why+"; "+f.Advice, "; "), Until: "the scheduler's choice changes",
+			Wait: decision.On(decision.AnyOf(decision.TopicScores, "")), RuledOut: f.ruledOut(cycle, ranking),
+		}
+	}
+	if slices.ContainsFunc(best, func(node *cluster.NodeInfo) bool { return !f.good(node) }) {
+		best = slices.DeleteFunc(ranking, func(s placement.Scored) bool { return !f.good(s.Node) }).Best()
+	}
+	f.expect(best)
+	return true, nil
+}
+
+// noRoom is the answer when the replacement would stay Pending.
+func (f *forecast) noRoom(cycle *placement.CycleState) *decision.Refusal {
+	if !f.countsOnAutoscaler() {
+		refusal := f.nothingFits(cycle)
+		if _, consolidates := f.Strategy.Strategy.(strategies.Consolidator); !consolidates {
+			refusal.Setting = "add room, or set the DefaultEvictor's nodeFit to false if an autoscaler will"
+		}
+		return refusal
+	}
+	// An autoscaler adds nodes like those that exist, so one of those must be worth going to.
+	worthwhile := func(node *cluster.NodeInfo) bool { return f.Pod.Admits(node.Node) && f.good(node) }
+	if f.Kind == decision.OptionalMove && !slices.ContainsFunc(f.cluster.Nodes(), worthwhile) {
+		refusal := f.nothingFits(cycle)
+		refusal.Reason += "; nor would more room on any of them help"
+		refusal.Wait.Topics = append(refusal.Wait.Topics, decision.AnyOf(decision.TopicScores, ""))
+		return refusal
+	}
+	f.prediction.Caveat = "no node has room now; nodeFit: false counts on an autoscaler"
+	refusal := f.oneAtATime()
+	if refusal != nil {
+		refusal.Wait.Room = f.Pod.Template
+	}
+	return refusal
+}
+
+func (f *forecast) oneAtATime() *decision.Refusal {
+	ref := f.Pod.Workload
+	pending := f.Unreplaced + f.cluster.Workload(ref).Count(func(p *cluster.Pod) bool { return p.Live() && p.NodeName == "" })
+	if pending == 0 {
+		return nil
+	}
+	return &decision.Refusal{
+		Reason: "no node is known to have room, and nodeFit: false moves one replica at a time", Until: "the other replica has a node",
+		Wait: decision.On(decision.Topic(ref)),
+	}
+}

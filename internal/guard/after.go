@@ -1,0 +1,21 @@
+package guard
+
+import (
+	"fmt"
+
+	"github.com/reseat/reseat/internal/decision"
+)
+
+var after = check{decision.CheckAfter, start, eachPod, checkAfter}
+
+// checkAfter holds a proposal until the state behind it has lasted.
+func checkAfter(s *State, c *Candidate) status {
+	if !c.NotBefore.After(s.Now) {
+		return status{}
+	}
+	return refuse(decision.Refusal{
+		Setting: "the trigger's after",
+		Reason:  fmt.Sprintf("%s, but that may still pass; it counts from %s", c.Reason, decision.Timestamp(c.NotBefore)),
+		Wait:    decision.Wait{Time: c.NotBefore, Topics: []decision.Topic{decision.NodeTopic(c.Pod.NodeName)}},
+	})
+}

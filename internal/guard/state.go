@@ -1,0 +1,111 @@
+package guard
+
+import (
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/reseat/reseat/internal/cluster"
+	"github.com/reseat/reseat/internal/decision"
+	"github.com/reseat/reseat/internal/forecast"
+	"github.com/reseat/reseat/internal/ledger"
+	"github.com/reseat/reseat/internal/policy"
+	"github.com/reseat/reseat/internal/workload"
+)
+
+// State is what checks may read. They change none of it.
+type State struct {
+	Cluster    *cluster.Cluster
+	Policy     *policy.Policy
+	Ledger     Ledger
+	Moves      Moves
+	Forecaster *forecast.Forecaster
+	Now        time.Time
+	// Self is Reseat's own pod.
+	Self types.NamespacedName
+	// Paused is the pause annotation.
+	Paused bool
+
+	counts counts
+}
+
+// Ledger is the reading half of ledger.Ledger.
+type Ledger interface {
+	Window() time.Duration
+	SpentInWindow(now time.Time, counts func(*ledger.Spent) bool) (used int, frees time.Time)
+	OptionalMovesSince(workload cluster.Ref, since time.Time) []time.Time
+	UntilToken(now time.Time) time.Duration
+	Paused(s decision.Strategy, now time.Time) (ledger.Penalty, bool)
+	BackedOff(s decision.Strategy, pod *cluster.Pod, now time.Time) (ledger.Penalty, bool)
+	GivenUp(node string, now time.Time) (ledger.Penalty, bool)
+	Exhausted(node string, c *cluster.Cluster) (ledger.Penalty, bool)
+	Retry(workload cluster.Ref) (ledger.Retry, bool)
+}
+
+// Moves is what checks need to know of the moves under way.
+type Moves interface {
+	// InFlight counts the evictions whose replacement has no node yet.
+	InFlight() int
+	// Unreplaced counts a workload's evictions whose replacement does not exist: those that still expect it, and those that are overdue.
+	Unreplaced(cluster.Ref) (expected, overdue int)
+	// Consolidating names a node whose consolidation has not ended, if there is one.
+	Consolidating() string
+	// CanTaint is false once Reseat has learnt that it may not patch nodes.
+	CanTaint() bool
+}
+
+// counts remembers what has been counted since the model last changed. Without it, judging every
+// replica of a large workload would be quadratic. It must not be filled during a what-if.
+type counts struct {
+	version  uint64
+	replicas map[cluster.Ref]workload.Replicas
+	healthy  map[*cluster.Budget]int
+}
+
+func (s *State) freshCounts() *counts {
+	if s.counts.replicas == nil || s.counts.version != s.Cluster.Version() {
+		s.counts = counts{s.Cluster.Version(), map[cluster.Ref]workload.Replicas{}, map[*cluster.Budget]int{}}
+	}
+	return &s.counts
+}
+
+func (s *State) replicas(ref cluster.Ref) workload.Replicas {
+	known := s.freshCounts().replicas
+	replicas, ok := known[ref]
+	if !ok {
+		replicas = workload.Of(s.Cluster, ref).Replicas()
+		known[ref] = replicas
+	}
+	return replicas
+}
+
+// existing counts a workload's replicas, with the replacements that are about to be made.
+func (s *State) existing(ref cluster.Ref) int {
+	expected, _ := s.Moves.Unreplaced(ref)
+	return s.replicas(ref).Existing + expected
+}
+
+// desired is how many replicas a workload should have. Where the owner cannot be read, its pods are counted.
+func (s *State) desired(ref cluster.Ref) int {
+	if owner := s.Cluster.Owner(ref); owner != nil {
+		return owner.Replicas
+	}
+	expected, overdue := s.Moves.Unreplaced(ref)
+	replicas := s.replicas(ref)
+	return replicas.Existing + replicas.Awaited + expected + overdue
+}
+
+// healthy counts the available pods that a PDB selects.
+func (s *State) healthy(pdb *cluster.Budget) int {
+	known := s.freshCounts().healthy
+	healthy, ok := known[pdb]
+	if !ok {
+		for pod := range s.Cluster.Selected(pdb.Namespace, pdb.Selector) {
+			if workload.Available(s.Cluster, pod) {
+				healthy++
+			}
+		}
+		known[pdb] = healthy
+	}
+	return healthy
+}

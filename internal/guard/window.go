@@ -1,0 +1,39 @@
+package guard
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/reseat/reseat/internal/decision"
+	"github.com/reseat/reseat/internal/policy"
+)
+
+var window = check{decision.CheckWindow, admit | start, wholePlan, checkWindow}
+
+func checkWindow(s *State, c *Candidate) status {
+	var next *policy.Window
+	var opens time.Time
+	for i, w := range s.Policy.Safety.Windows {
+		if len(w.Strategies) > 0 && !slices.Contains(w.Strategies, c.Strategy.ID.Name) {
+			continue
+		}
+		// The first start after one duration ago is either a window that is open or the next one.
+		begins := w.Schedule.Next(s.Now.Add(-w.Duration))
+		if !begins.IsZero() && !begins.After(s.Now) {
+			return status{}
+		}
+		if next == nil || (!begins.IsZero() && begins.Before(opens)) {
+			next, opens = &s.Policy.Safety.Windows[i], begins
+		}
+	}
+	if next == nil {
+		return status{}
+	}
+	line := decision.Limit(decision.CheckWindow)
+	line.Namespace = c.Strategy.ID.Name
+	return refuse(decision.Refusal{
+		Setting: "safety.windows", Wait: decision.Wait{Line: line, Time: opens},
+		Reason: fmt.Sprintf("no maintenance window is open; the next (%s) opens at %s", next.Spec, decision.Timestamp(opens)),
+	})
+}

@@ -1,0 +1,20 @@
+package guard
+
+import (
+	"fmt"
+
+	"github.com/reseat/reseat/internal/decision"
+)
+
+var workloadBackoff = check{decision.CheckBackoff, admit | start, eachPod, checkWorkloadBackoff}
+
+func checkWorkloadBackoff(s *State, c *Candidate) status {
+	backoff, ok := s.Ledger.BackedOff(c.Strategy.ID, c.Pod, s.Now)
+	if !ok {
+		return status{}
+	}
+	return refuse(decision.Refusal{
+		Setting: "safety.backoff, or change the pod template", Wait: decision.Wait{Time: backoff.Until},
+		Reason: fmt.Sprintf("its workload backs off for %s, as the last eviction was futile: %s", backoff.Delay, backoff.Reason),
+	})
+}

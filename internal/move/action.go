@@ -1,0 +1,121 @@
+package move
+
+import (
+	"time"
+
+	"github.com/reseat/reseat/internal/cluster"
+	"github.com/reseat/reseat/internal/decision"
+)
+
+// Action is what a step of a move or a plan asks for. A write has an ID, which its reply repeats.
+type Action interface{ isAction() }
+
+// action makes the type that embeds it an Action.
+type action struct{}
+
+func (action) isAction() {}
+
+// Writes to the cluster.
+type (
+	// Evict asks the Eviction API. From here on the eviction counts against the caps and the rate.
+	Evict struct {
+		action
+		ID          decision.ActionID
+		Case        decision.Case
+		Destination string
+	}
+	// Taint adds or removes the consolidation taint.
+	Taint struct {
+		action
+		decision.TaintRequest
+	}
+)
+
+// Entries in the ledger.
+type (
+	// Refund takes back an eviction that did not happen.
+	Refund struct {
+		action
+		Case    decision.Case
+		Started time.Time
+	}
+	// Postpone holds a workload after the API server did not evict its pod.
+	Postpone struct {
+		action
+		Reply   decision.Reply
+		Budgets []*cluster.Budget
+	}
+	// BackOff keeps a strategy from a workload after a futile move.
+	BackOff struct {
+		action
+		Strategy decision.Strategy
+		Pod      *cluster.Pod
+		Reason   string
+	}
+	// ResetBackoff follows a move that helped.
+	ResetBackoff struct {
+		action
+		Strategy decision.Strategy
+		Workload cluster.Ref
+	}
+	// BackOffNode keeps a node from being consolidated again at once.
+	BackOffNode struct {
+		action
+		Node, Reason string
+	}
+	// CountMigration has a pod count against the caps for as long as it migrates.
+	CountMigration struct {
+		action
+		Pod     *cluster.Pod
+		Running bool
+	}
+)
+
+// Work for the queue.
+type (
+	// Requeue has a strategy look at a pod again.
+	Requeue struct {
+		action
+		Case decision.Case
+	}
+	// Replan has a consolidating strategy look at the cluster again.
+	Replan struct {
+		action
+		Strategy decision.Strategy
+	}
+	// Wake releases the keys that wait for a topic.
+	Wake struct {
+		action
+		Topic decision.Topic
+	}
+)
+
+// Reports.
+type (
+	// ReportEviction says that the eviction was accepted.
+	ReportEviction struct {
+		action
+		decision.Eviction
+	}
+	// ReportFailure says that it was not.
+	ReportFailure struct {
+		action
+		Case  decision.Case
+		Reply decision.Reply
+	}
+	// ReportOutcome says, once, what came of it.
+	ReportOutcome struct {
+		action
+		decision.Outcome
+	}
+	// ReportStep says how far a plan has come.
+	ReportStep struct {
+		action
+		decision.Consolidation
+	}
+	// ReportTaintFailure says that a change of the taint was refused.
+	ReportTaintFailure struct {
+		action
+		Reply decision.Reply
+	}
+)

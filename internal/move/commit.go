@@ -1,0 +1,82 @@
+package move
+
+import (
+	"slices"
+
+	"github.com/reseat/reseat/internal/decision"
+)
+
+// commit stores a move's next value. Everything else that depends on a move is derived here, and nowhere else.
+func (t *Tracker) commit(m *Move, next Move, actions []Action) {
+	last := *m
+	*m = next
+	t.deadlines.Set(m.ID, m.Deadline)
+	if last.UnderWay() != m.UnderWay() {
+		t.cluster.SetEvicting(m.Pod, m.UnderWay())
+	}
+	t.reserve(m)
+	if last.wantsReplacement() && !m.wantsReplacement() && placed(m.Replacement) && m.Reply.Result != decision.Gone {
+		t.workloads[m.Pod.Workload].forget(m.Replacement)
+		t.disturb(m.Replacement.NodeName)
+	}
+	if m.Ended() {
+		t.remove(m)
+	}
+	t.do(actions)
+	t.do(t.consequences(&last, m))
+
+	if last.Phase != m.Phase && t.plans[m.Pod.NodeName] != nil {
+		t.plansStale = true
+	}
+	if slices.ContainsFunc(actions, func(a Action) bool { _, evicted := a.(ReportEviction); return evicted }) {
+		t.Progress(m.Pod.NodeName, t.clock.Now())
+	}
+}
+
+// consequences keeps the count of slots, and returns what must hear of the change.
+func (t *Tracker) consequences(last, m *Move) (actions []Action) {
+	if m.HoldsSlot() && !last.HoldsSlot() {
+		t.inFlight++
+	} else if last.HoldsSlot() && !m.HoldsSlot() {
+		t.inFlight--
+		actions = append(actions, Wake{Topic: decision.Limit(decision.CheckInFlight)})
+	}
+	if last.AwaitsNode() && (!m.AwaitsNode() || (m.Phase == Missing && last.Phase != Missing)) {
+		actions = append(actions, Wake{Topic: decision.Topic(m.Pod.Workload)})
+	}
+	if last.Background() != m.Background() {
+		actions = append(actions, CountMigration{Pod: m.Pod, Running: m.Background()})
+	}
+	return actions
+}
+
+func (t *Tracker) reserve(m *Move) {
+	reservation := t.reservations[m.ID]
+	if !m.ReservesRoom() {
+		if reservation != nil {
+			t.cluster.Unreserve(reservation)
+			delete(t.reservations, m.ID)
+		}
+		return
+	}
+	if reservation == nil {
+		reservation = t.cluster.Reserve(m.Pod, m.Verdict.Destination)
+		t.reservations[m.ID] = reservation
+	}
+	t.cluster.Assume(reservation, m.Replacement)
+}
+
+func (t *Tracker) remove(m *Move) {
+	delete(t.moves, m.ID)
+	w := t.workloads[m.Pod.Workload]
+	if w.moves = slices.DeleteFunc(w.moves, func(other *Move) bool { return other == m }); len(w.moves) == 0 {
+		delete(t.workloads, m.Pod.Workload)
+	}
+}
+
+// disturb voids the usage samples that a node has had so far.
+func (t *Tracker) disturb(name string) {
+	if node := t.cluster.Node(name); node != nil {
+		node.Disturbed = t.clock.Now()
+	}
+}

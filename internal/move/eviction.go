@@ -1,0 +1,88 @@
+package move
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/reseat/reseat/internal/cluster"
+	"github.com/reseat/reseat/internal/decision"
+)
+
+// confirmWithin is how long the watch gets to bear out a request without an answer, or an answer that the pod is gone.
+const confirmWithin = 5 * time.Second
+
+// request is the ID of the move's one write.
+func (m *Move) request() decision.ActionID { return decision.ActionID{Owner: m.ID, Serial: 1} }
+
+func (s *step) evict() {
+	s.do(Evict{ID: s.request(), Case: s.Case, Destination: s.Verdict.Destination})
+	s.enter(Evicting, never) // the request has a timeout of its own
+}
+
+func (s *step) awaitReply() {
+	if s.o.Reply == nil || s.o.Reply.ID != s.request() {
+		return
+	}
+	s.Reply, s.Latency = *s.o.Reply, s.now.Sub(s.Due)
+	switch result := s.Reply.Result; {
+	case result == decision.Accepted:
+		s.enter(Confirming, s.Started.Add(s.o.Timeout))
+		s.reportEviction()
+	case result == decision.Evacuating && s.o.Background && s.Pod.Marks.Has(cluster.MarkRequestEvictOnly):
+		s.enter(MigrationRequested, s.now.Add(migrateWithin))
+		s.reportEviction()
+	case result == decision.Unsure:
+		s.enter(Confirming, s.now.Add(confirmWithin))
+	case result == decision.Gone:
+		s.refund(s.Reply)
+		s.enter(Confirming, s.now.Add(confirmWithin))
+	default:
+		s.refund(s.Reply)
+		s.retry(s.Reply)
+	}
+}
+
+func (s *step) confirm() {
+	result := s.Reply.Result
+	switch left := s.o.Old == nil || s.o.Old.Terminating; {
+	case left && result == decision.Gone:
+		s.enter(Failed, never)
+	case left:
+		s.enter(AwaitingReplacement, s.Started.Add(s.o.Timeout))
+		if result == decision.Unsure {
+			s.reportEviction()
+		}
+	case !s.o.Expired:
+	case result == decision.Accepted:
+		s.futile(fmt.Sprintf("the eviction of %s was accepted, but the pod is still there after %s", s.Pod.Key(), s.o.Timeout))
+		s.end()
+	case result == decision.Gone:
+		s.retry(s.Reply)
+	default:
+		s.refund(s.Reply)
+		s.retry(s.Reply)
+	}
+}
+
+func (s *step) reportEviction() {
+	if !s.Inherited {
+		s.do(ReportEviction{Eviction: decision.Eviction{Case: s.Case, Verdict: s.Verdict, Latency: s.Latency, Background: s.Background()}})
+	}
+}
+
+// refund takes back an eviction that did not happen.
+func (s *step) refund(reply decision.Reply) {
+	s.do(Refund{Case: s.Case, Started: s.Started})
+	if !s.Inherited {
+		s.do(ReportFailure{Case: s.Case, Reply: reply})
+	}
+}
+
+// retry ends a move whose pod has stayed. Whether to ask again is for its strategy and the guard to say.
+func (s *step) retry(reply decision.Reply) {
+	if !s.Inherited {
+		s.do(Postpone{Reply: reply, Budgets: s.Budgets})
+	}
+	s.do(Requeue{Case: s.Case})
+	s.enter(Failed, never)
+}

@@ -1,0 +1,88 @@
+package move
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/reseat/reseat/internal/cluster"
+	"github.com/reseat/reseat/internal/decision"
+	"github.com/reseat/reseat/internal/ledger"
+	"github.com/reseat/reseat/internal/workload"
+)
+
+// Save returns the moves that a restart must not forget.
+func (t *Tracker) Save() []ledger.Move {
+	var saved []ledger.Move
+	for _, m := range t.moves {
+		if m.Saved() {
+			saved = append(saved, ledger.Move{
+				Strategy: m.Strategy, At: m.Started, Kind: m.Kind, Workload: m.Pod.Workload, Revision: m.Pod.Revision,
+				Pod: m.Pod.Name, UID: m.Pod.UID, Node: m.Pod.NodeName, Destination: m.Verdict.Destination,
+				CostBefore: m.Verdict.CostBefore, BadState: m.BadState, Judged: m.Result == Futile, NoSlot: !m.HoldsSlot(),
+			})
+		}
+	}
+	return saved
+}
+
+// Restore follows the moves that another process saved.
+func (t *Tracker) Restore(saved []ledger.Move) {
+	for _, entry := range saved {
+		w := workload.Of(t.cluster, entry.Workload)
+		m := restored(entry, t.evictedPod(entry, w), t.clock.Now())
+		m.HadOwner, m.DryRun = w.Source != nil, t.settings.DryRun
+		// Creation times are in whole seconds, so this may take in a pod too many. The counts allow for that.
+		var created []*cluster.Pod
+		for pod := range w.Pods() {
+			if pod.Live() && pod.UID != entry.UID && !pod.Created.Time().Before(entry.At.Truncate(time.Second)) {
+				created = append(created, pod)
+			}
+		}
+		slices.SortFunc(created, func(a, b *cluster.Pod) int {
+			return cmp.Or(cmp.Compare(a.Created, b.Created), cmp.Compare(a.UID, b.UID))
+		})
+		t.add(m)
+		for _, pod := range created {
+			t.workloads[entry.Workload].noteCreated(pod)
+		}
+	}
+}
+
+// restored picks the phase. Whether the eviction took effect is for the model to show.
+func restored(entry ledger.Move, pod *cluster.Pod, now time.Time) Move {
+	m := Move{Phase: Confirming, Deadline: now.Add(confirmWithin), Reply: decision.Reply{Result: decision.Unsure}}
+	m.Spec = Spec{Started: entry.At, Expects: ReplacementInSlot, Inherited: true}
+	m.Case = decision.Case{
+		Proposal: decision.Proposal{Kind: entry.Kind, Pod: pod, BadState: entry.BadState}, Strategy: entry.Strategy, Trigger: cluster.Startup,
+	}
+	m.Verdict.Prediction = decision.Prediction{Destination: entry.Destination, Likely: []string{entry.Destination}, CostBefore: entry.CostBefore}
+	if entry.NoSlot {
+		m.Expects = ReplacementOfPending
+	}
+	if entry.Judged {
+		m.Result = Futile
+	}
+	switch {
+	case !entry.Judged || !pod.Terminating:
+	case entry.NoSlot:
+		m.Phase, m.Deadline = Missing, entry.At.Add(missingFor)
+	default:
+		m.Phase, m.Deadline = Unschedulable, never
+	}
+	return m
+}
+
+// evictedPod returns the saved move's pod. One that is gone is rebuilt as terminating, like a sibling so that it reserves the right room.
+func (t *Tracker) evictedPod(entry ledger.Move, w workload.Workload) *cluster.Pod {
+	if pod := t.cluster.Pod(entry.Workload.Namespace, entry.Pod); pod != nil && pod.UID == entry.UID {
+		return pod
+	}
+	template := cluster.Template{Namespace: entry.Workload.Namespace, Workload: entry.Workload}
+	for sibling := range w.Pods() {
+		template = *sibling.Template
+		break
+	}
+	template.Revision = entry.Revision
+	return (&cluster.Pod{Template: &template, Name: entry.Pod}).Successor(entry.UID, entry.Node).With(func(p *cluster.Pod) { p.Terminating = true })
+}

@@ -1,0 +1,148 @@
+package move
+
+import (
+	"time"
+
+	"k8s.io/utils/clock"
+
+	"github.com/reseat/reseat/internal/cluster"
+	"github.com/reseat/reseat/internal/decision"
+	"github.com/reseat/reseat/internal/timers"
+)
+
+// Host is the Tracker's way to the strategies, the ledger and the cluster.
+type Host interface {
+	// Do carries an action out. It must not call back into the Tracker, except for ReviewPlans.
+	Do(Action)
+	// Assess says what a move's strategy makes of its replacement, which has a node.
+	Assess(*Move) Landing
+	// Consolidator returns a strategy that may empty nodes now, preferring the one named.
+	Consolidator(preferred decision.Strategy) (decision.Strategy, bool)
+	// GivenUp reports whether a node's last consolidation was given up too recently for another.
+	GivenUp(node string) bool
+}
+
+// Tracker holds the moves and plans that have not ended. It reconciles each when what it observes
+// has changed, and keeps the model's marks and reservations in step with its phase.
+type Tracker struct {
+	cluster  *cluster.Cluster
+	clock    clock.PassiveClock
+	host     Host
+	settings Settings
+
+	lastID    ID
+	deadlines timers.Heap[ID]
+
+	moves     map[ID]*Move
+	workloads map[cluster.Ref]*workloadMoves
+	// reservations holds the placeholder of each move that reserves room.
+	reservations map[ID]*cluster.Pod
+	inFlight     int
+	// stale holds the workloads whose moves may be able to advance.
+	stale []cluster.Ref
+
+	// plans is keyed by node.
+	plans      map[string]*Plan
+	plansStale bool
+	// taintForbidden is set once Reseat has learnt that it may not patch nodes.
+	taintForbidden bool
+}
+
+// NewTracker returns a Tracker that follows nothing. Configure it before use.
+func NewTracker(c *cluster.Cluster, clock clock.PassiveClock, host Host) *Tracker {
+	return &Tracker{
+		cluster: c, clock: clock, host: host,
+		moves: map[ID]*Move{}, workloads: map[cluster.Ref]*workloadMoves{}, reservations: map[ID]*cluster.Pod{}, plans: map[string]*Plan{},
+	}
+}
+
+// Configure applies a policy's settings. Deadlines that are set already stay.
+func (t *Tracker) Configure(settings Settings) {
+	t.settings, t.taintForbidden = settings, false // the permission may have come with the policy
+}
+
+// Adopt takes over the migrations and the consolidation taints that the model has.
+func (t *Tracker) Adopt() {
+	if t.settings.Background {
+		for pod := range t.cluster.Pods() {
+			t.adoptMigration(pod)
+		}
+	}
+	for _, node := range t.cluster.Nodes() {
+		t.adoptTaint(node)
+	}
+}
+
+// Notice takes in a change that the model has made. Reconcile acts on it.
+func (t *Tracker) Notice(change cluster.Change) {
+	t.noticeForPlans(change)
+	t.noticeForMoves(change)
+}
+
+// Reconcile takes every move and plan as far as the changes so far allow.
+func (t *Tracker) Reconcile() {
+	for len(t.stale) > 0 {
+		ref := t.stale[0]
+		t.stale = t.stale[1:]
+		t.reconcileWorkload(ref)
+	}
+	for t.plansStale {
+		t.plansStale = false
+		t.reconcilePlans()
+	}
+}
+
+// Reply takes in the answer to a write.
+func (t *Tracker) Reply(reply decision.Reply) {
+	if m := t.moves[reply.ID.Owner]; m != nil {
+		t.deliver(m, Event{Reply: &reply})
+	} else if reply.Pod == nil {
+		t.taintAnswered(reply)
+	}
+}
+
+// Expire handles one deadline that has come, and reports whether there was any.
+func (t *Tracker) Expire() bool {
+	id, ok := t.deadlines.Due(t.clock.Now())
+	if !ok {
+		return false
+	}
+	if m := t.moves[id]; m != nil {
+		t.deliver(m, Event{Expired: true})
+	}
+	for _, p := range t.plans {
+		if p.ID == id {
+			t.stepPlan(p, PlanEvent{Expired: true}, false)
+			break
+		}
+	}
+	return true
+}
+
+// Deadline is when Expire will have work; zero for never.
+func (t *Tracker) Deadline() time.Time { return t.deadlines.Next() }
+
+// Timers counts the deadlines.
+func (t *Tracker) Timers() int { return t.deadlines.Len() }
+
+// Busy reports whether a plan is unfinished, or an eviction is under way and within its time.
+func (t *Tracker) Busy() bool {
+	since := t.clock.Now().Add(-t.settings.Timeout)
+	for _, m := range t.moves {
+		if m.UnderWay() && !m.Background() && m.Started.After(since) {
+			return true
+		}
+	}
+	return t.Consolidating() != ""
+}
+
+func (t *Tracker) nextID() ID {
+	t.lastID++
+	return t.lastID
+}
+
+func (t *Tracker) do(actions []Action) {
+	for _, action := range actions {
+		t.host.Do(action)
+	}
+}
