@@ -1,7 +1,6 @@
 package dump
 
 import (
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
@@ -9,9 +8,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
+
+	"github.com/reseat/reseat/internal/workload"
 )
 
-// kinds lists what is read from a dump. client-go's scheme knows neither a kind's scope nor whether it is of use.
+// kinds lists what is read from a dump, beside the owners of workloads. client-go's scheme knows neither a kind's scope nor whether it is of use.
 var kinds = map[string]struct {
 	group      string
 	namespaced bool
@@ -24,10 +25,6 @@ var kinds = map[string]struct {
 	"ConfigMap":             {corev1.GroupName, true, &corev1.ConfigMap{}},
 	"PersistentVolumeClaim": {corev1.GroupName, true, &corev1.PersistentVolumeClaim{}},
 	"PersistentVolume":      {corev1.GroupName, false, &corev1.PersistentVolume{}},
-	"ReplicationController": {corev1.GroupName, true, &corev1.ReplicationController{}},
-	"Deployment":            {appsv1.GroupName, true, &appsv1.Deployment{}},
-	"ReplicaSet":            {appsv1.GroupName, true, &appsv1.ReplicaSet{}},
-	"StatefulSet":           {appsv1.GroupName, true, &appsv1.StatefulSet{}},
 	"PodDisruptionBudget":   {policyv1.GroupName, true, &policyv1.PodDisruptionBudget{}},
 	"PriorityClass":         {schedulingv1.GroupName, false, &schedulingv1.PriorityClass{}},
 	"StorageClass":          {storagev1.GroupName, false, &storagev1.StorageClass{}},
@@ -39,9 +36,14 @@ var kinds = map[string]struct {
 // newObject returns an object to decode into, or nil for a kind of no use. Custom resources reuse names such as
 // Node and Service, so the group counts.
 func newObject(typ metav1.TypeMeta) (object runtime.Object, namespaced bool) {
-	kind, ok := kinds[typ.Kind]
-	if !ok || (typ.APIVersion != "" && typ.GroupVersionKind().Group != kind.group) {
-		return nil, false
+	in := func(group string) bool { return typ.APIVersion == "" || typ.GroupVersionKind().Group == group }
+	if kind, ok := kinds[typ.Kind]; ok && in(kind.group) {
+		return kind.empty.DeepCopyObject(), kind.namespaced
 	}
-	return kind.empty.DeepCopyObject(), kind.namespaced
+	for _, owner := range workload.Readable() {
+		if owner.Kind.Name() == typ.Kind && in(owner.Source.Resource.Group) {
+			return owner.Source.Example.DeepCopyObject(), true
+		}
+	}
+	return nil, false
 }

@@ -56,18 +56,23 @@ var deciding = map[string]string{
 	"internal/timers":    "",
 	"internal/decision":  "cluster",
 	"internal/placement": "cluster",
-	"strategies":         "cluster decision",
+	"internal/workload":  "cluster",
+	"internal/trim":      "cluster workload",
+	"strategies":         "cluster decision workload",
 	"internal/policy":    "cluster decision strategies",
 	"triggers":           "cluster decision placement policy strategies timers",
-	"internal/guard":     "cluster decision placement policy strategies timers",
-	"internal/engine":    "cluster decision guard policy strategies timers triggers",
-	"internal/simulate":  "cluster decision engine placement policy timers",
+	"internal/ledger":    "cluster decision policy",
+	"internal/forecast":  "cluster decision placement policy strategies timers",
+	"internal/guard":     "cluster decision forecast ledger policy workload",
+	"internal/move":      "cluster decision ledger timers workload",
+	"internal/engine":    "cluster decision forecast guard ledger move policy strategies timers triggers workload",
+	"internal/simulate":  "cluster decision engine ledger placement policy timers workload",
 }
 
 func TestImportsPointOneWay(t *testing.T) {
 	rules := map[string]string{
-		"watch": "cluster dump policysource usage", "internal/dump": "cluster usage", "internal/usage": "cluster", "internal/policysource": "",
-		"internal/evict": "cluster decision",
+		"watch": "cluster dump policysource trim usage workload", "internal/dump": "cluster trim usage workload",
+		"internal/usage": "cluster", "internal/policysource": "", "internal/evict": "cluster decision",
 	}
 	for folder, allowed := range deciding {
 		rules[folder] = allowed
