@@ -2,7 +2,7 @@
 // it can affect, paces them through a rate-limited workqueue, and parks a key
 // that has to wait until the thing that it waits for has changed.
 //
-// It calls no API and starts no goroutine: one loop owns a Dispatcher, calls
+// It calls no API and nothing in it ticks: one loop owns a Dispatcher, calls
 // Next until there is nothing to do, and sleeps until Deadline or the next change.
 package triggers
 
@@ -11,6 +11,7 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/client-go/util/workqueue"
 	"k8s.io/utils/clock"
 
 	"github.com/reseat/reseat/internal/cluster"
@@ -62,6 +63,9 @@ type Options struct {
 	UndatedIsOld bool
 	// Unpaced lifts the rate limits, for a clock that stands still.
 	Unpaced bool
+	// Name and Metrics give the workqueue client-go's standard metrics. A Dispatcher that has them needs a Stop.
+	Name    string
+	Metrics workqueue.MetricsProvider
 }
 
 // Dispatcher holds all the work that one policy has outstanding.
@@ -111,14 +115,26 @@ func New(options Options) *Dispatcher {
 			continue
 		}
 		d.running = append(d.running, s)
-		for _, event := range s.Events() {
-			d.subscribers[event] = append(d.subscribers[event], s)
-		}
-		if measured, ok := s.Strategy.(strategies.Gauge); ok {
-			d.gauges = append(d.gauges, newGauge(s, measured, d.scenes[s]))
-		}
+		d.contain(s, cluster.Pool(), func() { d.subscribe(s) })
 	}
 	return d
+}
+
+func (d *Dispatcher) subscribe(s *policy.Strategy) {
+	for _, event := range s.Events() {
+		d.subscribers[event] = append(d.subscribers[event], s)
+	}
+	if measured, ok := s.Strategy.(strategies.Gauge); ok {
+		d.gauges = append(d.gauges, newGauge(s, measured, d.scenes[s]))
+	}
+}
+
+// Stop shuts the workqueue down. The Dispatcher must not be used afterwards.
+func (d *Dispatcher) Stop() { d.queue.stop() }
+
+// contain makes a call into a strategy, and reports whether it returned.
+func (d *Dispatcher) contain(s *policy.Strategy, about cluster.Target, call func()) bool {
+	return decision.Contain(d.options.Observer, s.ID, about, call)
 }
 
 // Scene returns what a strategy may read, as of now.
@@ -171,7 +187,7 @@ func (d *Dispatcher) Notice(change cluster.Change) {
 	if ref := change.Ref(); ref.Kind != cluster.KindPod && ref.Kind != cluster.KindNode {
 		for _, s := range d.running {
 			if dependent, ok := s.Strategy.(strategies.Dependent); ok {
-				d.reach(s, dependent.DependsOn(d.Scene(s), ref), cluster.PodChanged, nil)
+				d.reach(s, ref, func() strategies.Reach { return dependent.DependsOn(d.Scene(s), ref) }, cluster.PodChanged, nil)
 			}
 		}
 	}
@@ -235,6 +251,7 @@ func (d *Dispatcher) take() (Work, bool) {
 
 // Done ends a Work, and parks its key on what the report says it waits for.
 func (d *Dispatcher) Done(work Work, report Report) {
+	d.queue.done()
 	now := d.now()
 	if work.paced {
 		d.rechecks.spend(now, report.Effort+report.Examined)

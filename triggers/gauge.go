@@ -14,6 +14,8 @@ const rereadSpacing = time.Second
 // gauge keeps one strategy's Levels, and signals when a node crosses a threshold.
 type gauge struct {
 	strategies.Gauge
+	relative bool
+	source   cluster.UsageSource
 	strategy *policy.Strategy
 	levels   *strategies.Levels
 	// rereadAt is set while a change has moved the mean.
@@ -24,7 +26,7 @@ func newGauge(s *policy.Strategy, measured strategies.Gauge, scene *strategies.S
 	for level := strategies.Under; level <= strategies.Over; level++ {
 		scene.Levels[level] = map[string]time.Time{}
 	}
-	return &gauge{Gauge: measured, strategy: s, levels: &scene.Levels}
+	return &gauge{Gauge: measured, relative: measured.Relative(), source: measured.UsageSource(), strategy: s, levels: &scene.Levels}
 }
 
 func (d *Dispatcher) readGauges(change cluster.Change) {
@@ -40,10 +42,10 @@ func (d *Dispatcher) readGauges(change cluster.Change) {
 	}
 	for _, g := range d.gauges {
 		switch {
-		case ref.Kind == cluster.KindUsage && ref.Name == string(g.UsageSource()):
+		case ref.Kind == cluster.KindUsage && ref.Name == string(g.source):
 			d.readAll(g)
 		case nodes == [2]string{}:
-		case g.Relative():
+		case g.relative:
 			if g.rereadAt = g.readAt; !d.options.Unpaced {
 				g.rereadAt = g.readAt.Add(rereadSpacing)
 			}
@@ -51,7 +53,7 @@ func (d *Dispatcher) readGauges(change cluster.Change) {
 				d.read(g, nil, ref.Name)
 			}
 		default:
-			classify := g.Classifier(d.Scene(g.strategy))
+			classify := d.classifier(g)
 			d.read(g, classify, nodes[0])
 			d.read(g, classify, nodes[1])
 		}
@@ -65,9 +67,19 @@ func nodeOf(pod *cluster.Pod) string {
 	return pod.NodeName
 }
 
+// classifier leaves the nodes unmeasured from the strategy's first panic on.
+func (d *Dispatcher) classifier(g *gauge) func(*cluster.NodeInfo) strategies.Level {
+	var classify func(*cluster.NodeInfo) strategies.Level
+	works := d.contain(g.strategy, cluster.Pool(), func() { classify = g.Classifier(d.Scene(g.strategy)) })
+	return func(node *cluster.NodeInfo) (level strategies.Level) {
+		works = works && d.contain(g.strategy, cluster.NodeTarget(node.Name), func() { level = classify(node) })
+		return level
+	}
+}
+
 func (d *Dispatcher) readAll(g *gauge) {
 	g.readAt, g.rereadAt = d.now(), time.Time{}
-	classify := g.Classifier(d.Scene(g.strategy))
+	classify := d.classifier(g)
 	for _, node := range d.options.Cluster.Nodes() {
 		d.read(g, classify, node.Name)
 	}

@@ -16,6 +16,8 @@ type queue struct {
 	// causes has an entry for each key that is queued or delayed.
 	causes  map[Key]*cause
 	delayed timers.Heap[Key]
+	// taken is the key that is being evaluated, if it came from here.
+	taken *Key
 }
 
 // delaying is the workqueue's delay layer on the loop's own timers.
@@ -24,15 +26,36 @@ type delaying struct {
 	workqueue.TypedInterface[Key]
 	clock   clock.PassiveClock
 	delayed *timers.Heap[Key]
+	// retries is nil without metrics.
+	retries workqueue.CounterMetric
 }
 
 func (q delaying) AddAfter(key Key, delay time.Duration) {
 	if delay <= 0 {
 		q.Add(key)
-	} else {
-		q.delayed.Set(key, q.clock.Now().Add(delay))
+		return
+	}
+	q.delayed.Set(key, q.clock.Now().Add(delay))
+	if q.retries != nil {
+		q.retries.Inc()
 	}
 }
+
+// tickless is the workqueue's clock. A queue with metrics would tick twice a second to
+// update two gauges, which the provider can work out when it is scraped.
+type tickless struct {
+	clock.RealClock
+	passive clock.PassiveClock
+}
+
+func (c tickless) Now() time.Time                     { return c.passive.Now() }
+func (c tickless) Since(t time.Time) time.Duration    { return c.passive.Since(t) }
+func (tickless) NewTicker(time.Duration) clock.Ticker { return stoppedTicker{} }
+
+type stoppedTicker struct{}
+
+func (stoppedTicker) C() <-chan time.Time { return nil }
+func (stoppedTicker) Stop()               {}
 
 func newQueue(options Options) *queue {
 	config := options.Policy.Queue
@@ -44,10 +67,21 @@ func newQueue(options Options) *queue {
 		limiter.maxDelay, limiter.bucket = 0, rate.NewLimiter(rate.Inf, 0)
 	}
 	q := &queue{causes: map[Key]*cause{}}
-	q.keys = workqueue.NewTypedRateLimitingQueueWithConfig(limiter, workqueue.TypedRateLimitingQueueConfig[Key]{
-		DelayingQueue: delaying{workqueue.NewTyped[Key](), options.Clock, &q.delayed},
-	})
+	keys := workqueue.NewTypedWithConfig(workqueue.TypedQueueConfig[Key]{Name: options.Name, MetricsProvider: options.Metrics, Clock: tickless{passive: options.Clock}})
+	delays := delaying{TypedInterface: keys, clock: options.Clock, delayed: &q.delayed}
+	if options.Metrics != nil {
+		delays.retries = options.Metrics.NewRetriesMetric(options.Name)
+	}
+	q.keys = workqueue.NewTypedRateLimitingQueueWithConfig(limiter, workqueue.TypedRateLimitingQueueConfig[Key]{DelayingQueue: delays})
 	return q
+}
+
+// stop empties the queue first, so that the next one of its name starts at a depth of zero.
+func (q *queue) stop() {
+	for more := true; more; {
+		_, _, more = q.take()
+	}
+	q.keys.ShutDown()
 }
 
 // addRateLimited is for events. One that finds its key queued costs no token.
@@ -73,12 +107,20 @@ func (q *queue) fire(now time.Time) {
 }
 
 func (q *queue) take() (Key, *cause, bool) {
-	if q.keys.Len() == 0 {
+	if q.done(); q.keys.Len() == 0 {
 		return Key{}, nil, false
 	}
 	key, _ := q.keys.Get()
-	q.keys.Done(key) // with one worker, nothing else can take the key meanwhile
+	q.taken = &key
 	c := q.causes[key]
 	delete(q.causes, key)
 	return key, c, true
+}
+
+// done ends the work on the key that was taken last.
+func (q *queue) done() {
+	if q.taken != nil {
+		q.keys.Done(*q.taken)
+		q.taken = nil
+	}
 }

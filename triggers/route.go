@@ -103,11 +103,14 @@ func (d *Dispatcher) deliver(signal *cluster.Signal, to []*policy.Strategy) {
 	}
 	for _, s := range to {
 		t.involve(s)
-		d.reach(s, s.Affected(d.Scene(s), signal), signal.Event, t)
+		d.reach(s, signal.Subject(), func() strategies.Reach { return s.Affected(d.Scene(s), signal) }, signal.Event, t)
 	}
 }
 
-func (d *Dispatcher) reach(s *policy.Strategy, reach strategies.Reach, event cluster.Event, t *tally) {
+// reach queues the targets that a strategy says a change concerns. If it cannot say, any may be.
+func (d *Dispatcher) reach(s *policy.Strategy, changed cluster.Ref, ask func() strategies.Reach, event cluster.Event, t *tally) {
+	reach := strategies.Reach{All: true}
+	d.contain(s, cluster.Target(changed), func() { reach = ask() })
 	if reach.All {
 		d.enqueue(Key{Strategy: s}, event, t)
 	}

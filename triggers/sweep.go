@@ -31,7 +31,7 @@ func (d *Dispatcher) nextOfSweep() (Work, bool) {
 		s := d.sweeps[0]
 		if !s.started {
 			s.started = true
-			s.targets = s.strategy.Targets(d.Scene(s.strategy))
+			d.contain(s.strategy, cluster.Pool(), func() { s.targets = s.strategy.Targets(d.Scene(s.strategy)) })
 			for _, t := range s.cause.tallies {
 				t.outstanding += len(s.targets)
 				d.release(t)

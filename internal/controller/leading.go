@@ -53,7 +53,10 @@ func (c *Controller) offerTerm(ctx context.Context) {
 
 // standBy ends a term. The model stays warm, without the marks and reservations that were the term's.
 func (c *Controller) standBy() {
-	if c.term != nil && c.term.engine != nil {
+	if c.term == nil {
+		return
+	}
+	if c.term.stop(); c.term.engine != nil {
 		c.model = c.model.Clone()
 	}
 	c.term = nil
@@ -65,6 +68,7 @@ func (c *Controller) resign() {
 	if t == nil {
 		return
 	}
+	defer t.stop()
 	waiting, cancel := context.WithTimeout(t.ctx, shutdownTimeout)
 	defer cancel()
 	for t.asked > 0 && waiting.Err() == nil {

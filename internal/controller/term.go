@@ -57,7 +57,7 @@ func (t *term) answered(reply decision.Reply) {
 func (c *Controller) runsDry(s *policy.Strategy) bool { return c.DryRun || s.Mode == policy.DryRun }
 
 func (c *Controller) engineOptions() engine.Options {
-	return engine.Options{Settings: c.Settings, Cluster: c.model, Clock: clock.RealClock{}, Observer: c.reporter}
+	return engine.Options{Settings: c.Settings, Cluster: c.model, Clock: clock.RealClock{}, Observer: c.reporter, QueueMetrics: c.Metrics.Workqueues()}
 }
 
 // begin starts deciding, once the term has both the lease and a synced model.
@@ -76,7 +76,10 @@ func (c *Controller) begin() {
 
 // simulate starts the dry run afresh from the real cluster.
 func (c *Controller) simulate(occasion cluster.Event) {
-	c.term.simulation = nil
+	if c.term.simulation != nil {
+		c.term.simulation.Engine.Stop()
+		c.term.simulation = nil
+	}
 	if !slices.ContainsFunc(c.policy.Strategies, c.runsDry) {
 		return
 	}
@@ -103,6 +106,12 @@ func (t *term) engines() []*engine.Engine {
 		engines = append(engines, t.simulation.Engine)
 	}
 	return engines
+}
+
+func (t *term) stop() {
+	for _, e := range t.engines() {
+		e.Stop()
+	}
 }
 
 func (t *term) notice(changes []cluster.Change) {

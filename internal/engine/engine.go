@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/util/workqueue"
 	"k8s.io/utils/clock"
 
 	"github.com/reseat/reseat/internal/cluster"
@@ -60,6 +61,8 @@ type Options struct {
 	DryRun bool
 	// Occasion is the trigger of the first look at the whole cluster; empty means Startup.
 	Occasion cluster.Event
+	// QueueMetrics may be nil. An engine that has them needs a Stop.
+	QueueMetrics workqueue.MetricsProvider
 }
 
 // Engine decides for one cluster.
@@ -105,6 +108,7 @@ func New(options Options, p *policy.Policy, paused bool, saved *ledger.Snapshot)
 
 // SetPolicy replaces the policy and evaluates everything again. Evictions under way are still followed.
 func (e *Engine) SetPolicy(p *policy.Policy) {
+	e.dispatcher.Stop()
 	e.configure(p)
 	e.start(cluster.PolicyChanged)
 }
@@ -113,7 +117,7 @@ func (e *Engine) configure(p *policy.Policy) {
 	e.policy = p
 	e.dispatcher = triggers.New(triggers.Options{
 		Cluster: e.cluster, Policy: p, Runs: e.options.Runs, Clock: e.options.Clock, Observer: e.observer,
-		UndatedIsOld: e.options.UndatedIsOld, Unpaced: e.options.Unpaced,
+		UndatedIsOld: e.options.UndatedIsOld, Unpaced: e.options.Unpaced, Name: e.queueName(), Metrics: e.options.QueueMetrics,
 	})
 	e.dispatcher.RestartUnknownClocks(e.brakeReleased)
 	e.checks.Policy, e.checks.Forecaster = p, forecast.New(e.cluster, p, e.dispatcher.Scene)
@@ -125,6 +129,19 @@ func (e *Engine) configure(p *policy.Policy) {
 	e.rounds, e.told = map[triggers.Key]*round{}, map[triggers.Key]map[types.UID]summary{}
 	e.moves.Configure(move.Settings{Timeout: safety.ReplacementTimeout, Background: e.options.Background, DryRun: e.options.DryRun})
 }
+
+func (e *Engine) queueName() string {
+	switch {
+	case e.options.QueueMetrics == nil:
+		return ""
+	case e.options.DryRun:
+		return "reseat_dry_run"
+	}
+	return "reseat"
+}
+
+// Stop releases the workqueue. The engine must not be used afterwards.
+func (e *Engine) Stop() { e.dispatcher.Stop() }
 
 func (e *Engine) start(event cluster.Event) {
 	e.dispatcher.Start(event)

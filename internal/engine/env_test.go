@@ -53,7 +53,8 @@ type env struct {
 	// times has the time of each of Journal.Evictions, from the start.
 	times []time.Duration
 	// leastReady is each app's lowest count of Ready pods after any eviction.
-	leastReady map[string]int
+	leastReady    map[string]int
+	expectsPanics bool
 }
 
 func newEnv(t tester, p *policy.Policy, parts ...f.Objects) *env {
@@ -82,7 +83,7 @@ func (r *env) run(d time.Duration) {
 	r.t.Helper()
 	end := r.clock.Now().Add(d)
 	for steps := 0; ; steps++ {
-		if steps > 200_000 || len(r.Panics) > 0 {
+		if steps > 200_000 || (len(r.Panics) > 0 && !r.expectsPanics) {
 			r.t.Fatalf("after %d steps, the panics are %v\n%s", steps, r.Panics, r.story())
 		}
 		if r.Step() {

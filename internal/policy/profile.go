@@ -105,6 +105,11 @@ func (p *profileEntry) readConfigs(d decoder, at *node) (*Evictor, map[string]co
 }
 
 func buildStrategy(d decoder, definition strategies.Definition, at *node) strategies.Strategy {
+	defer func() { // a running Reseat must survive it, and keep its last good policy
+		if cause := recover(); cause != nil {
+			d.fail(at, "%s cannot be built from these args, which is a bug: %v", definition.Name, cause)
+		}
+	}()
 	args := definition.NewArgs()
 	d.decodeArgs(definition.Name, at, args)
 	var problems strategies.Problems

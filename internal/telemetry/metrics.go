@@ -16,7 +16,8 @@ import (
 
 // Metrics holds Reseat's series, in a registry of its own. It is safe for concurrent use.
 type Metrics struct {
-	registry *prometheus.Registry
+	registry   *prometheus.Registry
+	workqueues *workqueues
 
 	podsEvicted, events, evaluations, refusals  *prometheus.CounterVec
 	evictionFailures, outcomes, backoffs, steps *prometheus.CounterVec
@@ -52,7 +53,8 @@ func NewMetrics(version string) *Metrics {
 	}
 
 	m := &Metrics{
-		registry: registry,
+		registry:   registry,
+		workqueues: newWorkqueues(factory),
 		podsEvicted: counters("descheduler_pods_evicted_total", "Evictions by result: success, background, error or dry-run.",
 			"result", "strategy", "profile", "namespace", "node"),
 		strategyDuration: factory.NewHistogramVec(prometheus.HistogramOpts{
@@ -68,7 +70,7 @@ func NewMetrics(version string) *Metrics {
 		outcomes:         counters("reseat_outcomes_total", "Evictions followed to their end: helped or futile.", "outcome", "strategy", "profile"),
 		backoffs:         counters("reseat_backoffs_total", "Pauses of a workload or a whole strategy after futile evictions.", "scope", "strategy", "profile"),
 		steps:            counters("reseat_consolidations_total", "Steps in emptying nodes.", "step"),
-		panics:           counters("reseat_panics_total", "Evaluations that panicked.").WithLabelValues(),
+		panics:           counters("reseat_panics_total", "Calls into a strategy that panicked.").WithLabelValues(),
 		policyFailures:   counters("reseat_policy_reload_failures_total", "Policies that were rejected.").WithLabelValues(),
 
 		reaction: histogram("reseat_reaction_seconds", "Time from when an evaluation was due to the accepted eviction.",
