@@ -44,9 +44,11 @@ func (s *step) missReplacement() {
 
 func (s *step) terminating() bool { return s.o.Old != nil && s.o.Old.Terminating }
 
-// awaitMissing lasts while nothing else shows the gap. Counting only the pods that are left would let one go after another.
+// awaitMissing lasts while a replacement is on its way, or nothing else shows the gap.
+// Counting only the pods that are left would let one go after another.
 func (s *step) awaitMissing() {
-	if placed(s.Replacement) || s.o.Expired || s.o.Owner == WantsNone || (!s.terminating() && s.o.Owner != OwesReplacement) {
+	waits := s.Replacement != nil || s.o.Owner == OwesReplacement || (s.terminating() && s.o.Owner != WantsNone)
+	if !waits || placed(s.Replacement) || s.o.Expired {
 		s.end()
 	}
 }
