@@ -8,6 +8,8 @@ import (
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/kubernetes"
+
+	"github.com/reseat/reseat/internal/cluster"
 )
 
 // timing holds the waits of a watch, so that tests can shorten them.
@@ -21,7 +23,7 @@ type timing struct {
 	// denial is how long a 403 must last to be believed once the server has been seen to work or to be down:
 	// an API server that has just started refuses everyone until it has loaded the roles.
 	denial time.Duration
-	// recheck is how often a missing right is tried again.
+	// recheck is how often a missing permission is tried again.
 	recheck time.Duration
 }
 
@@ -45,9 +47,9 @@ func follow(ctx context.Context, client kubernetes.Interface, log *zap.Logger, o
 	group, ctx := errgroup.WithContext(ctx)
 	state := newSyncState(log, func(change Sync) { send(ctx, out, Message{Sync: change, At: time.Now()}) })
 	defer state.close()
+	emit := func(updates ...cluster.Update) { send(ctx, out, Message{Updates: updates, At: time.Now()}) }
 	for _, r := range resources {
-		f := &feed{resource: r, client: client, log: log, state: state, waits: waits, digests: newDigests(r.kind)}
-		f.store = forwarder{kind: r.kind, ctx: ctx, out: out}
+		f := &feed{resource: r, client: client, log: log, state: state, waits: waits, emit: emit, trimmer: &trimmer{kind: r.kind}}
 		group.Go(func() error { return f.run(ctx) })
 	}
 	return group.Wait()

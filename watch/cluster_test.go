@@ -14,27 +14,30 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/serializer/protobuf"
+	apiwatch "k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/tools/cache"
 
 	"github.com/reseat/reseat/internal/cluster"
 	"github.com/reseat/reseat/internal/trim"
 )
 
 func TestSyncIsGainedAfterEveryPage(t *testing.T) {
-	s := newAPIServer(t)
-	s.hold("pods", numbered(1200)...)
-	f := startFollower(t, s, quickTiming())
-	f.untilSyncs(t, SyncGained)
-	if got := podCount(f.model); got != 1200 {
-		t.Errorf("%d pods at sync, want 1200", got)
-	}
+	eachServer(t, func(t *testing.T, s *apiServer) {
+		s.hold("pods", numbered(1200)...)
+		f := startFollower(t, s, quickTiming())
+		f.untilSyncs(t, SyncGained)
+		if got := podCount(f.model); got != 1200 {
+			t.Errorf("%d pods at sync, want 1200", got)
+		}
+	})
 }
 
 func TestEveryKindIsListedAndDeletedUnderOneName(t *testing.T) {
 	for _, r := range resources {
 		meta := r.example.DeepCopyObject()
 		want := cluster.Ref{Kind: r.kind, Name: "x"}
-		if r.namespaced {
+		if namespaced(r) {
 			want.Namespace = "ns"
 		}
 		meta.(metav1.Object).SetName(want.Name)
@@ -46,23 +49,24 @@ func TestEveryKindIsListedAndDeletedUnderOneName(t *testing.T) {
 }
 
 func TestWatchEventsReachTheModel(t *testing.T) {
-	s := newAPIServer(t)
-	s.hold("pods", "old")
-	s.hold("replicasets", "web")
-	f := startFollower(t, s, quickTiming())
-	f.untilSyncs(t, SyncGained)
-	web := cluster.Ref{Kind: cluster.KindReplicaSet, Namespace: "ns", Name: "web"}
-	if f.model.Owner(web) == nil {
-		t.Fatal("the bare ReplicaSet is not in the model")
-	}
+	eachServer(t, func(t *testing.T, s *apiServer) {
+		s.hold("pods", "old")
+		s.hold("replicasets", "web")
+		f := startFollower(t, s, quickTiming())
+		f.untilSyncs(t, SyncGained)
+		web := cluster.Ref{Kind: cluster.KindReplicaSet, Namespace: "ns", Name: "web"}
+		if f.model.Owner(web) == nil {
+			t.Fatal("the bare ReplicaSet is not in the model")
+		}
 
-	adopted := item("replicasets", "web")
-	adopted["metadata"].(object)["ownerReferences"] = []object{{"kind": "Deployment", "name": "web", "controller": true}}
-	s.push(t, "replicasets", object{"type": "MODIFIED", "object": adopted})
-	s.push(t, "pods", object{"type": "ADDED", "object": item("pods", "new")})
-	s.push(t, "pods", object{"type": "DELETED", "object": item("pods", "old")})
-	f.until(t, "the three changes", func() bool {
-		return f.model.Pod("ns", "new") != nil && f.model.Pod("ns", "old") == nil && f.model.Owner(web) == nil
+		adopted := item("replicasets", "web")
+		adopted["metadata"].(object)["ownerReferences"] = []object{{"kind": "Deployment", "name": "web", "controller": true}}
+		s.push(t, "replicasets", object{"type": "MODIFIED", "object": adopted})
+		s.push(t, "pods", object{"type": "ADDED", "object": item("pods", "new")})
+		s.push(t, "pods", object{"type": "DELETED", "object": item("pods", "old")})
+		f.until(t, "the three changes", func() bool {
+			return f.model.Pod("ns", "new") != nil && f.model.Pod("ns", "old") == nil && f.model.Owner(web) == nil
+		})
 	})
 }
 
@@ -121,10 +125,9 @@ func TestOnlyTheFirstPodListOfAnOlderServerIsCached(t *testing.T) {
 	oldEtcd := status(http.StatusInternalServerError)
 	oldEtcd["message"] = "a watch stream was requested by the client but the required storage feature RequestWatchProgress is disabled"
 	for name, server := range map[string]struct {
-		probed     func(http.ResponseWriter)
+		refusal    func(http.ResponseWriter)
 		wantCached int
 	}{
-		"streaming lists": {answerWith(http.StatusOK, object{"type": "BOOKMARK", "object": item("pods", "")}), 0},
 		"the gate is off": {answerWith(http.StatusUnprocessableEntity, status(http.StatusUnprocessableEntity)), 1},
 		"an old etcd":     {answerWith(http.StatusOK, object{"type": "ERROR", "object": oldEtcd}), 1},
 		"a cache lags":    {answerWith(http.StatusOK, object{"type": "ERROR", "object": status(http.StatusGatewayTimeout)}), 0},
@@ -132,7 +135,7 @@ func TestOnlyTheFirstPodListOfAnOlderServerIsCached(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newAPIServer(t)
-			s.probed = server.probed
+			s.noStreaming = server.refusal
 			f := startFollower(t, s, quickTiming())
 			f.untilSyncs(t, SyncGained)
 			s.push(t, "pods", object{"type": "ERROR", "object": status(http.StatusGone)})
@@ -146,47 +149,49 @@ func TestOnlyTheFirstPodListOfAnOlderServerIsCached(t *testing.T) {
 }
 
 func TestBrokenWatchLosesSyncUntilItsBacklogIsIn(t *testing.T) {
-	s := newAPIServer(t)
-	waits := quickTiming()
-	waits.backlog = 300 * time.Millisecond
-	f := startFollower(t, s, waits)
-	f.untilSyncs(t, SyncGained)
+	eachServer(t, func(t *testing.T, s *apiServer) {
+		waits := quickTiming()
+		waits.backlog = 300 * time.Millisecond
+		f := startFollower(t, s, waits)
+		f.untilSyncs(t, SyncGained)
 
-	s.push(t, "pods", object{"type": "ADDED", "object": item("pods", "first")})
-	broken := time.Now()
-	s.push(t, "pods", nil)
-	f.untilSyncs(t, SyncGained, SyncLost, SyncGained)
-	if took := time.Since(broken); took < waits.backlog {
-		t.Errorf("in sync again after %s, before the backlog had its %s", took, waits.backlog)
-	}
-	if lists := s.count(request{resource: "pods"}); lists != 1 {
-		t.Errorf("%d lists, want the watch to resume", lists)
-	}
+		s.push(t, "pods", object{"type": "ADDED", "object": item("pods", "first")})
+		broken := time.Now()
+		s.push(t, "pods", nil)
+		f.untilSyncs(t, SyncGained, SyncLost, SyncGained)
+		if took := time.Since(broken); took < waits.backlog {
+			t.Errorf("in sync again after %s, before the backlog had its %s", took, waits.backlog)
+		}
+		if lists := s.count(request{resource: "pods"}) + s.count(request{resource: "pods", watch: true, streamed: true}); lists != 1 {
+			t.Errorf("%d lists, want the watch to resume", lists)
+		}
+	})
 }
 
 func TestRelistIsCoveredByLostSync(t *testing.T) {
-	s := newAPIServer(t)
-	s.hold("pods", "gone", "kept")
-	f := startFollower(t, s, quickTiming())
-	f.untilSyncs(t, SyncGained)
+	eachServer(t, func(t *testing.T, s *apiServer) {
+		s.hold("pods", "gone", "kept")
+		f := startFollower(t, s, quickTiming())
+		f.untilSyncs(t, SyncGained)
 
-	s.hold("pods", "kept", "new")
-	s.push(t, "pods", object{"type": "ERROR", "object": status(http.StatusGone)})
-	f.untilSyncs(t, SyncGained, SyncLost)
-	if f.model.Pod("ns", "new") != nil {
-		t.Error("the list arrived before the loss of sync")
-	}
-	f.untilSyncs(t, SyncGained, SyncLost, SyncGained)
-	if f.model.Pod("ns", "gone") != nil || podCount(f.model) != 2 {
-		t.Errorf("pods after the relist: %v", slices.Collect(f.model.Pods()))
-	}
+		s.hold("pods", "kept", "new")
+		s.push(t, "pods", object{"type": "ERROR", "object": status(http.StatusGone)})
+		f.untilSyncs(t, SyncGained, SyncLost)
+		if f.model.Pod("ns", "new") != nil {
+			t.Error("the list arrived before the loss of sync")
+		}
+		f.untilSyncs(t, SyncGained, SyncLost, SyncGained)
+		if f.model.Pod("ns", "gone") != nil || podCount(f.model) != 2 {
+			t.Errorf("pods after the relist: %v", slices.Collect(f.model.Pods()))
+		}
+	})
 }
 
 func TestOnlyTheRoutineTimeOutKeepsSync(t *testing.T) {
 	s := newAPIServer(t)
 	for seconds, want := range map[int64]bool{0: true, 300: false} {
 		routine := !want
-		opened, err := openStream(t.Context(), resources[0].request(s.client), resources[0].example, nil, metav1.ListOptions{TimeoutSeconds: &seconds}, func(r bool) { routine = r })
+		opened, err := openStream(t.Context(), resources[0].watcher(s.client), metav1.ListOptions{TimeoutSeconds: &seconds}, func(apiwatch.Event) {}, func(r bool) { routine = r })
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -211,10 +216,10 @@ func TestOnlyTheRoutineTimeOutKeepsSync(t *testing.T) {
 	}
 }
 
-func TestMissingRightIsReportedOnceAndDoesNotFlap(t *testing.T) {
+func TestMissingPermissionIsReportedOnceAndDoesNotFlap(t *testing.T) {
 	const budgets = "poddisruptionbudgets"
 	for name, refuse := range map[string]func(request) int{
-		"no right": forbid(budgets),
+		"none": forbid(budgets),
 		"only list": func(r request) int {
 			if !r.watch {
 				return 0
@@ -248,21 +253,22 @@ func TestMissingRightIsReportedOnceAndDoesNotFlap(t *testing.T) {
 	}
 }
 
-func TestPassingDenialOnlyLosesSync(t *testing.T) {
-	s := newAPIServer(t)
-	waits := quickTiming()
-	waits.denial = time.Hour
-	f := startFollower(t, s, waits)
-	f.untilSyncs(t, SyncGained)
+func TestTransientDenialOnlyLosesSync(t *testing.T) {
+	eachServer(t, func(t *testing.T, s *apiServer) {
+		waits := quickTiming()
+		waits.denial = time.Hour
+		f := startFollower(t, s, waits)
+		f.untilSyncs(t, SyncGained)
 
-	s.setRefusal(forbid("services"))
-	s.push(t, "services", nil)
-	f.until(t, "retries", func() bool { return s.count(request{resource: "services"}) > 3 })
-	if !f.model.Readable(cluster.KindService) || !slices.Equal(f.syncs, []Sync{SyncGained, SyncLost}) {
-		t.Errorf("the 403 was believed at once; syncs %v", f.syncs)
-	}
-	s.setRefusal(nil)
-	f.untilSyncs(t, SyncGained, SyncLost, SyncGained)
+		s.setRefusal(forbid("services"))
+		s.push(t, "services", nil)
+		f.until(t, "retries", func() bool { return s.count(request{resource: "services"}) > 3 })
+		if !f.model.Readable(cluster.KindService) || !slices.Equal(f.syncs, []Sync{SyncGained, SyncLost}) {
+			t.Errorf("the 403 was believed at once; syncs %v", f.syncs)
+		}
+		s.setRefusal(nil)
+		f.untilSyncs(t, SyncGained, SyncLost, SyncGained)
+	})
 }
 
 func TestForbiddenPodsAreFatalOnlyAtStart(t *testing.T) {
@@ -290,18 +296,19 @@ func TestForbiddenPodsAreFatalOnlyAtStart(t *testing.T) {
 }
 
 func TestOutageIsLoggedOnce(t *testing.T) {
-	s := newAPIServer(t)
-	s.setRefusal(func(request) int { return http.StatusServiceUnavailable })
-	f := startFollower(t, s, quickTiming())
-	f.until(t, "retries", func() bool { return s.count(request{resource: "pods"}) > 3 })
-	s.setRefusal(nil)
-	f.untilSyncs(t, SyncGained)
-	if all := f.logs.All(); len(all) != 2 || all[0].Level != zap.ErrorLevel || all[1].Message != "API server readable again" {
-		t.Errorf("log: %v", all)
-	}
+	eachServer(t, func(t *testing.T, s *apiServer) {
+		s.setRefusal(func(request) int { return http.StatusServiceUnavailable })
+		f := startFollower(t, s, quickTiming())
+		f.until(t, "retries", func() bool { return s.count(request{resource: "pods"}) > 3 })
+		s.setRefusal(nil)
+		f.untilSyncs(t, SyncGained)
+		if all := f.logs.All(); len(all) != 2 || all[0].Level != zap.ErrorLevel || all[1].Message != "API server readable again" {
+			t.Errorf("log: %v", all)
+		}
+	})
 }
 
-func TestSnapshotFollowsTheRulesForMissingRights(t *testing.T) {
+func TestSnapshotFollowsTheRulesForMissingPermissions(t *testing.T) {
 	s := newAPIServer(t)
 	s.hold("nodes", "a")
 	s.hold("pods", numbered(501)...)
@@ -319,5 +326,54 @@ func TestSnapshotFollowsTheRulesForMissingRights(t *testing.T) {
 	s.setRefusal(forbid("nodes"))
 	if _, err := Snapshot(t.Context(), s.client, zap.NewNop(), nil); err == nil || !strings.Contains(err.Error(), "resources: [nodes]") {
 		t.Errorf("got %v, want the rule", err)
+	}
+}
+
+func TestAServerThatStreamsIsAskedForNoList(t *testing.T) {
+	s := newAPIServer(t)
+	s.noStreaming = nil
+	s.hold("pods", "web")
+	f := startFollower(t, s, quickTiming())
+	f.untilSyncs(t, SyncGained)
+	if lists := s.count(request{resource: "pods"}) + s.count(request{resource: "pods", cached: true}); lists != 0 || f.model.Pod("ns", "web") == nil {
+		t.Errorf("%d lists, and the pod is %v", lists, f.model.Pod("ns", "web"))
+	}
+}
+
+func TestOnlyAChangeThatTheModelReadsLeavesTheHandler(t *testing.T) {
+	eachServer(t, func(t *testing.T, s *apiServer) {
+		s.hold("pods", "web")
+		f := startFollower(t, s, quickTiming())
+		f.untilSyncs(t, SyncGained)
+		f.updates = 0
+		for _, key := range []string{"example.com/seen", "example.com/seen-again", cluster.AnnotationEvict} {
+			annotated := item("pods", "web")
+			annotated["metadata"].(object)["annotations"] = object{key: "false"}
+			s.push(t, "pods", object{"type": "MODIFIED", "object": annotated})
+		}
+		f.until(t, "the protection", func() bool { return f.model.Pod("ns", "web").Marks.Has(cluster.MarkNeverEvict) })
+		if f.updates != 1 {
+			t.Errorf("%d updates reached the model", f.updates)
+		}
+	})
+}
+
+func TestARelistSharesUnchangedObjectsWithTheModel(t *testing.T) {
+	store := cache.NewStore(cache.MetaNamespaceKeyFunc)
+	first := (&trimmer{kind: cluster.KindPod}).handOver(store)
+	pod := func(name, node string) *corev1.Pod {
+		return &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: "ns", Name: name}, Spec: corev1.PodSpec{NodeName: node}}
+	}
+	same, bound := first.trim(pod("same", "a")), first.trim(pod("bound", ""))
+	if err := store.Replace([]any{same, bound}, ""); err != nil {
+		t.Fatal(err)
+	}
+	// The informer in between fails before it has a list.
+	next := first.handOver(cache.NewStore(cache.MetaNamespaceKeyFunc)).handOver(cache.NewStore(cache.MetaNamespaceKeyFunc))
+	if next.trim(pod("same", "a")) != same || next.trim(pod("bound", "a")) == bound {
+		t.Error("only the unchanged pod should keep its entry")
+	}
+	if again, _ := next.transform(same); again != same || next.previous.Load() != nil {
+		t.Error("a whole list should stay as it is, and release the last one")
 	}
 }

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"hash/maphash"
-	"slices"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -14,36 +12,37 @@ import (
 	utilnet "k8s.io/apimachinery/pkg/util/net"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/kubernetes/scheme"
-
-	"github.com/reseat/reseat/internal/cluster"
-	"github.com/reseat/reseat/internal/trim"
 )
 
 const (
 	// pageSize is large because each page costs the API server time in proportion to the whole list.
 	pageSize = 10_000
-	// batchSize is how many trimmed objects go to the model at once, and the page size after a page has failed.
-	batchSize    = 500
+	// smallPage is the size after a page has failed.
+	smallPage    = 500
 	pageTimeout  = time.Minute
 	listAttempts = 3
 )
 
 var errPageUnread = errors.New("reading a page")
 
-// list emits every object of the kind, a trimmed batch at a time, and then a Listed. It returns the list's
-// resourceVersion. A failed attempt starts from the top: a second first page would show another moment.
-func (r resource) list(ctx context.Context, client kubernetes.Interface, from origin, known *digests, emit func(...cluster.Update)) (string, error) {
-	first := metav1.ListOptions{Limit: pageSize, ResourceVersion: string(from)}
+// list returns every object of the kind, each trimmed as it arrives. It is a consistent read unless cached is set: the
+// API server's cache also feeds the watches, and is as far behind as they are. A server that cannot stream a list
+// decodes the pages of a consistent one from etcd, which doubles the time.
+func (r resource) list(ctx context.Context, client kubernetes.Interface, cached bool, trim func(runtime.Object) *entry) (*entryList, error) {
+	first := metav1.ListOptions{Limit: pageSize}
+	if cached {
+		first.ResourceVersion = "0"
+	}
 	for attempt := 1; ; attempt++ {
-		known.forgetAll()
-		version, err := r.listOnce(ctx, client, first, newItemDecoder(r.example, known), emit)
+		// A failed attempt starts from the top: a second first page would show another moment.
+		list, err := r.listOnce(ctx, client, first, trim)
 		switch {
 		case err == nil || ctx.Err() != nil || attempt == listAttempts:
-			return version, err
+			return list, err
 		case pageFailed(err):
-			first = metav1.ListOptions{Limit: batchSize}
+			first = metav1.ListOptions{Limit: smallPage}
 		case !apierrors.IsResourceExpired(err) && !apierrors.IsGone(err):
-			return "", err
+			return nil, err
 		}
 	}
 }
@@ -54,26 +53,17 @@ func pageFailed(err error) bool {
 		utilnet.IsProbableEOF(err) || utilnet.IsConnectionReset(err) || utilnet.IsHTTP2ConnectionLost(err)
 }
 
-func (r resource) listOnce(ctx context.Context, client kubernetes.Interface, page metav1.ListOptions, decoder *itemDecoder, emit func(...cluster.Update)) (string, error) {
-	listed := refSet{seed: maphash.MakeSeed()}
-	var batch []cluster.Update
-	take := func(item runtime.Object) {
-		if object := trim.Object(item); object != nil {
-			listed.add(object.Ref())
-			if batch = append(batch, object); len(batch) == batchSize {
-				emit(batch...)
-				batch = nil
-			}
-		}
-	}
+func (r resource) listOnce(ctx context.Context, client kubernetes.Interface, page metav1.ListOptions, trim func(runtime.Object) *entry) (*entryList, error) {
+	list, decoder := &entryList{}, newItemDecoder(r.example)
+	take := func(item runtime.Object) { list.Items = append(list.Items, trim(item)) }
 	for {
 		position, err := r.fetch(ctx, client, page, decoder, take)
 		if err != nil {
-			return "", err
+			return nil, err
 		}
 		if page = (metav1.ListOptions{Limit: page.Limit, Continue: position.Continue}); page.Continue == "" {
-			emit(append(batch, cluster.Listed{Kind: r.kind, Has: listed.seal()})...)
-			return position.ResourceVersion, nil
+			list.ResourceVersion = position.ResourceVersion
+			return list, nil
 		}
 	}
 }
@@ -92,22 +82,4 @@ func (r resource) fetch(ctx context.Context, client kubernetes.Interface, page m
 		return position, fmt.Errorf("%w: %w", errPageUnread, err)
 	}
 	return position, nil
-}
-
-// refSet takes eight bytes an object. A collision, at odds of about 1 in 10^14 for each object that was deleted
-// unseen, keeps that object until the next list.
-type refSet struct {
-	seed   maphash.Seed
-	hashes []uint64
-}
-
-func (s *refSet) add(ref cluster.Ref) { s.hashes = append(s.hashes, maphash.Comparable(s.seed, ref)) }
-
-// seal ends the additions and returns the test for membership.
-func (s *refSet) seal() func(cluster.Ref) bool {
-	slices.Sort(s.hashes)
-	return func(ref cluster.Ref) bool {
-		_, found := slices.BinarySearch(s.hashes, maphash.Comparable(s.seed, ref))
-		return found
-	}
 }

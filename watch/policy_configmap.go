@@ -2,9 +2,11 @@ package watch
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -32,31 +34,37 @@ func PolicyConfigMap(ctx context.Context, client kubernetes.Interface, namespace
 	source.run(defaultTiming())
 }
 
-// configMapSource is a Reflector's source and its store.
+// configMapSource follows one ConfigMap with one informer after another.
 type configMapSource struct {
-	// ctx is held because a store's methods take none.
+	// ctx is held because event handlers take none.
 	ctx             context.Context
 	client          kubernetes.Interface
 	namespace, name string
-	changes         *policysource.Changes
+
+	// mu guards the rest while an informer runs.
+	mu      sync.Mutex
+	changes *policysource.Changes
 	// latest is nil while there is no such ConfigMap.
 	latest *corev1.ConfigMap
-	denial denial
+	// watched holds a list back until it can be followed, or a role with only list would yield the text and an error in turns.
+	watched bool
+	denial  denial
 }
 
 func (s *configMapSource) run(waits timing) {
-	source := plainListWatch{&cache.ListWatch{ListWithContextFunc: s.list, WatchFuncWithContext: s.watch}}
-	reflector := cache.NewReflectorWithOptions(source, &corev1.ConfigMap{}, s, cache.ReflectorOptions{Name: "policy", Backoff: &waits.retry})
-	delay := waits.retry.DelayWithReset(clock.RealClock{}, time.Minute)
-	for {
-		if err := reflector.ListAndWatchWithContext(s.ctx); s.denial.confirmed(err, waits.denial) {
+	handler := cache.ResourceEventHandlerFuncs{
+		AddFunc:    func(item any) { s.update(item.(*corev1.ConfigMap)) },
+		UpdateFunc: func(_, item any) { s.update(item.(*corev1.ConfigMap)) },
+		DeleteFunc: func(any) { s.update(nil) },
+	}
+	for delay := waits.retry.DelayWithReset(clock.RealClock{}, time.Minute); s.ctx.Err() == nil; pause(s.ctx, delay()) {
+		s.latest, s.watched = nil, false
+		err := (&informer{example: &corev1.ConfigMap{}, list: s.list, watch: s.watch, handler: handler, listener: s, retry: waits.retry}).run(s.ctx)
+		if s.denial.confirmed(err, waits.denial) {
 			s.offer(PolicyText{Err: fmt.Errorf("cannot read ConfigMap %s/%s without the RBAC rule %s in its namespace: %w",
 				s.namespace, s.name, rule("", "configmaps", watchVerbs), apiCause(err))})
-		} else if err != nil {
+		} else if !errors.Is(err, errRelist) {
 			s.failed(err)
-		}
-		if !pause(s.ctx, delay()) {
-			return
 		}
 	}
 }
@@ -66,28 +74,41 @@ func (s *configMapSource) selector() string {
 }
 
 // list names no resourceVersion, so that a lagging server cannot bring an older policy back.
-func (s *configMapSource) list(ctx context.Context, _ metav1.ListOptions) (runtime.Object, error) {
+func (s *configMapSource) list(ctx context.Context, _ bool) (runtime.Object, error) {
 	ctx, cancel := context.WithTimeout(ctx, openTimeout)
 	defer cancel()
 	return s.client.CoreV1().ConfigMaps(s.namespace).List(ctx, metav1.ListOptions{FieldSelector: s.selector()})
 }
 
-// watch publishes what was listed only once it can be followed, or a role with only list would yield the text
-// and an error in turns.
 func (s *configMapSource) watch(ctx context.Context, options metav1.ListOptions) (apiwatch.Interface, error) {
 	options.FieldSelector = s.selector()
-	request := s.client.CoreV1().RESTClient().Get().Namespace(s.namespace).Resource("configmaps")
-	opened, err := openStream(ctx, request, &corev1.ConfigMap{}, nil, options, func(bool) {})
-	if err != nil {
-		s.failed(err)
-		return nil, err
-	}
-	s.denial.doubt()
-	s.publish()
-	return opened, nil
+	return watchOnce(ctx, s.client.CoreV1().RESTClient().Get().Namespace(s.namespace).Resource("configmaps"), options)
 }
 
+func (s *configMapSource) update(configMap *corev1.ConfigMap) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.latest = configMap; s.watched {
+		s.publish()
+	}
+}
+
+// watching implements listener.
+func (s *configMapSource) watching() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.watched = true
+	s.denial.doubt()
+	s.publish()
+}
+
+// watchEnded implements listener.
+func (*configMapSource) watchEnded(bool) {}
+
+// failed implements listener.
 func (s *configMapSource) failed(err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	if apierrors.IsForbidden(err) {
 		return
 	}
@@ -125,23 +146,3 @@ func (s *configMapSource) offer(state PolicyText) {
 func (s *configMapSource) reference() *corev1.ObjectReference {
 	return &corev1.ObjectReference{APIVersion: "v1", Kind: "ConfigMap", Namespace: s.namespace, Name: s.name}
 }
-
-func (s *configMapSource) Add(item any) error { return s.Update(item) }
-
-func (s *configMapSource) Delete(any) error { return s.Update(nil) }
-
-func (s *configMapSource) Update(item any) error {
-	s.latest, _ = item.(*corev1.ConfigMap)
-	s.publish()
-	return nil
-}
-
-func (s *configMapSource) Replace(items []any, _ string) error {
-	s.latest = nil
-	if len(items) > 0 {
-		s.latest, _ = items[0].(*corev1.ConfigMap)
-	}
-	return nil
-}
-
-func (*configMapSource) Resync() error { return nil }

@@ -1,26 +1,28 @@
 package watch
 
 import (
+	"context"
 	"fmt"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	storagev1 "k8s.io/api/storage/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	apiwatch "k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
 	"github.com/reseat/reseat/internal/cluster"
+	"github.com/reseat/reseat/internal/workload"
 )
 
 // resource is a kind that the model holds.
 type resource struct {
-	kind       cluster.Kind
-	group      string
-	name       string
-	namespaced bool
+	kind cluster.Kind
+	api  schema.GroupVersionResource
 	// example is an empty object, to be copied.
 	example runtime.Object
 	// without says what is lost when the kind cannot be read. It is empty when nothing works then.
@@ -32,47 +34,50 @@ const (
 	withoutVolumes = "pods with persistent volumes are not moved"
 )
 
-var resources = []resource{
-	{cluster.KindNode, "", "nodes", false, &corev1.Node{}, ""},
-	{cluster.KindPod, "", "pods", true, &corev1.Pod{}, ""},
-	{cluster.KindNamespace, "", "namespaces", false, &corev1.Namespace{},
+var resources = append([]resource{
+	{cluster.KindNode, corev1.SchemeGroupVersion.WithResource("nodes"), &corev1.Node{}, ""},
+	{cluster.KindPod, corev1.SchemeGroupVersion.WithResource("pods"), &corev1.Pod{}, ""},
+	{cluster.KindNamespace, corev1.SchemeGroupVersion.WithResource("namespaces"), &corev1.Namespace{},
 		"namespace selectors cannot be judged, so the pods that depend on one stay"},
-	{cluster.KindService, "", "services", true, &corev1.Service{},
+	{cluster.KindService, corev1.SchemeGroupVersion.WithResource("services"), &corev1.Service{},
 		"the scheduler's spreading of a Service's pods is not predicted"},
-	{cluster.KindBudget, policyv1.GroupName, "poddisruptionbudgets", true, &policyv1.PodDisruptionBudget{},
+	{cluster.KindBudget, policyv1.SchemeGroupVersion.WithResource("poddisruptionbudgets"), &policyv1.PodDisruptionBudget{},
 		"evictions are paced by safety.maxUnavailable and by the Eviction API's own refusals"},
-	{cluster.KindClaim, "", "persistentvolumeclaims", true, &corev1.PersistentVolumeClaim{}, withoutVolumes},
-	{cluster.KindVolume, "", "persistentvolumes", false, &corev1.PersistentVolume{}, withoutVolumes},
-	{cluster.KindStorageClass, storagev1.GroupName, "storageclasses", false, &storagev1.StorageClass{},
+	{cluster.KindClaim, corev1.SchemeGroupVersion.WithResource("persistentvolumeclaims"), &corev1.PersistentVolumeClaim{}, withoutVolumes},
+	{cluster.KindVolume, corev1.SchemeGroupVersion.WithResource("persistentvolumes"), &corev1.PersistentVolume{}, withoutVolumes},
+	{cluster.KindStorageClass, storagev1.SchemeGroupVersion.WithResource("storageclasses"), &storagev1.StorageClass{},
 		"the allowed topologies of new volumes are not predicted"},
-	{cluster.KindCSINode, storagev1.GroupName, "csinodes", false, &storagev1.CSINode{},
+	{cluster.KindCSINode, storagev1.SchemeGroupVersion.WithResource("csinodes"), &storagev1.CSINode{},
 		"volume attach limits are not predicted"},
-	{cluster.KindPriorityClass, schedulingv1.GroupName, "priorityclasses", false, &schedulingv1.PriorityClass{},
+	{cluster.KindPriorityClass, schedulingv1.SchemeGroupVersion.WithResource("priorityclasses"), &schedulingv1.PriorityClass{},
 		"a priorityThreshold given by name protects every pod"},
-	{cluster.KindDeployment, appsv1.GroupName, "deployments", true, &appsv1.Deployment{}, withoutOwners},
-	{cluster.KindReplicaSet, appsv1.GroupName, "replicasets", true, &appsv1.ReplicaSet{}, withoutOwners},
-	{cluster.KindStatefulSet, appsv1.GroupName, "statefulsets", true, &appsv1.StatefulSet{}, withoutOwners},
-	{cluster.KindReplicationController, "", "replicationcontrollers", true, &corev1.ReplicationController{}, withoutOwners},
+}, owners()...)
+
+func owners() (all []resource) {
+	for _, adapter := range workload.Readable() {
+		all = append(all, resource{adapter.Kind, adapter.Source.Resource, adapter.Source.Example, withoutOwners})
+	}
+	return all
 }
+
+func (r resource) group() string { return r.api.Group }
+func (r resource) name() string  { return r.api.Resource }
 
 func (r resource) essential() bool { return r.without == "" }
 
-// request starts a GET across all namespaces. The typed clients would hide a broken watch behind retries of their own.
+// request starts a GET across all namespaces.
 func (r resource) request(client kubernetes.Interface) *rest.Request {
-	var group rest.Interface
-	switch r.group {
-	case appsv1.GroupName:
-		group = client.AppsV1().RESTClient()
-	case policyv1.GroupName:
-		group = client.PolicyV1().RESTClient()
-	case schedulingv1.GroupName:
-		group = client.SchedulingV1().RESTClient()
-	case storagev1.GroupName:
-		group = client.StorageV1().RESTClient()
-	default:
-		group = client.CoreV1().RESTClient()
+	request := client.CoreV1().RESTClient().Get().UseProtobufAsDefault()
+	if r.group() != "" {
+		request = request.AbsPath("apis", r.group(), r.api.Version)
 	}
-	return group.Get().UseProtobufAsDefault().Resource(r.name)
+	return request.Resource(r.name())
+}
+
+func (r resource) watcher(client kubernetes.Interface) watchFunc {
+	return func(ctx context.Context, options metav1.ListOptions) (apiwatch.Interface, error) {
+		return watchOnce(ctx, r.request(client), options)
+	}
 }
 
 // rule writes an RBAC rule as a role would hold it.

@@ -39,32 +39,32 @@ type apiServer struct {
 	refuse func(request) int
 	// spoil, if set, answers each request for a large page of pods.
 	spoil func(http.ResponseWriter)
-	// probed answers a request for a streaming list. By default the server has them.
-	probed   func(http.ResponseWriter)
-	requests []request
+	// noStreaming answers a request for a streaming list. Where it is nil, the server has them.
+	noStreaming func(http.ResponseWriter)
+	requests    []request
 	// watches takes events for each resource's open watch. Nil ends it.
 	watches map[string]chan object
 }
 
 type request struct {
-	resource, token string
-	watch, cached   bool
+	resource, token         string
+	watch, cached, streamed bool
 }
 
 func newAPIServer(t *testing.T) *apiServer {
 	s := &apiServer{names: map[string][]string{}, watches: map[string]chan object{}}
-	s.probed = answerWith(http.StatusOK, object{"type": "BOOKMARK", "object": item("pods", "")})
+	s.noStreaming = answerWith(http.StatusServiceUnavailable, status(http.StatusServiceUnavailable))
 	for _, r := range resources {
-		s.watches[r.name] = make(chan object)
+		s.watches[r.name()] = make(chan object)
 	}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		query := r.URL.Query()
-		if query.Has("sendInitialEvents") && query.Has("fieldSelector") {
+		if query.Has("sendInitialEvents") && s.noStreaming != nil {
 			w.Header().Set("Content-Type", "application/json")
-			s.probed(w)
+			s.noStreaming(w)
 			return
 		}
-		if query.Has("sendInitialEvents") || (!query.Has("watch") && !query.Has("limit")) {
+		if !query.Has("watch") && !query.Has("limit") {
 			t.Errorf("%s could return a whole list", r.URL)
 		}
 		if s.spoil != nil && path.Base(r.URL.Path) == "pods" && query.Get("limit") == strconv.Itoa(pageSize) {
@@ -80,7 +80,7 @@ func newAPIServer(t *testing.T) *apiServer {
 
 func (s *apiServer) serve(w http.ResponseWriter, r *http.Request) {
 	query := r.URL.Query()
-	asked := request{path.Base(r.URL.Path), query.Get("continue"), query.Has("watch"), !query.Has("watch") && query.Has("resourceVersion")}
+	asked := request{path.Base(r.URL.Path), query.Get("continue"), query.Has("watch"), !query.Has("watch") && query.Has("resourceVersion"), query.Has("sendInitialEvents")}
 	s.mu.Lock()
 	s.requests = append(s.requests, asked)
 	names, code := s.names[asked.resource], 0
@@ -98,7 +98,7 @@ func (s *apiServer) serve(w http.ResponseWriter, r *http.Request) {
 	}
 	if !asked.watch {
 		from, _ := strconv.Atoi(asked.token)
-		to, position := min(from+batchSize, len(names)), object{"resourceVersion": "7"}
+		to, position := min(from+smallPage, len(names)), object{"resourceVersion": "7"}
 		if to < len(names) {
 			position["continue"] = strconv.Itoa(to)
 		}
@@ -110,6 +110,14 @@ func (s *apiServer) serve(w http.ResponseWriter, r *http.Request) {
 		list["kind"], list["metadata"], list["items"] = fmt.Sprint(list["kind"], "List"), position, items
 		_ = out.Encode(list)
 		return
+	}
+	if asked.streamed {
+		for _, name := range names {
+			_ = out.Encode(object{"type": "ADDED", "object": item(asked.resource, name)})
+		}
+		end := item(asked.resource, "")
+		end["metadata"].(object)["annotations"] = object{metav1.InitialEventsAnnotationKey: "true"}
+		_ = out.Encode(object{"type": "BOOKMARK", "object": end})
 	}
 	for {
 		w.(http.Flusher).Flush()
@@ -136,13 +144,27 @@ func status(code int) object {
 	return object{"apiVersion": "v1", "kind": "Status", "status": metav1.StatusFailure, "code": code, "message": http.StatusText(code)}
 }
 
+func namespaced(r resource) bool {
+	return !slices.Contains([]string{"nodes", "namespaces", "persistentvolumes", "storageclasses", "csinodes", "priorityclasses"}, r.name())
+}
+
+// eachServer runs a test against a server that streams lists, and one that does not.
+func eachServer(t *testing.T, test func(*testing.T, *apiServer)) {
+	t.Run("paged", func(t *testing.T) { test(t, newAPIServer(t)) })
+	t.Run("streamed", func(t *testing.T) {
+		s := newAPIServer(t)
+		s.noStreaming = nil
+		test(t, s)
+	})
+}
+
 func item(resourceName, name string) object {
-	r := resources[slices.IndexFunc(resources, func(r resource) bool { return r.name == resourceName })]
+	r := resources[slices.IndexFunc(resources, func(r resource) bool { return r.name() == resourceName })]
 	meta := object{"name": name, "resourceVersion": "8"}
-	if r.namespaced {
+	if namespaced(r) {
 		meta["namespace"] = "ns"
 	}
-	return object{"apiVersion": path.Join(r.group, "v1"), "kind": r.kind, "metadata": meta}
+	return object{"apiVersion": path.Join(r.group(), "v1"), "kind": r.kind, "metadata": meta}
 }
 
 func (s *apiServer) hold(resource string, names ...string) {
@@ -193,6 +215,8 @@ type follower struct {
 	messages chan Message
 	ended    chan error
 	syncs    []Sync
+	// updates counts all that have arrived.
+	updates int
 }
 
 func quickTiming() timing {
@@ -223,6 +247,7 @@ func (f *follower) until(t *testing.T, what string, done func() bool) {
 		case message := <-f.messages:
 			for _, update := range message.Updates {
 				f.model.Apply(update, message.At)
+				f.updates++
 			}
 			if message.Sync != SyncUnchanged {
 				f.syncs = append(f.syncs, message.Sync)

@@ -7,6 +7,7 @@ import (
 
 	"go.uber.org/zap"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/reseat/reseat/internal/cluster"
@@ -17,27 +18,31 @@ import (
 func Snapshot(ctx context.Context, client kubernetes.Interface, log *zap.Logger, progress func(objects int)) (*cluster.Cluster, error) {
 	model := cluster.New()
 	objects := 0
-	apply := func(updates ...cluster.Update) {
-		for _, update := range updates {
-			model.Apply(update, time.Time{})
-			if object, ok := update.(cluster.Object); ok && object.Ref().Kind != cluster.KindUnreadable {
-				objects++
-			}
-		}
-		if progress != nil {
-			progress(objects)
-		}
-	}
 	for _, r := range resources {
-		switch _, err := r.list(ctx, client, consistent, nil, apply); {
+		list, err := r.list(ctx, client, false, func(object runtime.Object) *entry {
+			e := newEntry(r.kind, object)
+			if _, useful := e.update.(cluster.Object); useful {
+				if objects++; progress != nil && objects%batchSize == 0 {
+					progress(objects)
+				}
+			}
+			return e
+		})
+		switch {
 		case err == nil:
+			for _, item := range list.Items {
+				model.Apply(item.update, time.Time{})
+			}
 		case !apierrors.IsForbidden(err):
-			return nil, fmt.Errorf("listing %s: %w", r.name, err)
+			return nil, fmt.Errorf("listing %s: %w", r.name(), err)
 		case r.essential():
 			return nil, r.deniedError("list", err)
 		default:
 			r.warnDenied(log, "list")
-			apply(r.unreadable()...)
+			model.Apply(&cluster.Unreadable{Kind: r.kind}, time.Time{})
+		}
+		if progress != nil {
+			progress(objects)
 		}
 	}
 	return model, nil

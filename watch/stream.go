@@ -3,18 +3,13 @@ package watch
 import (
 	"context"
 	"errors"
-	"net/http"
 	"sync"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	apiwatch "k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/cache"
-	"k8s.io/klog/v2"
 )
 
 const (
@@ -24,48 +19,58 @@ const (
 	overdue = 15 * time.Second
 )
 
-var errNoAnswer = errors.New("no answer to a watch request within " + openTimeout.String())
+var errNoAnswer = errors.New("no answer to a watch request")
 
-// stream is a watch that tells how it ended. A Reflector stops a watch on its own goroutine, after the last event.
-type stream struct {
-	apiwatch.Interface
-	once   sync.Once
-	cancel context.CancelFunc
-	// due is when the server will end the watch as a matter of routine.
-	due   time.Time
-	ended func(routine bool)
+// watchFunc makes one attempt to open a watch.
+type watchFunc func(context.Context, metav1.ListOptions) (apiwatch.Interface, error)
+
+// watchOnce is a watchFunc. The typed clients would hide a broken connection behind retries of their own.
+func watchOnce(ctx context.Context, request *rest.Request, options metav1.ListOptions) (apiwatch.Interface, error) {
+	options.Watch = true
+	return request.VersionedParams(&options, scheme.ParameterCodec).MaxRetries(0).Watch(ctx)
 }
 
-// openStream makes one attempt. The options must have a time-out, as a Reflector's do.
-func openStream(ctx context.Context, request *rest.Request, example runtime.Object, known *digests, options metav1.ListOptions, ended func(routine bool)) (apiwatch.Interface, error) {
-	options.Watch = true
+// stream is a watch that shows its events to an inspector, and tells how it ended.
+type stream struct {
+	events chan apiwatch.Event
+	// Stop is called by the informer after the last event that it takes.
+	stop func()
+}
+
+func (s *stream) ResultChan() <-chan apiwatch.Event { return s.events }
+func (s *stream) Stop()                             { s.stop() }
+
+// openStream makes one attempt. The options must have a time-out, as an informer's do.
+func openStream(ctx context.Context, open watchFunc, options metav1.ListOptions, inspect func(apiwatch.Event), ended func(routine bool)) (apiwatch.Interface, error) {
 	due := time.Now().Add(time.Duration(*options.TimeoutSeconds) * time.Second)
 	ctx, cancel := context.WithDeadline(ctx, due.Add(overdue))
 	giveUp := time.AfterFunc(openTimeout, cancel)
-	// As in client-go, a watch does not queue behind the client's rate limit.
-	body, err := request.VersionedParams(&options, scheme.ParameterCodec).Throttle(nil).MaxRetries(0).Stream(ctx)
-	if inTime := giveUp.Stop(); err != nil && !inTime {
+	opened, err := open(ctx, options)
+	// client-go answers a dropped connection with a watch that is empty and has no error.
+	if _, connected := opened.(*apiwatch.StreamWatcher); (!giveUp.Stop() && err != nil) || (err == nil && !connected) {
 		err = errNoAnswer
 	}
 	if err != nil {
 		cancel()
 		return nil, err
 	}
-	reporter := apierrors.NewClientErrorReporter(http.StatusInternalServerError, http.MethodGet, "ClientWatchDecoding")
-	opened := apiwatch.NewStreamWatcherWithLogger(klog.FromContext(ctx), newEventDecoder(body, example, known), reporter)
-	return &stream{Interface: opened, cancel: cancel, due: due, ended: ended}, nil
-}
-
-func (s *stream) Stop() {
-	s.once.Do(func() {
-		s.Interface.Stop()
-		s.cancel()
-		late := time.Since(s.due)
-		s.ended(late > -time.Second && late < overdue)
+	s, forwarded := &stream{events: make(chan apiwatch.Event)}, make(chan struct{})
+	go func() {
+		defer close(forwarded)
+		defer close(s.events)
+		for event := range opened.ResultChan() {
+			if ctx.Err() == nil {
+				inspect(event)
+				send(ctx, s.events, event)
+			}
+		}
+	}()
+	s.stop = sync.OnceFunc(func() {
+		opened.Stop()
+		cancel()
+		<-forwarded
+		late := time.Since(due)
+		ended(late > -time.Second && late < overdue)
 	})
+	return s, nil
 }
-
-// plainListWatch keeps a Reflector from streaming its list, which it would gather whole.
-type plainListWatch struct{ *cache.ListWatch }
-
-func (plainListWatch) IsWatchListSemanticsUnSupported() bool { return true }

@@ -3,7 +3,6 @@ package cluster
 import (
 	"cmp"
 	"iter"
-	"reflect"
 	"slices"
 	"time"
 
@@ -106,7 +105,7 @@ func (c *Cluster) putOther(object Object) {
 	ref := object.Ref()
 	shelf := Ref{Kind: ref.Kind, Namespace: ref.Namespace}
 	old := c.others[shelf][ref.Name]
-	if reflect.DeepEqual(old, object) {
+	if Equal(old, object) {
 		return
 	}
 	if c.others[shelf] == nil {

@@ -218,8 +218,7 @@ func marksOf(in *corev1.Pod) Marks {
 		}
 	}
 	for key, value := range in.Annotations {
-		mark, _ := annotationMark(key, value)
-		marks |= mark
+		marks |= annotationMark(key, value)
 	}
 	for i := range in.OwnerReferences {
 		set(MarkDaemon, Kind(in.OwnerReferences[i].Kind) == KindDaemonSet)
@@ -229,37 +228,25 @@ func marksOf(in *corev1.Pod) Marks {
 	return marks
 }
 
-// ReadsPodAnnotation reports whether the annotation has any effect on the model.
-func ReadsPodAnnotation(key string) bool {
-	_, read := annotationMark(key, "")
-	return read
-}
-
-func annotationMark(key, value string) (mark Marks, read bool) {
-	either := func(is bool, then, otherwise Marks) (Marks, bool) {
-		if is {
-			return then, true
-		}
-		return otherwise, true
-	}
+func annotationMark(key, value string) Marks {
 	no := strings.EqualFold(value, "false")
-	switch key {
-	case AnnotationEvict:
-		return either(no, MarkNeverEvict, MarkEvict)
-	case AnnotationPreferNoEviction:
-		return MarkPreferNoEviction, true
-	case AnnotationRequestEvictOnly:
-		return MarkRequestEvictOnly, true
-	case AnnotationEvictionInProgress:
-		return MarkEvictionInProgress, true
-	case AnnotationDoNotDisrupt:
-		return either(no, 0, MarkDoNotDisrupt)
-	case AnnotationSafeToEvict:
-		return either(no, MarkNotSafeToEvict, 0)
-	case corev1.MirrorPodAnnotationKey:
-		return MarkStatic, true
-	case annotationConfigSource:
-		return either(value == "api", 0, MarkStatic)
+	switch {
+	case key == AnnotationEvict && no:
+		return MarkNeverEvict
+	case key == AnnotationEvict:
+		return MarkEvict
+	case key == AnnotationPreferNoEviction:
+		return MarkPreferNoEviction
+	case key == AnnotationRequestEvictOnly:
+		return MarkRequestEvictOnly
+	case key == AnnotationEvictionInProgress:
+		return MarkEvictionInProgress
+	case key == AnnotationDoNotDisrupt && !no:
+		return MarkDoNotDisrupt
+	case key == AnnotationSafeToEvict && no:
+		return MarkNotSafeToEvict
+	case key == corev1.MirrorPodAnnotationKey, key == annotationConfigSource && value != "api":
+		return MarkStatic
 	}
-	return 0, false
+	return 0
 }

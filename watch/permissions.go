@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"time"
 
 	"go.uber.org/zap"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -13,11 +14,11 @@ import (
 
 // deniedError is the error for a kind without which nothing works.
 func (r resource) deniedError(verbs string, cause error) error {
-	return fmt.Errorf("cannot read %s without the RBAC rule %s: %w", r.name, rule(r.group, r.name, verbs), apiCause(cause))
+	return fmt.Errorf("cannot read %s without the RBAC rule %s: %w", r.name(), rule(r.group(), r.name(), verbs), apiCause(cause))
 }
 
 func (r resource) warnDenied(log *zap.Logger, verbs string) {
-	log.Warn("Missing permission", zap.String("rule", rule(r.group, r.name, verbs)), zap.String("consequence", r.without))
+	log.Warn("Missing permission", zap.String("rule", rule(r.group(), r.name(), verbs)), zap.String("consequence", r.without))
 }
 
 // unreadable replaces what the model knows of the kind by the fact that it cannot know.
@@ -28,7 +29,7 @@ func (r resource) unreadable() []cluster.Update {
 	}
 }
 
-// apiCause strips the Reflector's wrapping, which names Go types, from an answer of the API server.
+// apiCause strips the informer's wrapping, which names Go types, from an answer of the API server.
 func apiCause(err error) error {
 	if status, ok := errors.AsType[*apierrors.StatusError](err); ok {
 		return status
@@ -37,4 +38,23 @@ func apiCause(err error) error {
 		return transport
 	}
 	return err
+}
+
+// denial tells a missing permission from an API server that is starting. The zero value believes the first 403.
+type denial struct {
+	doubted bool
+	since   time.Time
+}
+
+// doubt notes an answer other than 403.
+func (d *denial) doubt() { *d = denial{doubted: true} }
+
+func (d *denial) confirmed(err error, after time.Duration) bool {
+	if !apierrors.IsForbidden(err) {
+		return false
+	}
+	if d.since.IsZero() {
+		d.since = time.Now()
+	}
+	return !d.doubted || time.Since(d.since) >= after
 }

@@ -17,6 +17,9 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 )
 
+// This codec reads the lists of a server that cannot stream them. client-go decodes a page whole, so its
+// pages must be small, and then a start takes three times as long; docs/performance.md has the figures.
+
 // A list in protobuf is the magic bytes and an envelope, whose body has the list's position and then its items.
 const (
 	protobufMagic = "k8s\x00"
@@ -36,28 +39,16 @@ type itemDecoder struct {
 	example runtime.Object
 	pruner  pruner
 	pruned  []byte
-	digests *digests
 }
 
-func newItemDecoder(example runtime.Object, known *digests) *itemDecoder {
-	return &itemDecoder{example: example, pruner: newPruner(reflect.TypeOf(example)), digests: known}
+func newItemDecoder(example runtime.Object) *itemDecoder {
+	return &itemDecoder{example: example, pruner: newPruner(reflect.TypeOf(example))}
 }
 
-func (d *itemDecoder) decode(message []byte) (runtime.Object, error) {
-	if err := d.prune(message); err != nil {
+func (d *itemDecoder) decode(message []byte) (_ runtime.Object, err error) {
+	if d.pruned, err = d.pruner.prune(d.pruned[:0], message); err != nil {
 		return nil, err
 	}
-	d.digests.note(d.pruned)
-	return d.unmarshal()
-}
-
-func (d *itemDecoder) prune(message []byte) (err error) {
-	d.pruned, err = d.pruner.prune(d.pruned[:0], message)
-	return err
-}
-
-// unmarshal decodes what was last pruned.
-func (d *itemDecoder) unmarshal() (runtime.Object, error) {
 	item := d.example.DeepCopyObject()
 	return item, item.(interface{ Unmarshal([]byte) error }).Unmarshal(d.pruned)
 }
@@ -134,7 +125,7 @@ func readFieldHeader(in *bufio.Reader) (protowire.Number, uint64, error) {
 // readWholePage is for a server, or a proxy, that answers in JSON.
 func readWholePage(body io.Reader, limit int64, each func(runtime.Object)) (metav1.ListMeta, error) {
 	bounded := &io.LimitedReader{R: body, N: math.MaxInt64}
-	if limit > batchSize {
+	if limit > smallPage {
 		bounded.N = largestText
 	}
 	text, err := io.ReadAll(bounded)

@@ -19,7 +19,7 @@ import (
 func TestPruningChangesNothingThatTheModelReads(t *testing.T) {
 	filler := randfill.NewWithSeed(1).NilChance(0.1).NumElements(1, 2)
 	for _, r := range resources {
-		decoder := newItemDecoder(r.example, nil)
+		decoder := newItemDecoder(r.example)
 		for range 30 {
 			random := r.example.DeepCopyObject()
 			filler.Fill(random)
@@ -53,7 +53,7 @@ func TestAPageIsReadWholeOrNotAtAll(t *testing.T) {
 	}
 	for size := range len(page) + 1 {
 		var names string
-		position, err := newItemDecoder(&corev1.Pod{}, nil).readPage(bytes.NewReader(page[:size]), pageSize, func(item runtime.Object) { names += item.(*corev1.Pod).Name })
+		position, err := newItemDecoder(&corev1.Pod{}).readPage(bytes.NewReader(page[:size]), pageSize, func(item runtime.Object) { names += item.(*corev1.Pod).Name })
 		if whole := names == "ab" && position.ResourceVersion == "7" && position.Continue == "next"; (err == nil && !whole) || (err != nil && size == len(page)) {
 			t.Errorf("%d of %d bytes gave the pods %q, %+v and the error %v", size, len(page), names, position, err)
 		}
