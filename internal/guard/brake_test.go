@@ -1,0 +1,25 @@
+package guard
+
+import (
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/reseat/reseat/internal/decision"
+	"github.com/reseat/reseat/internal/fixture"
+)
+
+func TestBrake(t *testing.T) {
+	down := func(nodes, withPods string) fixture.Objects {
+		return append(fixture.Nodes(nodes, fixture.Condition(corev1.ConditionFalse)), fixture.App("db", withPods)...)
+	}
+	run(t, brake, decision.CheckBrake, []row{
+		{name: "two nodes are never an outage", objects: down("x y", "x y")},
+		{name: "a node without workload pods does not count", objects: down("x y z", "x y")},
+		{name: "at the limit", objects: down("x y z", "x y z"), policy: "safety: {maxUnreadyNodes: 50%}"},
+		{name: "over the limit", objects: down("x y z", "x y z"),
+			want: "3 of 6 nodes are unready and hold pods, more than 20%", line: decision.Limit(decision.CheckBrake)},
+		{name: "a share is not rounded up", objects: down("x y z", "x y z"), policy: "safety: {maxUnreadyNodes: 49%}", want: "more than 49%"},
+		{name: "a plan", objects: down("x y z", "x y z"), plan: true, want: "3 of 6 nodes"},
+	})
+}
