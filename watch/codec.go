@@ -38,7 +38,9 @@ var errTextTooLarge = errors.New("too much JSON to decode at once")
 type itemDecoder struct {
 	example runtime.Object
 	pruner  pruner
-	pruned  []byte
+	// pruned and envelope are buffers.
+	pruned   []byte
+	envelope runtime.Unknown
 }
 
 func newItemDecoder(example runtime.Object) *itemDecoder {

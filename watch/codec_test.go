@@ -2,6 +2,9 @@ package watch
 
 import (
 	"bytes"
+	"errors"
+	"fmt"
+	"io"
 	"reflect"
 	"testing"
 
@@ -9,7 +12,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/serializer/protobuf"
+	"k8s.io/apimachinery/pkg/runtime/serializer/streaming"
+	apiwatch "k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/kubernetes/scheme"
+	restwatch "k8s.io/client-go/rest/watch"
 	"sigs.k8s.io/randfill"
 
 	"github.com/reseat/reseat/internal/trim"
@@ -56,6 +62,35 @@ func TestAPageIsReadWholeOrNotAtAll(t *testing.T) {
 		position, err := newItemDecoder(&corev1.Pod{}).readPage(bytes.NewReader(page[:size]), pageSize, func(item runtime.Object) { names += item.(*corev1.Pod).Name })
 		if whole := names == "ab" && position.ResourceVersion == "7" && position.Continue == "next"; (err == nil && !whole) || (err != nil && size == len(page)) {
 			t.Errorf("%d of %d bytes gave the pods %q, %+v and the error %v", size, len(page), names, position, err)
+		}
+	}
+}
+
+func TestEventsAreReadAsKubernetesWritesThem(t *testing.T) {
+	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "a"}, Status: corev1.PodStatus{PodIP: "10.0.0.1"}}
+	for mediaType, want := range map[string]string{runtime.ContentTypeProtobuf: "ADDED a ; ERROR 410; ", runtime.ContentTypeJSON: "ADDED a 10.0.0.1; ERROR 410; "} {
+		info, _ := runtime.SerializerInfoForMediaType(scheme.Codecs.SupportedMediaTypes(), mediaType)
+		var wire bytes.Buffer
+		encoder := restwatch.NewEncoder(streaming.NewEncoder(info.StreamSerializer.NewFrameWriter(&wire), info.StreamSerializer.Serializer),
+			scheme.Codecs.EncoderForVersion(info.Serializer, corev1.SchemeGroupVersion))
+		for _, event := range []apiwatch.Event{{Type: apiwatch.Added, Object: pod}, {Type: apiwatch.Error, Object: &metav1.Status{Code: 410}}, {Type: apiwatch.Deleted, Object: pod}} {
+			if err := encoder.Encode(&event); err != nil {
+				t.Fatal(err)
+			}
+		}
+		wire.Truncate(wire.Len() - 9)
+
+		decoder, got := &eventDecoder{body: io.NopCloser(&wire), items: newItemDecoder(&corev1.Pod{})}, ""
+		kind, object, err := decoder.Decode()
+		for ; err == nil; kind, object, err = decoder.Decode() {
+			if pod, ok := object.(*corev1.Pod); ok {
+				got += fmt.Sprint(kind, " ", pod.Name, " ", pod.Status.PodIP, "; ")
+			} else {
+				got += fmt.Sprint(kind, " ", object.(*metav1.Status).Code, "; ")
+			}
+		}
+		if got != want || !errors.Is(err, io.ErrUnexpectedEOF) {
+			t.Errorf("%s: got %q and %v, want %q and an event cut short", mediaType, got, err, want)
 		}
 	}
 }

@@ -76,7 +76,7 @@ func (r resource) request(client kubernetes.Interface) *rest.Request {
 
 func (r resource) watcher(client kubernetes.Interface) watchFunc {
 	return func(ctx context.Context, options metav1.ListOptions) (apiwatch.Interface, error) {
-		return watchOnce(ctx, r.request(client), options)
+		return watchOnce(ctx, r.request(client), r.example, options)
 	}
 }
 

@@ -8,8 +8,6 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	apiwatch "k8s.io/apimachinery/pkg/watch"
-	"k8s.io/client-go/kubernetes/scheme"
-	"k8s.io/client-go/rest"
 )
 
 const (
@@ -19,16 +17,10 @@ const (
 	overdue = 15 * time.Second
 )
 
-var errNoAnswer = errors.New("no answer to a watch request")
+var errNoAnswer = errors.New("no answer to a watch request within " + openTimeout.String())
 
 // watchFunc makes one attempt to open a watch.
 type watchFunc func(context.Context, metav1.ListOptions) (apiwatch.Interface, error)
-
-// watchOnce is a watchFunc. The typed clients would hide a broken connection behind retries of their own.
-func watchOnce(ctx context.Context, request *rest.Request, options metav1.ListOptions) (apiwatch.Interface, error) {
-	options.Watch = true
-	return request.VersionedParams(&options, scheme.ParameterCodec).MaxRetries(0).Watch(ctx)
-}
 
 // stream is a watch that shows its events to an inspector, and tells how it ended.
 type stream struct {
@@ -46,8 +38,7 @@ func openStream(ctx context.Context, open watchFunc, options metav1.ListOptions,
 	ctx, cancel := context.WithDeadline(ctx, due.Add(overdue))
 	giveUp := time.AfterFunc(openTimeout, cancel)
 	opened, err := open(ctx, options)
-	// client-go answers a dropped connection with a watch that is empty and has no error.
-	if _, connected := opened.(*apiwatch.StreamWatcher); (!giveUp.Stop() && err != nil) || (err == nil && !connected) {
+	if inTime := giveUp.Stop(); err != nil && !inTime {
 		err = errNoAnswer
 	}
 	if err != nil {
