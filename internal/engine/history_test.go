@@ -18,7 +18,11 @@ import (
 
 var (
 	nodeNames = []string{"n0", "n1", "n2", "n3", "n4", "n5"}
-	appNames  = []string{"api", "db", "web", "cache"}
+	appNames  = []string{"api", "db", "web", "cache", "batch", "logs"}
+	appKinds  = map[string]cluster.Kind{
+		"api": cluster.KindDeployment, "web": cluster.KindDeployment, "cache": cluster.KindDeployment,
+		"db": cluster.KindStatefulSet, "batch": cluster.KindJob, "logs": cluster.KindDaemonSet,
+	}
 
 	strategyChoices = [][]string{
 		{taints, taints + " {includePreferNoSchedule: true}"},
@@ -54,6 +58,8 @@ type history struct {
 	draw *rapid.T
 	// models holds a pod of each app, for scaling up.
 	models map[string]*cluster.Pod
+	// restartsInFlight counts the restarts that had a move to take over.
+	restartsInFlight int
 }
 
 func some[T any](t *rapid.T, label string, from map[string]T, most int) []T {
@@ -69,6 +75,21 @@ func randomNode(t *rapid.T, name string, options ...f.NodeOption) f.Objects {
 	return f.Nodes(name, append(options, some(t, name, nodeTraits, 2)...)...)
 }
 
+func randomApp(t *rapid.T, name string, nodes []string) f.Objects {
+	if appKinds[name] == cluster.KindDaemonSet {
+		return f.Pods(name, strings.Join(nodes, " "), f.Owner("DaemonSet", name), f.Tolerates("pool"))
+	}
+	on, traits := rapid.SliceOfN(rapid.SampledFrom(nodes), 1, 6).Draw(t, name+" is on"), some(t, name, podTraits, 3)
+	if appKinds[name] == cluster.KindDeployment {
+		return f.App(name, strings.Join(on, " "), traits...)
+	}
+	pods := f.Pods(name, strings.Join(on, " "), append(traits, f.Owner(string(appKinds[name]), name))...)
+	if appKinds[name] == cluster.KindStatefulSet {
+		return append(pods, statefulSet(name, int32(len(on))))
+	}
+	return pods
+}
+
 func newHistory(t *rapid.T, settings ...string) *history {
 	all := rapid.Bool().Draw(t, "all strategies")
 	for _, choices := range strategyChoices {
@@ -76,7 +97,7 @@ func newHistory(t *rapid.T, settings ...string) *history {
 			settings = append(settings, entry)
 		}
 	}
-	settings = append(settings, rapid.SampledFrom([]string{"", "DefaultEvictor {nodeFit: true}", noFit}).Draw(t, "evictor"))
+	settings = append(settings, rapid.SampledFrom([]string{"", "DefaultEvictor {nodeFit: true}", noFit, "DefaultEvictor {evictDaemonSetPods: true}"}).Draw(t, "evictor"))
 	h := &history{draw: t, models: map[string]*cluster.Pod{}}
 	nodes := nodeNames[:rapid.IntRange(2, len(nodeNames)).Draw(t, "nodes")]
 	var parts []f.Objects
@@ -84,8 +105,7 @@ func newHistory(t *rapid.T, settings ...string) *history {
 		parts = append(parts, randomNode(t, name))
 	}
 	for _, name := range appNames {
-		on := rapid.SliceOfN(rapid.SampledFrom(nodes), 1, 6).Draw(t, name+" is on")
-		app := f.App(name, strings.Join(on, " "), some(t, name, podTraits, 3)...)
+		app := randomApp(t, name, nodes)
 		parts, h.models[name] = append(parts, app), trim.Object(app[0]).(*cluster.Pod)
 	}
 	h.env = newEnv(t, f.Policy(settings...), parts...)
@@ -99,11 +119,57 @@ func (h *history) unfold() {
 	waits := rapid.SampledFrom([]time.Duration{0, 20 * time.Millisecond, 3 * time.Second, 20 * time.Second, 2 * time.Minute, 20 * time.Minute})
 	for range rapid.IntRange(0, 12).Draw(t, "events") {
 		h.run(waits.Draw(t, "wait"))
+		if rapid.IntRange(0, 3).Draw(t, "restart") == 3 {
+			h.restartsInFlight += min(1, len(h.Engine.Snapshot().InFlight))
+			h.restart()
+		}
 		if rapid.Bool().Draw(t, "to a node") {
 			h.strikeNode(rapid.SampledFrom(nodeNames).Draw(t, "node"))
 		} else {
 			h.strikeApp(rapid.SampledFrom(appNames).Draw(t, "app"))
 		}
+		h.syncStatefulSet("db")
+	}
+}
+
+func (h *history) owner(app string) *cluster.Owner {
+	return h.FakeCluster.Objects().Owner(h.models[app].Workload)
+}
+
+// syncStatefulSet does what its controller would about the pods that the history has removed, failed or scaled away.
+func (h *history) syncStatefulSet(name string) {
+	for ordinal := range 20 {
+		podName, wanted := fmt.Sprintf("%s-%d", name, ordinal), ordinal < h.owner(name).Replicas
+		switch pod := h.FakeCluster.Objects().Pod(f.Namespace, podName); {
+		case wanted && (pod == nil || (pod.Finished() && !pod.Terminating)):
+			h.FakeCluster.Create(h.models[name].With(func(p *cluster.Pod) { p.Name = podName }), "")
+		case !wanted && pod != nil && !pod.Terminating:
+			h.FakeCluster.Delete(pod, "")
+		}
+	}
+}
+
+// replace makes a new pod where a ReplicaSet or a Job would.
+func (h *history) replace(pod *cluster.Pod) {
+	if kind := pod.Workload.Kind; kind == cluster.KindDeployment || kind == cluster.KindJob {
+		h.FakeCluster.Create(h.models[pod.Workload.Name], "")
+	}
+}
+
+// scale changes an app's size by one. A Job's pod completes instead.
+func (h *history) scale(name string, by int, pod *cluster.Pod) {
+	if owner := h.owner(name); owner != nil {
+		scaled := *owner
+		scaled.Replicas = max(0, owner.Replicas+by)
+		h.FakeCluster.Apply(&scaled)
+	}
+	switch {
+	case by > 0:
+		h.replace(pod)
+	case appKinds[name] == cluster.KindDeployment:
+		h.FakeCluster.Delete(pod, "")
+	case appKinds[name] == cluster.KindJob:
+		h.FakeCluster.Apply(pod.With(func(p *cluster.Pod) { p.Phase, p.Ready = corev1.PodSucceeded, false }))
 	}
 }
 
@@ -133,8 +199,8 @@ func (h *history) strikeNode(name string) {
 	default:
 		h.FakeCluster.Apply(cluster.Deleted{Object: node.Ref()})
 		for _, pod := range slices.Clone(objects.PodsOn(name)) {
-			if h.FakeCluster.Apply(cluster.Deleted{Object: pod.Ref()}); pod.Live() && !pod.NodeBound() {
-				h.FakeCluster.Create(pod, "")
+			if h.FakeCluster.Apply(cluster.Deleted{Object: pod.Ref()}); pod.Live() {
+				h.replace(pod)
 			}
 		}
 	}
@@ -152,16 +218,14 @@ func (h *history) strikeApp(name string) {
 	}
 	switch rapid.SampledFrom([]string{"scale up", "scale down", "delete", "fail", "crash", "protect", "unprotect", "budget", "no budget"}).Draw(h.draw, "event") {
 	case "scale up":
-		h.apply(f.Deployment(name, replicas+1))
-		h.FakeCluster.Create(h.models[name], "")
+		h.scale(name, 1, pod)
 	case "scale down":
-		h.apply(f.Deployment(name, replicas-1))
-		h.FakeCluster.Delete(pod, "")
+		h.scale(name, -1, pod)
 	case "delete":
 		h.FakeCluster.Delete(pod, "")
 	case "fail":
 		h.FakeCluster.Apply(pod.With(func(p *cluster.Pod) { p.Phase, p.Ready = corev1.PodFailed, false }))
-		h.FakeCluster.Create(h.models[name], "")
+		h.replace(pod)
 	case "crash":
 		h.FakeCluster.Apply(pod.With(func(p *cluster.Pod) { p.Detail = like(f.Container(corev1.ContainerStatus{RestartCount: 9})).Detail }))
 	case "protect":

@@ -10,6 +10,7 @@ import (
 
 	"github.com/reseat/reseat/internal/cluster"
 	"github.com/reseat/reseat/internal/decision"
+	"github.com/reseat/reseat/internal/policy"
 )
 
 // TestMain seeds the property tests. Flags such as -rapid.seed and -rapid.checks still override this.
@@ -22,8 +23,32 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-func TestNothingIsMissed(t *testing.T) {
+// checkHistories checks a property, and fails unless the histories gave it something to hold for.
+func checkHistories(t *testing.T, property func(*rapid.T) *history) {
+	seen := map[string]int{}
 	rapid.Check(t, func(t *rapid.T) {
+		h := property(t)
+		for _, e := range h.Evictions {
+			seen["an eviction from a "+string(e.Pod.Workload.Kind)]++
+			seen["an eviction of kind "+string(e.Kind)]++
+		}
+		seen["a consolidation"] += len(h.Consolidations)
+		seen["a restart with a move in flight"] += h.restartsInFlight
+	})
+	t.Log(seen)
+	for _, what := range []string{
+		"an eviction from a Deployment", "an eviction from a StatefulSet", "an eviction from a Job", "an eviction from a DaemonSet",
+		"an eviction of kind Removal", "an eviction of kind RequiredMove", "an eviction of kind OptionalMove",
+		"a consolidation", "a restart with a move in flight",
+	} {
+		if seen[what] < 5 {
+			t.Errorf("the histories had %s only %d times", what, seen[what])
+		}
+	}
+}
+
+func TestNothingIsMissed(t *testing.T) {
+	checkHistories(t, func(t *rapid.T) *history {
 		h := newHistory(t, rapid.SampledFrom([]string{"", "maxNoOfPodsToEvictPerNode: 1", "safety: {maxInFlight: 1, burst: 1}"}).Draw(t, "limits"))
 		h.unfold()
 		// Quiet is when nothing has happened for longer than any `after`.
@@ -35,22 +60,24 @@ func TestNothingIsMissed(t *testing.T) {
 		h.restart()
 		h.run(0)
 		expect(h.env, "after a fresh look", h.activity(), before)
+		return h
 	})
 }
 
 func TestItComesToRest(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	checkHistories(t, func(t *rapid.T) *history {
 		h := newHistory(t, "safety: {backoff: {initial: 0s}, churn: {movesPerReplica: 0}}")
 		h.unfold()
 		h.run(6 * time.Hour)
 		rested := h.activity()
 		h.run(72 * time.Hour)
 		expect(h.env, "three days later", h.activity(), rested)
+		return h
 	})
 }
 
 func TestNoHistoryBreaksACapAProtectionOrAvailability(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	checkHistories(t, func(t *rapid.T) *history {
 		h := newHistory(t, "maxNoOfPodsToEvictTotal: 5", "maxNoOfPodsToEvictPerNode: 2", "safety: {evictionsPerSecond: 0.5, burst: 2}")
 		type record struct {
 			at   time.Time
@@ -71,10 +98,14 @@ func TestNoHistoryBreaksACapAProtectionOrAvailability(t *testing.T) {
 				expect(h.env, "within the rate", float64(len(records)-i) <= 2+0.5*now.Sub(r.at).Seconds()+1e-6, true)
 			}
 			expect(h.env, "within the caps", total <= 5 && onNode <= 2, true)
-			expect(h.env, pod.Name+" is protected", pod.Marks.Has(cluster.MarkNeverEvict|cluster.MarkDaemon) || pod.LocalVolume != "", false)
+			expect(h.env, pod.Name+" is protected", pod.Marks.Has(cluster.MarkNeverEvict) || pod.LocalVolume != "" ||
+				(pod.Marks.Has(cluster.MarkDaemon) && h.policy.Strategies[0].Evictor.Protections[policy.DaemonSetPods]), false)
 
 			left := objects.Workload(pod.Workload).Count((*cluster.Pod).Serving) - 1
-			needed := objects.Owner(pod.Workload).Replicas - 1
+			needed := objects.Workload(pod.Workload).Count((*cluster.Pod).Live) - 1
+			if owner := objects.Owner(pod.Workload); owner != nil {
+				needed = owner.Replicas - 1
+			}
 			if budgets := objects.Budgets(pod.Template); len(budgets) > 0 {
 				needed = budgets[0].DesiredHealthy
 			} else if needed >= 10 {
@@ -85,5 +116,9 @@ func TestNoHistoryBreaksACapAProtectionOrAvailability(t *testing.T) {
 		}
 		h.unfold()
 		h.run(2 * time.Hour)
+		for _, e := range h.Evictions {
+			expect(h.env, e.Pod.Name+" lost its work for balance", e.Kind == decision.OptionalMove && e.Pod.Workload.Kind == cluster.KindJob, false)
+		}
+		return h
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/reseat/reseat/internal/engine"
 	f "github.com/reseat/reseat/internal/fixture"
 	"github.com/reseat/reseat/internal/ledger"
 )
@@ -20,7 +21,7 @@ func (r *env) restart() {
 	if err != nil {
 		r.t.Fatalf("%v", err)
 	}
-	r.start(r.FakeCluster.Objects(), &saved)
+	r.Restart(engine.Options{Settings: r.settings, Clock: r.clock, Observer: r}, r.policy, &saved)
 }
 
 func TestARestartKeepsCapsBackoffsAndSlots(t *testing.T) {
@@ -47,4 +48,16 @@ func TestARestartKeepsCapsBackoffsAndSlots(t *testing.T) {
 		r.expectEvicted("a00-0 a01-0")
 		expect(r, "back-offs", len(r.Backoffs), 2)
 	})
+}
+
+func TestALedgerWithoutAPIGroupsStillHoldsItsWorkloads(t *testing.T) {
+	r := newEnv(t, f.Policy(duplicates), f.Nodes("a b"), f.Pods("web", "a a", f.Owner("ReplicaSet", "web-v1"), f.Label("rollouts-pod-template-hash", "v1")))
+	var saved ledger.Snapshot
+	if err := json.Unmarshal([]byte(`{"backoffs": [{"profile": "test", "strategy": "RemoveDuplicates", "revision": "v1", "reason": "it came back",
+		"workload": {"kind": "Rollout", "namespace": "default", "name": "web"}, "until": "2026-03-02T12:10:00Z"}]}`), &saved); err != nil {
+		t.Fatal(err)
+	}
+	r.start(r.FakeCluster.Objects(), &saved)
+	r.run(time.Hour)
+	expect(r, "times", fmt.Sprint(r.times), "[10m0s]")
 }

@@ -30,6 +30,7 @@ func TestAReplacementThatNeverComesStillCountsAsMissing(t *testing.T) {
 		return decision.Unsure
 	}
 	r.run(time.Hour)
+	r.FakeCluster.Answer = nil
 	r.restart()
 	r.run(time.Hour)
 	r.expectEvicted("web-0")

@@ -1,7 +1,6 @@
 package move
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/reseat/reseat/internal/cluster"
@@ -34,7 +33,7 @@ func creditByCounts(w workload.Workload, moves []*Move, created []*cluster.Pod) 
 	}
 	// A move that has been given up as Missing must not take a later one's pod.
 	moves = slices.Clone(moves)
-	slices.SortStableFunc(moves, func(a, b *Move) int { return cmp.Compare(rankMissing(a), rankMissing(b)) })
+	slices.SortStableFunc(moves, func(a, b *Move) int { return falseFirst(a.Phase == Missing, b.Phase == Missing) })
 
 	credited := map[ID]*cluster.Pod{}
 	for _, fits := range preferences {
@@ -65,11 +64,14 @@ var preferences = []func(*Move, *cluster.Pod) bool{
 	func(*Move, *cluster.Pod) bool { return true },
 }
 
-func rankMissing(m *Move) int {
-	if m.Phase == Missing {
-		return 1
+func falseFirst(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case b:
+		return -1
 	}
-	return 0
+	return 1
 }
 
 // uncreated counts the replicas that the owner has yet to create, beyond those that it lacked before the moves.

@@ -28,25 +28,39 @@ func (t *Tracker) Save() []ledger.Move {
 
 // Restore follows the moves that another process saved.
 func (t *Tracker) Restore(saved []ledger.Move) {
+	var moves []*Move
 	for _, entry := range saved {
 		w := workload.Of(t.cluster, entry.Workload)
 		m := restored(entry, t.evictedPod(entry, w), t.clock.Now())
 		m.HadOwner, m.DryRun = w.Source != nil, t.settings.DryRun
-		// Creation times are in whole seconds, so this may take in a pod too many. The counts allow for that.
-		var created []*cluster.Pod
-		for pod := range w.Pods() {
-			if pod.Live() && pod.UID != entry.UID && !pod.Created.Time().Before(entry.At.Truncate(time.Second)) {
-				created = append(created, pod)
-			}
-		}
-		slices.SortFunc(created, func(a, b *cluster.Pod) int {
-			return cmp.Or(cmp.Compare(a.Created, b.Created), cmp.Compare(a.UID, b.UID))
-		})
-		t.add(m)
-		for _, pod := range created {
-			t.workloads[entry.Workload].noteCreated(pod)
+		moves = append(moves, t.add(m))
+	}
+	// Creation times are in whole seconds, so a pod on a node may be an earlier move's.
+	// Each move gets one new pod, and a Pending one is the cautious guess.
+	for _, m := range moves {
+		siblings := t.workloads[m.Pod.Workload]
+		unclaimed := slices.DeleteFunc(t.createdSince(m), func(pod *cluster.Pod) bool { return slices.Contains(siblings.created, pod) })
+		if len(unclaimed) > 0 {
+			siblings.noteCreated(unclaimed[0])
 		}
 	}
+	for _, m := range moves {
+		for _, pod := range slices.DeleteFunc(t.createdSince(m), placed) {
+			t.workloads[m.Pod.Workload].noteCreated(pod)
+		}
+	}
+}
+
+// createdSince returns the pods that could be a move's replacement: Pending ones first, then the newest.
+func (t *Tracker) createdSince(m *Move) []*cluster.Pod {
+	w, since := workload.Of(t.cluster, m.Pod.Workload), m.Started.Truncate(time.Second)
+	created := slices.DeleteFunc(slices.Collect(w.Pods()), func(pod *cluster.Pod) bool {
+		return !pod.Live() || pod.Created.Time().Before(since) || !w.Replaces(pod, m.Pod)
+	})
+	slices.SortFunc(created, func(a, b *cluster.Pod) int {
+		return cmp.Or(falseFirst(placed(a), placed(b)), cmp.Compare(b.Created, a.Created), cmp.Compare(a.UID, b.UID))
+	})
+	return created
 }
 
 // restored picks the phase. Whether the eviction took effect is for the model to show.

@@ -11,6 +11,7 @@ import (
 
 	authorizationv1 "k8s.io/api/authorization/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -67,7 +68,10 @@ func TestChangesThatArriveOnlyByRelist(t *testing.T) {
 	if asked := s.proxy.Requests(cluster.Request.IsEviction); len(asked) != 3 {
 		t.Errorf("asked for %d evictions, want 3", len(asked))
 	}
-	if lists := s.proxy.Requests(func(r cluster.Request) bool { return r.Path == "/api/v1/pods" && !r.IsWatch() }); len(lists) < 2 {
+	// A server that refuses to stream a list is asked twice for each.
+	plain := s.proxy.Requests(func(r cluster.Request) bool { return r.Path == "/api/v1/pods" && !r.IsWatch() })
+	streamed := s.proxy.Requests(func(r cluster.Request) bool { return r.Path == "/api/v1/pods" && r.Query.Has("sendInitialEvents") })
+	if max(len(plain), len(streamed)) < 2 {
 		t.Error("the pods were not listed again")
 	}
 }
@@ -212,4 +216,23 @@ func TestPermissionsRevokedWhileRunning(t *testing.T) {
 	s.AwaitLayout("web", scenario.Layout{"b": 2})
 	s.finish(r)
 	s.WantEvicted(web)
+}
+
+func TestAProxysNotFoundIsNoProofThatThePodIsGone(t *testing.T) {
+	for name, fault := range map[string]cluster.Fault{
+		"in its own words":     func(w http.ResponseWriter, r *http.Request, _ http.Handler) { http.NotFound(w, r) },
+		"in the API's own too": cluster.Reply(apierrors.NewNotFound(corev1.Resource("pods"), "web")),
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := begin(t, taintPolicy, "a", "b")
+			web := s.Place("web", scenario.Layout{"a": 1})["a"]
+			s.proxy.Intercept(cluster.Request.IsEviction, 1, fault)
+			r := s.start()
+			s.Taint("a")
+			r.Await("Eviction failed", "pod", web[0])
+			s.AwaitLayout("web", scenario.Layout{"b": 1})
+			s.finish(r)
+			s.WantEvicted(web)
+		})
+	}
 }

@@ -44,7 +44,7 @@ var scheduledByTest = fixture.Scheduler("test")
 
 func TestKillKeepsTheEvictionInFlightAndTheBackoff(t *testing.T) {
 	s := begin(t, taintPolicy+"safety: {maxInFlight: 1}", "a", "b", "c")
-	stubborn, willing := s.Place("stubborn", scenario.Layout{"a": 1}, scheduledByTest)["a"], s.Place("willing", scenario.Layout{"b": 1}, scheduledByTest)["b"]
+	returning, willing := s.Place("returning", scenario.Layout{"a": 1}, scheduledByTest)["a"], s.Place("willing", scenario.Layout{"b": 1}, scheduledByTest)["b"]
 	first := s.start()
 	s.Taint("a")
 	first.Await("Evicted pod")
@@ -54,10 +54,10 @@ func TestKillKeepsTheEvictionInFlightAndTheBackoff(t *testing.T) {
 	s.Taint("b")
 	second := s.start()
 	second.Await("Pod not evicted", "pod", willing[0], "check", "maxInFlight")
-	s.WantEvicted(stubborn)
+	s.WantEvicted(returning)
 	// The new process judges the old one's eviction.
-	s.Bind("stubborn", "a")
-	second.Await("Pod replaced", "pod", stubborn[0], "helped", "false")
+	s.Bind("returning", "a")
+	second.Await("Pod replaced", "pod", returning[0], "helped", "false")
 	s.Bind("willing", "c")
 	s.awaitLedger("the back-off", func(c ledger.Contents) bool {
 		return len(c.Backoffs) > 0 && len(c.Evictions) == 2 && len(c.InFlight) == 0
@@ -65,11 +65,11 @@ func TestKillKeepsTheEvictionInFlightAndTheBackoff(t *testing.T) {
 	second.Kill()
 
 	third := s.start()
-	third.Await("Pod not evicted", "workload", "default/Deployment/stubborn", "check", "backoff")
-	s.AwaitLayout("stubborn", scenario.Layout{"a": 1})
+	third.Await("Pod not evicted", "workload", "default/Deployment/returning", "check", "backoff")
+	s.AwaitLayout("returning", scenario.Layout{"a": 1})
 	s.AwaitLayout("willing", scenario.Layout{"c": 1})
 	s.finish(third)
-	s.WantEvicted(stubborn, willing)
+	s.WantEvicted(returning, willing)
 }
 
 const consolidationPolicy = taintPolicy + `- name: pack

@@ -107,3 +107,16 @@ func TestUnwritableLedger(t *testing.T) {
 	s.moveWeb(r)
 	r.WantCount(1, "Ledger not written")
 }
+
+// With back-off switched off, nothing else in the ledger changes when the timeout passes.
+func TestAMoveThatIsJudgedFutileIsSaved(t *testing.T) {
+	s := begin(t, taintPolicy+"safety: {replacementTimeout: 3s, backoff: {initial: 0s}}", "a", "b")
+	web := s.Place("web", scenario.Layout{"a": 1}, scheduledByTest)["a"]
+	r := s.start()
+	s.Taint("a")
+	s.awaitLedger("the futile move", func(c ledger.Contents) bool { return len(c.InFlight) == 1 && c.InFlight[0].Judged })
+	s.Bind("web", "b")
+	r.Await("Pod replaced", "pod", web[0], "helped", "false")
+	s.finish(r)
+	s.WantEvicted(web)
+}
