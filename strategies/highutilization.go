@@ -89,7 +89,7 @@ func inService(s *Scene, node *cluster.NodeInfo) bool {
 	return s.Open(node.Node) && (node.MovablePods > 0 || (&cluster.Rules{}).Untolerated(node.Node) == nil)
 }
 
-// survey returns the headroom, and the underutilized nodes with movable pods, cheapest first, and without.
+// survey returns the headroom, the underutilized nodes that have movable pods (cheapest first), and those that have none.
 func (h *highUtilization) survey(s *Scene) (r headroom, candidates, idle []*cluster.NodeInfo) {
 	r = headroom{spare: -fewestNodes, perZone: map[string]int{}}
 	for _, node := range s.Cluster.Nodes() {

@@ -222,9 +222,11 @@ func (l *lowUtilization) Explain(s *Scene, pod *cluster.Pod) string {
 		return fmt.Sprintf("node %s is within `targetThresholds`: %s", node.Name, l.describe(m, node, "target", high))
 	case oldEnough.After(s.Now):
 		return fmt.Sprintf("node %s has not been overloaded for long enough; that counts from %s", node.Name, oldEnough.UTC().Format(time.RFC3339))
+	case count == 0:
+		return fmt.Sprintf("node %s is overloaded, but no available node is below %s (`thresholds`), so there is nowhere to move pods to", node.Name, low.describe())
 	case !enough:
-		return fmt.Sprintf("node %s is overloaded, but %d available nodes are under `thresholds` %v and `numberOfNodes` asks for more than %d",
-			node.Name, count, map[corev1.ResourceName]float64(low), max(0, l.args.NumberOfNodes))
+		return fmt.Sprintf("node %s is overloaded, but `numberOfNodes` requires at least %d available nodes below %s (`thresholds`), and the cluster has %d",
+			node.Name, l.args.NumberOfNodes+1, low.describe(), count)
 	case pod.NodeBound():
 		return "the pod belongs to its node"
 	}

@@ -78,7 +78,7 @@ func TestPodLifeTime(t *testing.T) {
 	a := f.Node("a")
 	errors := on(a, f.Pod("main", "a", f.Exited("Error", 3)), f.Pod("init", "a", f.Exited("Error", 3), asInit), f.Pod("debug", "a", f.Exited("Error", 3), asEphemeral))
 	owned := on(a, f.Pod("bare", "a"), f.Pod("job", "a", f.Owner("Job", "j")), f.Pod("set", "a", f.Owner("ReplicaSet", "r")))
-	unscheduled := on(a, f.Pod("homeless", "", f.Phase(corev1.PodPending)))
+	unscheduled := on(a, f.Pod("pending", "", f.Phase(corev1.PodPending)))
 	check(t, "PodLifeTime", []row{
 		{"strictly older, oldest first", "{maxPodLifeTimeSeconds: 60}",
 			on(a, f.Pod("at", "a", f.Aged(time.Minute)), f.Pod("over", "a", f.Aged(61*time.Second)), f.Pod("ancient", "a")), "ancient over"},
@@ -95,7 +95,7 @@ func TestPodLifeTime(t *testing.T) {
 		{"owner kinds excluded", "{maxPodLifeTimeSeconds: 1, ownerKinds: {exclude: [Job]}}", owned, "bare set"},
 		{"namespaces and labels", "{maxPodLifeTimeSeconds: 1, namespaces: {exclude: [system]}, labelSelector: {matchLabels: {a: b}}}",
 			on(a, f.Pod("in", "a", f.Label("a", "b")), f.Pod("unlabelled", "a"), f.Pod("elsewhere", "a", f.Label("a", "b"), f.In("system"))), "in"},
-		{"a pod with no node, by state and age", "{maxPodLifeTimeSeconds: 1, states: [Pending]}", unscheduled, "homeless"},
+		{"a pod with no node, by state and age", "{maxPodLifeTimeSeconds: 1, states: [Pending]}", unscheduled, "pending"},
 		{"but not by state alone", "{states: [Pending]}", unscheduled, ""},
 		{"nor by age alone", "{maxPodLifeTimeSeconds: 1}", unscheduled, ""},
 		{"a NotReady node's pods are not unknown", "{states: [Unknown]}", on(f.Node("a", f.Condition(corev1.ConditionFalse)), f.Pod("p", "a")), ""},

@@ -29,6 +29,15 @@ func (t thresholds) check(path string, problems *Problems) {
 
 func (t thresholds) resources() []corev1.ResourceName { return slices.Sorted(maps.Keys(t)) }
 
+// describe reads like "30% cpu and 30% memory".
+func (t thresholds) describe() string {
+	var parts []string
+	for _, name := range t.resources() {
+		parts = append(parts, fmt.Sprintf("%.0f%% %s", t[name], name))
+	}
+	return strings.Join(parts, " and ")
+}
+
 // utilizationArgs is the args that both utilization strategies have.
 type utilizationArgs struct {
 	Thresholds          thresholds     `json:"thresholds"`

@@ -25,7 +25,7 @@ func complete(cmd *cobra.Command, flag string, values cobra.CompletionFunc) {
 	}
 }
 
-func (q *question) completePods(cmd *cobra.Command, args []string, namespace, typed string) ([]string, cobra.ShellCompDirective) {
+func (r *reportFlags) completePods(cmd *cobra.Command, args []string, namespace, typed string) ([]string, cobra.ShellCompDirective) {
 	if len(args) > 0 {
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}
@@ -33,24 +33,24 @@ func (q *question) completePods(cmd *cobra.Command, args []string, namespace, ty
 	if before, _, qualified := strings.Cut(typed, "/"); qualified {
 		namespace, prefix = before, before+"/"
 	} else if namespace == "" {
-		namespace = q.namespace()
+		namespace = r.namespace()
 	}
-	names := q.names(cmd.Context(), "pods", namespace)
+	names := r.names(cmd.Context(), "pods", namespace)
 	for i := range names {
 		names[i] = prefix + names[i]
 	}
 	return completions(names, typed)
 }
 
-func (q *question) completeNodes(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+func (r *reportFlags) completeNodes(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
 	if len(args) > 0 {
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}
-	return completions(q.names(cmd.Context(), "nodes", ""), typed)
+	return completions(r.names(cmd.Context(), "nodes", ""), typed)
 }
 
-func (q *question) completeNamespaces(cmd *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
-	return completions(q.names(cmd.Context(), "namespaces", ""), typed)
+func (r *reportFlags) completeNamespaces(cmd *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
+	return completions(r.names(cmd.Context(), "namespaces", ""), typed)
 }
 
 func completions(names []string, typed string) ([]string, cobra.ShellCompDirective) {
@@ -60,11 +60,11 @@ func completions(names []string, typed string) ([]string, cobra.ShellCompDirecti
 }
 
 // names lists the pods, nodes or namespaces. A completion has nowhere to report an error, so it then offers nothing.
-func (q *question) names(ctx context.Context, resource, namespace string) []string {
-	if len(q.dumps) > 0 {
-		return q.dumpedNames(resource, namespace)
+func (r *reportFlags) names(ctx context.Context, resource, namespace string) []string {
+	if len(r.dumps) > 0 {
+		return r.dumpedNames(resource, namespace)
 	}
-	config, _, err := q.cluster.connect()
+	config, _, err := r.cluster.connect()
 	if err != nil {
 		return nil
 	}
@@ -85,8 +85,8 @@ func (q *question) names(ctx context.Context, resource, namespace string) []stri
 	return names
 }
 
-func (q *question) dumpedNames(resource, namespace string) []string {
-	contents, err := dump.Read(q.dumps, strings.NewReader(""), nil)
+func (r *reportFlags) dumpedNames(resource, namespace string) []string {
+	contents, err := dump.Read(r.dumps, strings.NewReader(""), nil)
 	if err != nil {
 		return nil
 	}

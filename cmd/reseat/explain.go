@@ -29,16 +29,16 @@ func newExplainCommand(cluster *connection) *cobra.Command {
 }
 
 func newExplainPodCommand(cluster *connection) *cobra.Command {
-	q := &question{cluster: cluster}
+	r := &reportFlags{cluster: cluster}
 	var namespace string
 	cmd := &cobra.Command{
 		Use:     "pod [NAMESPACE/]NAME",
 		Aliases: []string{"pods", "po"},
 		Short:   "Give each strategy's and each check's answer for one pod",
-		Long: `Say whether a pod would be evicted. Give each strategy's answer, every check that objects,
+		Long: `Say whether a pod would be evicted. Give each strategy's answer, every check that refuses,
 until when, the setting that would change it, and the nodes that were ruled out.
 
-` + questionHelp,
+` + reportHelp,
 		Example: `  # Ask why a pod stays, under the installed policy
   reseat explain pod web-7d4b9-x2k8p -n shop
 
@@ -49,47 +49,47 @@ until when, the setting that would change it, and the nodes that were ruled out.
   reseat explain pod shop/web-7d4b9-x2k8p -f dump.json --at 2026-03-01T22:00:00Z`,
 		Args: oneName("pod"),
 		ValidArgsFunction: func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
-			return q.completePods(cmd, args, namespace, typed)
+			return r.completePods(cmd, args, namespace, typed)
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
 			pod, err := podName(args[0], namespace)
 			if err != nil {
 				return err
 			}
-			return q.ask(cmd, func(ctx context.Context, in *report.Input) (answer, error) {
-				return report.ExplainPod(ctx, in, cmp.Or(pod.Namespace, q.namespace()), pod.Name)
+			return r.ask(cmd, func(ctx context.Context, in *report.Input) (answer, error) {
+				return report.ExplainPod(ctx, in, cmp.Or(pod.Namespace, r.namespace()), pod.Name)
 			})
 		},
 	}
 	cmd.Flags().StringVarP(&namespace, "namespace", "n", "", "the pod's `NAMESPACE` (default: the kubeconfig context's)")
-	complete(cmd, "namespace", q.completeNamespaces)
-	q.addFlags(cmd)
+	complete(cmd, "namespace", r.completeNamespaces)
+	r.addFlags(cmd)
 	return cmd
 }
 
 func newExplainNodeCommand(cluster *connection) *cobra.Command {
-	q := &question{cluster: cluster}
+	r := &reportFlags{cluster: cluster}
 	cmd := &cobra.Command{
 		Use:     "node NAME",
 		Aliases: []string{"nodes", "no"},
 		Short:   "Give a node's state and what becomes of each of its pods",
 		Long: `Give a node's taints and load, whether it can be a destination, and what becomes of each of its pods.
 
-` + questionHelp,
+` + reportHelp,
 		Example: `  # Ask why a tainted node still has pods
   reseat explain node worker-2
 
   # List the pods that are held there, for a script
   reseat explain node worker-2 -o json | jq -r '.pods[] | select(.outcome == "Held") | .pod'`,
 		Args:              oneName("node"),
-		ValidArgsFunction: q.completeNodes,
+		ValidArgsFunction: r.completeNodes,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return q.ask(cmd, func(ctx context.Context, in *report.Input) (answer, error) {
+			return r.ask(cmd, func(ctx context.Context, in *report.Input) (answer, error) {
 				return report.ExplainNode(ctx, in, args[0])
 			})
 		},
 	}
-	q.addFlags(cmd)
+	r.addFlags(cmd)
 	return cmd
 }
 

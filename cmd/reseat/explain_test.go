@@ -30,7 +30,7 @@ func TestExplainNodeSaysWhyNoPodIsAimedAtIt(t *testing.T) {
 		nodeYAML("x", "", "taints: [{key: karpenter.sh/disrupted, effect: NoSchedule}]"): "another controller is draining it",
 		young: "it has only just become available, and counts from 2026-03-01T12:00:10Z",
 	} {
-		says(t, ask(t, installed(taintsPolicy)+oneToMove+node, "explain", "node", "x").stdout, "no pod is aimed at it: "+want)
+		says(t, ask(t, installed(taintsPolicy)+oneToMove+node, "explain", "node", "x").stdout, "it is not a destination: "+want)
 	}
 }
 
@@ -60,12 +60,12 @@ func TestExplainPod(t *testing.T) {
 			[]string{"stays.", "What would protect it", "emptyDir volume scratch"},
 		},
 		{
-			"every objection", installed(taintsPolicy+"maxNoOfPodsToEvictPerNode: 0") + taintedPair + podsYAML("web", scratch+"nodeSelector: {disk: ssd}", "a"), "web-0",
+			"every refusal", installed(taintsPolicy+"maxNoOfPodsToEvictPerNode: 0") + taintedPair + podsYAML("web", scratch+"nodeSelector: {disk: ssd}", "a"), "web-0",
 			[]string{"✗ protection: ", "✗ cap: ", "change   maxNoOfPodsToEvictPerNode", "✗ placement: ", "until    a node has room", " b: "},
 		},
 		{
 			"held only once others have gone", installed(taintsPolicy+"maxNoOfPodsToEvictTotal: 1") + taintedPair + podsYAML("web", "", "a", "a"), "web-1",
-			[]string{"is held", "after the plan's other moves", "until    2026-03-01T12:05:00Z", "no check objects"},
+			[]string{"is held", "after the plan's other moves", "until    2026-03-01T12:05:00Z", "no check refuses it"},
 		},
 		{
 			"the controller's own", installed(taintsPolicy) + taintedPair + strings.Replace(podsYAML("own", "", "a"), "labels: {", "namespace: reseat, labels: {app.kubernetes.io/name: reseat, ", 1),
@@ -89,5 +89,25 @@ func TestExplainFindsOrSuggestsTheName(t *testing.T) {
 	} {
 		r := ask(t, example(t), strings.Fields("explain "+args)...)
 		says(t, r.stdout+r.stderr, want)
+	}
+}
+
+func TestAReasonNamesTheKeyThatCausesIt(t *testing.T) {
+	const (
+		low     = "{name: LowNodeUtilization, args: {thresholds: {cpu: 5, memory: 5}, targetThresholds: {cpu: 10, memory: 10}, numberOfNodes: 1}}"
+		prefers = "affinity: {nodeAffinity: {preferredDuringSchedulingIgnoredDuringExecution: [{weight: 100, preference: {matchExpressions: [{key: disk, operator: Exists}]}}]}}"
+	)
+	balance := func(plugins, configs, deschedule string) string {
+		return installed("apiVersion: descheduler/v1alpha2\nkind: DeschedulerPolicy\nprofiles: [{name: p, pluginConfig: ["+configs+
+			"], plugins: {balance: {enabled: ["+plugins+"]}, deschedule: {enabled: ["+deschedule+"]}}}]") + nodeYAML("a", "", "") + nodeYAML("b", "disk: ssd", "")
+	}
+	for want, dump := range map[string]string{
+		"no available node is below 5% cpu and 5% memory (`thresholds`)": balance("LowNodeUtilization", low, "") + podsYAML("web", "", "a", "a", "b"),
+		"`numberOfNodes` requires at least 2 available nodes":            balance("LowNodeUtilization", low, "") + podsYAML("web", "", "a", "a"),
+		"the args of RemoveDuplicates in profile p": balance("RemoveDuplicates",
+			"{name: RemoveDuplicates}, {name: RemovePodsViolatingNodeAffinity, args: {nodeAffinityType: [preferredDuringSchedulingIgnoredDuringExecution]}}",
+			"RemovePodsViolatingNodeAffinity") + podsYAML("web", prefers, "a", "b"),
+	} {
+		says(t, ask(t, dump, "explain", "pod", "web-0", "-o", "json").stdout, want)
 	}
 }

@@ -9,14 +9,14 @@ import (
 )
 
 func newPlanCommand(cluster *connection) *cobra.Command {
-	q := &question{cluster: cluster}
+	r := &reportFlags{cluster: cluster}
 	cmd := &cobra.Command{
 		Use:   "plan",
 		Short: "Show what would be evicted, where it would go, and what is held",
 		Long: `Show what Reseat would evict until the cluster comes to rest, where each replacement would
 land, what is held and why, and each node's load before and after.
 
-` + questionHelp,
+` + reportHelp,
 		Example: `  # Try a policy on your cluster before installing anything
   reseat plan --policy-config-file policy.yaml
 
@@ -32,9 +32,9 @@ land, what is held and why, and each node's load before and after.
 		Args:              cobra.NoArgs,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return q.ask(cmd, func(ctx context.Context, in *report.Input) (answer, error) { return report.NewPlan(ctx, in) })
+			return r.ask(cmd, func(ctx context.Context, in *report.Input) (answer, error) { return report.NewPlan(ctx, in) })
 		},
 	}
-	q.addFlags(cmd)
+	r.addFlags(cmd)
 	return cmd
 }

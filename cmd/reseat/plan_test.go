@@ -20,7 +20,7 @@ func moves(plan report.Plan) (list []string) {
 
 func holds(plan report.Plan) (list []string) {
 	for _, h := range plan.Held {
-		list = append(list, fmt.Sprintf("%s %s", h.Pod, h.Objection.Check))
+		list = append(list, fmt.Sprintf("%s %s", h.Pod, h.Refusal.Check))
 	}
 	return list
 }
@@ -206,7 +206,7 @@ func TestTextIsBoundedAndJSONIsWhole(t *testing.T) {
 	says(t, ask(t, dump, "plan").stdout, "\n  x  ", "\n  z  ", "and 22 more nodes, of which 0 change", "!idle-39")
 	says(t, ask(t, dump, "plan", "--all").stdout, "idle-39", "!more nodes")
 	says(t, ask(t, dump, "explain", "pod", "stuck-0").stdout, "idle-00, idle-01, idle-02 and 3", "!idle-39")
-	equal(t, 42, len(askJSON[report.PodExplanation](t, dump, "explain", "pod", "stuck-0").Answers[0].Objections[0].RuledOut))
+	equal(t, 42, len(askJSON[report.PodExplanation](t, dump, "explain", "pod", "stuck-0").Answers[0].Refusals[0].RuledOut))
 }
 
 func TestControlCharactersNeverReachTheTerminal(t *testing.T) {

@@ -35,9 +35,9 @@ leaderElection:
   resourceNamespace: ""
 
 rbac:
-  # The rights to patch nodes, to read usage metrics and to read Prometheus's token follow from deschedulerPolicy.
+  # The permissions to patch nodes, to read usage metrics and to read Prometheus's token follow from deschedulerPolicy.
   create: true
-  # Further rules for the ClusterRole, such as those rights for a policy that you supply yourself.
+  # Further rules for the ClusterRole, such as those permissions for a policy that you supply yourself.
   extraRules: []
 
 serviceAccount:

@@ -1,5 +1,5 @@
 # Empty lightly used nodes at night, so that an autoscaler can remove them.
-# Needs the right to patch nodes: the chart grants it, and deploy/components/consolidation adds it for kustomize.
+# Needs permission to patch nodes: the chart grants it, and deploy/components/consolidation adds it for kustomize.
 apiVersion: descheduler/v1alpha2
 kind: DeschedulerPolicy
 

@@ -35,7 +35,7 @@ func (c *Cluster) PodsOn(name string) []*Pod {
 	return nil
 }
 
-// Outage returns how many unready nodes still have movable pods, and how many nodes are Ready or have movable pods.
+// Outage counts the nodes in service (Ready, or with movable pods), and those of them that are NotReady.
 func (c *Cluster) Outage() (notReady, inService int) { return c.notReady, len(c.sorted) - c.parked }
 
 // NodesWithImage counts the nodes that have pulled an image.

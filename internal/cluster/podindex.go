@@ -105,7 +105,7 @@ func (c *Cluster) Workloads() []*Workload {
 	return c.sortedWorkloads
 }
 
-// Namesake returns a workload that has pods and differs from ref at most in its API group, or nil.
+// Namesake returns a workload that has pods and the name and kind of ref, or nil. A kind without an API group matches any group.
 func (c *Cluster) Namesake(ref Ref) *Workload {
 	all := c.Workloads()
 	i, _ := slices.BinarySearchFunc(all, ref, func(w *Workload, ref Ref) int { return w.Ref.Compare(ref) })

@@ -79,7 +79,7 @@ func TestHeldPodsCannotStarveEvictions(t *testing.T) {
 	t.Error("the eviction's Event waits behind the others")
 }
 
-func TestMissingRightWarnsOnce(t *testing.T) {
+func TestMissingPermissionWarnsOnce(t *testing.T) {
 	core, logs := observer.New(zap.InfoLevel)
 	recorder := NewRecorder(serve(t, func(w http.ResponseWriter, _ *http.Request) {
 		refuse(w, apierrors.NewForbidden(eventsv1.Resource("events"), "", errors.New("no")))

@@ -131,8 +131,9 @@ func (f *forecast) helps(cycle *placement.CycleState) (bool, *decision.Refusal) 
 		why = f.worstOf(best)
 	}
 	if why != "" {
+		until, setting := f.remedy(best)
 		return true, &decision.Refusal{
-			Reason: strings.TrimSuffix(why+"; "+f.Advice, "; "), Until: "the scheduler's choice changes",
+			Reason: strings.TrimSuffix(why+"; "+f.Advice, "; "), Until: until, Setting: setting,
 			Wait: decision.On(decision.AnyOf(decision.TopicScores, "")), RuledOut: f.ruledOut(cycle, ranking),
 		}
 	}
@@ -141,6 +142,16 @@ func (f *forecast) helps(cycle *placement.CycleState) (bool, *decision.Refusal) 
 	}
 	f.expect(best)
 	return true, nil
+}
+
+// remedy says what would make the best-scored nodes help. Where two strategies disagree, that is the policy.
+func (f *forecast) remedy(best []*cluster.NodeInfo) (until, setting string) {
+	i := slices.IndexFunc(best, func(node *cluster.NodeInfo) bool { return f.flaw(node) == harmful })
+	if i < 0 {
+		return "the scheduler prefers a node where the move helps", ""
+	}
+	other := f.harmed(best[i]).strategy.ID
+	return "the move no longer works against " + other.Name, fmt.Sprintf("the args of %s in profile %s, or disable it there", other.Name, other.Profile)
 }
 
 // noRoom is the answer when the replacement would stay Pending.

@@ -31,7 +31,7 @@ func TestPending(t *testing.T) {
 	}
 }
 
-func TestBookPending(t *testing.T) {
+func TestAssumePending(t *testing.T) {
 	nominated := func(name string) func(*corev1.Pod) { return func(p *corev1.Pod) { p.Status.NominatedNodeName = name } }
 	for _, tt := range []struct {
 		name    string
@@ -53,7 +53,7 @@ func TestBookPending(t *testing.T) {
 	}
 }
 
-func TestBookPendingGivesUpOnACrowd(t *testing.T) {
+func TestAssumePendingGivesUpOnACrowd(t *testing.T) {
 	for count, want := range map[int]bool{maxPending: true, maxPending + 1: false} {
 		all := manyNodes(3)
 		for i := range count {

@@ -61,7 +61,7 @@ type PolicyBasis struct {
 	Strategies []Strategy `json:"strategies"`
 }
 
-// LedgerBasis counts what the running controller remembers.
+// LedgerBasis counts the entries in the running controller's ledger.
 type LedgerBasis struct {
 	Source    string `json:"source"`
 	Evictions int    `json:"evictions"`

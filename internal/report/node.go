@@ -114,14 +114,14 @@ func (in *Input) views(model *cluster.Cluster, name string) []View {
 }
 
 func whyClosed(scene *strategies.Scene, s *policy.Strategy, node *cluster.Node) string {
-	passing, draining := node.FindTaint((*cluster.Taint).Transient), node.FindTaint((*cluster.Taint).Drains)
+	transient, draining := node.FindTaint((*cluster.Taint).Transient), node.FindTaint((*cluster.Taint).Drains)
 	switch {
 	case !node.Ready():
 		return "it is not Ready"
 	case node.Unschedulable:
 		return "it is cordoned"
-	case passing != nil:
-		return "it has the passing taint " + passing.Key
+	case transient != nil:
+		return "it has the transient taint " + transient.Key
 	case draining != nil:
 		return "another controller is draining it (taint " + draining.Key + ")"
 	case node.Consolidating():

@@ -60,12 +60,12 @@ type Consolidation struct {
 type Held struct {
 	Subject
 	Strategy
-	Reason    string    `json:"reason"`
-	Objection Objection `json:"objection"`
+	Reason  string  `json:"reason"`
+	Refusal Refusal `json:"objection"`
 }
 
-// Objection is one check's refusal.
-type Objection struct {
+// Refusal is why one check holds a pod. Its released JSON name is "objection".
+type Refusal struct {
 	Check  decision.Check `json:"check"`
 	Reason string         `json:"reason"`
 	// Permanent means that only a change to the pod or the policy lifts it.
@@ -103,7 +103,7 @@ func NewPlan(ctx context.Context, in *Input) (*Plan, error) {
 	}
 	for _, h := range r.holds {
 		if !h.refusal.Routine {
-			plan.Held = append(plan.Held, Held{subjectOf(&h.Proposal), in.strategy(h.Strategy), h.Reason, objectionOf(h.refusal)})
+			plan.Held = append(plan.Held, Held{subjectOf(&h.Proposal), in.strategy(h.Strategy), h.Reason, refusalOf(h.refusal)})
 		}
 	}
 	slices.SortStableFunc(plan.Held, func(a, b Held) int {
@@ -176,13 +176,13 @@ func podSubject(pod *cluster.Pod) Subject {
 	return subject
 }
 
-func objectionOf(r decision.Refusal) Objection {
-	o := Objection{Check: r.Check, Reason: r.Reason, Permanent: r.Never, Until: r.Until, Setting: r.Setting, RuledOut: r.RuledOut}
+func refusalOf(r decision.Refusal) Refusal {
+	converted := Refusal{Check: r.Check, Reason: r.Reason, Permanent: r.Never, Until: r.Until, Setting: r.Setting, RuledOut: r.RuledOut}
 	if !r.Wait.Time.IsZero() {
-		o.UntilTime = r.Wait.Time.UTC().Truncate(time.Second)
+		converted.UntilTime = r.Wait.Time.UTC().Truncate(time.Second)
 		if r.Check != decision.CheckPlacement { // elsewhere the words only stand in for a time that is not known
-			o.Until = ""
+			converted.Until = ""
 		}
 	}
-	return o
+	return converted
 }

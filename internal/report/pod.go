@@ -33,9 +33,9 @@ type PodOutcome struct {
 	Subject
 	Outcome Outcome `json:"outcome"`
 	Summary string  `json:"summary"`
-	// Eviction is set for OutcomeEvict, and Objection for OutcomeHeld.
-	Eviction  *Eviction  `json:"eviction,omitempty"`
-	Objection *Objection `json:"objection,omitempty"`
+	// Eviction is set for OutcomeEvict, and Refusal for OutcomeHeld.
+	Eviction *Eviction `json:"eviction,omitempty"`
+	Refusal  *Refusal  `json:"objection,omitempty"`
 }
 
 // Answer is what one strategy and the checks say about a pod as things stand.
@@ -46,8 +46,8 @@ type Answer struct {
 	// Reason is why the strategy proposes the pod, or why not.
 	Reason      string `json:"reason"`
 	Destination string `json:"destination,omitempty"`
-	// Objections holds, for a pod that is not proposed, the protections that would apply.
-	Objections []Objection `json:"objections"`
+	// Refusals holds, for a pod that is not proposed, the protections that would apply.
+	Refusals []Refusal `json:"objections"`
 }
 
 // PodExplanation says why a pod goes or stays.
@@ -78,12 +78,12 @@ func (e *PodExplanation) Evicts() bool { return e.Outcome == OutcomeEvict }
 func (in *Input) answers(present *simulate.Simulation, pod *cluster.Pod) []Answer {
 	answers := []Answer{}
 	for _, a := range present.Engine.Explain(pod) {
-		answer := Answer{Strategy: in.strategy(a.Strategy), Reason: a.Reason, Destination: a.Verdict.Destination, Objections: []Objection{}}
+		answer := Answer{Strategy: in.strategy(a.Strategy), Reason: a.Reason, Destination: a.Verdict.Destination, Refusals: []Refusal{}}
 		if a.Proposal != nil {
 			answer.Proposed, answer.Kind = true, a.Proposal.Kind
 		}
 		for _, refusal := range a.Verdict.Refusals {
-			answer.Objections = append(answer.Objections, objectionOf(refusal))
+			answer.Refusals = append(answer.Refusals, refusalOf(refusal))
 		}
 		answers = append(answers, answer)
 	}
@@ -104,18 +104,18 @@ func (r *run) outcome(in *Input, pod *cluster.Pod, answers []Answer) PodOutcome 
 		}
 		return outcome
 	}
-	held := func(strategy string, objection Objection) PodOutcome {
-		objection.RuledOut = nil // the answers have them
-		outcome.Outcome, outcome.Objection = OutcomeHeld, &objection
-		outcome.Summary = fmt.Sprintf("%s would evict it, but %s", strategy, objection.Reason)
+	held := func(strategy string, refusal Refusal) PodOutcome {
+		refusal.RuledOut = nil // the answers have them
+		outcome.Outcome, outcome.Refusal = OutcomeHeld, &refusal
+		outcome.Summary = fmt.Sprintf("%s would evict it, but %s", strategy, refusal.Reason)
 		return outcome
 	}
 	if h := r.holdOf(pod); h != nil {
 		// Where the same check objects already, its figures of now agree with the rest of the explanation.
-		if now := objectionBy(answers, h.Strategy, h.refusal.Check); now != nil {
+		if now := refusalBy(answers, h.Strategy, h.refusal.Check); now != nil {
 			return held(h.Strategy.Name, *now)
 		}
-		outcome = held(h.Strategy.Name, objectionOf(h.refusal))
+		outcome = held(h.Strategy.Name, refusalOf(h.refusal))
 		outcome.Summary = "after the plan's other moves, " + outcome.Summary
 		return outcome
 	}
@@ -132,22 +132,22 @@ func (r *run) outcome(in *Input, pod *cluster.Pod, answers []Answer) PodOutcome 
 	return outcome
 }
 
-// objectionBy finds a check's objection to a strategy's proposal, or returns nil.
-func objectionBy(answers []Answer, strategy decision.Strategy, check decision.Check) *Objection {
+// refusalBy finds a check's refusal of a strategy's proposal, or returns nil.
+func refusalBy(answers []Answer, strategy decision.Strategy, check decision.Check) *Refusal {
 	for _, a := range answers {
-		i := slices.IndexFunc(a.Objections, func(o Objection) bool { return o.Check == check })
+		i := slices.IndexFunc(a.Refusals, func(r Refusal) bool { return r.Check == check })
 		if a.Proposed && a.Name == strategy.Name && a.Profile == strategy.Profile && i >= 0 {
-			return &a.Objections[i]
+			return &a.Refusals[i]
 		}
 	}
 	return nil
 }
 
-// obstacle is the first objection that would outlast a pause, or nil.
-func (a *Answer) obstacle() *Objection {
-	for i := range a.Objections {
-		if a.Objections[i].Check != decision.CheckPaused {
-			return &a.Objections[i]
+// obstacle is the first refusal that would outlast a pause, or nil.
+func (a *Answer) obstacle() *Refusal {
+	for i := range a.Refusals {
+		if a.Refusals[i].Check != decision.CheckPaused {
+			return &a.Refusals[i]
 		}
 	}
 	return nil

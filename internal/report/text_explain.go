@@ -21,21 +21,21 @@ func (e *PodExplanation) WriteText(out io.Writer, style Style) error {
 	if e.Eviction != nil {
 		p.cautions(2, e.Eviction)
 	}
-	// An objection that arises only in the course of the plan is in no answer below.
-	if e.Objection != nil && !slices.ContainsFunc(e.Answers, func(a Answer) bool {
-		return slices.ContainsFunc(a.Objections, func(o Objection) bool { return o.Reason == e.Objection.Reason })
+	// A refusal that arises only in the course of the plan is in no answer below.
+	if e.Refusal != nil && !slices.ContainsFunc(e.Answers, func(a Answer) bool {
+		return slices.ContainsFunc(a.Refusals, func(r Refusal) bool { return r.Reason == e.Refusal.Reason })
 	}) {
-		p.remedy(2, e.Objection, e.At)
+		p.remedy(2, e.Refusal, e.At)
 	}
 	e.writeAnswers(p)
 	e.writeProtections(p)
 	return p.flush(out)
 }
 
-func (f *PodOutcome) verdict() string {
-	switch f.Outcome {
+func (o *PodOutcome) verdict() string {
+	switch o.Outcome {
 	case OutcomeEvict:
-		return fmt.Sprintf("%s: %s", strings.TrimSpace("would be evicted "+condition(f.Eviction.Mode)), f.Eviction.route())
+		return fmt.Sprintf("%s: %s", strings.TrimSpace("would be evicted "+condition(o.Eviction.Mode)), o.Eviction.route())
 	case OutcomeHeld:
 		return "is held"
 	case OutcomeLeaving:
@@ -51,13 +51,13 @@ func (e *PodExplanation) writeAnswers(p *page) {
 		}
 		p.heading(e.title(a.Strategy) + " proposes it")
 		p.sentence(2, span{}, span{text: a.Reason})
-		for i := range a.Objections {
-			p.objection(2, &a.Objections[i], e.At)
+		for i := range a.Refusals {
+			p.refusal(2, &a.Refusals[i], e.At)
 		}
-		if len(a.Objections) == 0 && a.Destination != "" {
-			p.sentence(2, span{green, "✓ "}, span{text: "no check objects, and its replacement is expected on " + a.Destination})
-		} else if len(a.Objections) == 0 {
-			p.sentence(2, span{green, "✓ "}, span{text: "no check objects"})
+		if len(a.Refusals) == 0 && a.Destination != "" {
+			p.sentence(2, span{green, "✓ "}, span{text: "no check refuses it, and its replacement is expected on " + a.Destination})
+		} else if len(a.Refusals) == 0 {
+			p.sentence(2, span{green, "✓ "}, span{text: "no check refuses it"})
 		}
 	}
 	others := slices.DeleteFunc(slices.Clone(e.Answers), func(a Answer) bool { return a.Proposed })
@@ -73,24 +73,24 @@ func (e *PodExplanation) writeAnswers(p *page) {
 // writeProtections lists, once each, those that no proposal has shown.
 func (e *PodExplanation) writeProtections(p *page) {
 	shown := map[string]bool{}
-	var latent []Objection
+	var latent []Refusal
 	profiles := map[string][]string{}
 	for _, a := range e.Answers {
-		for _, o := range a.Objections {
+		for _, r := range a.Refusals {
 			if a.Proposed {
-				shown[o.Reason] = true
-			} else if latent = append(latent, o); !slices.Contains(profiles[o.Reason], a.Profile) {
-				profiles[o.Reason] = append(profiles[o.Reason], a.Profile)
+				shown[r.Reason] = true
+			} else if latent = append(latent, r); !slices.Contains(profiles[r.Reason], a.Profile) {
+				profiles[r.Reason] = append(profiles[r.Reason], a.Profile)
 			}
 		}
 	}
-	latent = slices.DeleteFunc(latent, func(o Objection) bool { return shown[o.Reason] })
+	latent = slices.DeleteFunc(latent, func(r Refusal) bool { return shown[r.Reason] })
 	if len(latent) > 0 {
 		p.heading("What would protect it if one of those did propose it")
 	}
 	all := len(grouped(e.Answers, func(a Answer) string { return a.Profile }))
-	for _, group := range grouped(latent, func(o Objection) string { return o.Reason }) {
-		p.objection(2, &group[0], e.At)
+	for _, group := range grouped(latent, func(r Refusal) string { return r.Reason }) {
+		p.refusal(2, &group[0], e.At)
 		if in := profiles[group[0].Reason]; len(in) < all {
 			p.field(4, "profile", strings.Join(in, ", "))
 		}
@@ -140,7 +140,7 @@ func (e *NodeExplanation) writeViews(p *page) {
 	for _, group := range groups {
 		text := open
 		if !group[0].Open {
-			text = "no pod is aimed at it: " + group[0].Reason
+			text = "it is not a destination: " + group[0].Reason
 		}
 		if len(groups) > 1 {
 			text += " (" + strings.Join(each(group, func(v View) string { return e.title(v.Strategy) }), ", ") + ")"
@@ -157,18 +157,18 @@ func (e *NodeExplanation) writeViews(p *page) {
 func (e *NodeExplanation) writePods(p *page) {
 	p.heading(count(len(e.Pods), "pod"))
 	inks := map[Outcome]ink{OutcomeEvict: cyan, OutcomeHeld: yellow}
-	for _, f := range e.Pods {
-		if f.Outcome == OutcomeStays {
-			p.line(2, span{bold, f.Pod}, span{text: " stays: " + f.Summary})
+	for _, o := range e.Pods {
+		if o.Outcome == OutcomeStays {
+			p.line(2, span{bold, o.Pod}, span{text: " stays: " + o.Summary})
 			continue
 		}
-		p.line(2, span{bold, f.Pod + " "}, span{inks[f.Outcome], f.verdict()})
-		p.sentence(4, span{}, span{text: f.Summary})
-		if f.Eviction != nil {
-			p.cautions(4, f.Eviction)
+		p.line(2, span{bold, o.Pod + " "}, span{inks[o.Outcome], o.verdict()})
+		p.sentence(4, span{}, span{text: o.Summary})
+		if o.Eviction != nil {
+			p.cautions(4, o.Eviction)
 		}
-		if f.Objection != nil {
-			p.remedy(4, f.Objection, e.At)
+		if o.Refusal != nil {
+			p.remedy(4, o.Refusal, e.At)
 		}
 	}
 }

@@ -14,7 +14,7 @@ import (
 
 const (
 	barWidth = 10
-	// maxRuledOut bounds the groups of nodes under one objection.
+	// maxRuledOut bounds the groups of nodes under one refusal.
 	maxRuledOut = 8
 )
 
@@ -80,12 +80,12 @@ func (p *page) cautions(indent int, e *Eviction) {
 	}
 }
 
-func (p *page) objection(indent int, o *Objection, now time.Time) {
-	label := span{yellow, fmt.Sprintf("✗ %s: ", o.Check)}
-	p.sentence(indent, label, span{text: o.Reason})
-	p.remedy(indent+2, o, now)
-	groups := grouped(o.RuledOut, func(r decision.RuledOut) string { return r.Reason })
-	shown, rest := p.bound(len(groups), maxRuledOut), len(o.RuledOut)
+func (p *page) refusal(indent int, r *Refusal, now time.Time) {
+	label := span{yellow, fmt.Sprintf("✗ %s: ", r.Check)}
+	p.sentence(indent, label, span{text: r.Reason})
+	p.remedy(indent+2, r, now)
+	groups := grouped(r.RuledOut, func(node decision.RuledOut) string { return node.Reason })
+	shown, rest := p.bound(len(groups), maxRuledOut), len(r.RuledOut)
 	// Where not all fit, the scheduler's choice matters most, and then the commonest causes.
 	slices.SortStableFunc(groups, func(a, b []decision.RuledOut) int {
 		weight := func(group []decision.RuledOut) int {
@@ -104,13 +104,13 @@ func (p *page) objection(indent int, o *Objection, now time.Time) {
 	p.omitted(indent+11, rest, "nodes")
 }
 
-func (p *page) remedy(indent int, o *Objection, now time.Time) {
-	until := o.Until
-	if !o.UntilTime.IsZero() {
-		until = strings.TrimPrefix(fmt.Sprintf("%s, or %s (in %s)", until, o.UntilTime.Format(time.RFC3339), max(0, o.UntilTime.Sub(now))), ", or ")
+func (p *page) remedy(indent int, r *Refusal, now time.Time) {
+	until := r.Until
+	if !r.UntilTime.IsZero() {
+		until = strings.TrimPrefix(fmt.Sprintf("%s, or %s (in %s)", until, r.UntilTime.Format(time.RFC3339), max(0, r.UntilTime.Sub(now))), ", or ")
 	}
 	p.field(indent, "until", until)
-	p.field(indent, "change", o.Setting)
+	p.field(indent, "change", r.Setting)
 }
 
 func (p *page) consolidation(indent int, c *Consolidation) {

@@ -93,7 +93,7 @@ func (plan *Plan) writeHeld(p *page) {
 		until           int64
 	}
 	groups := grouped(plan.Held, func(h Held) likeness {
-		return likeness{h.Strategy, h.Objection.Reason, h.Objection.Setting, h.Objection.UntilTime.Unix()}
+		return likeness{h.Strategy, h.Refusal.Reason, h.Refusal.Setting, h.Refusal.UntilTime.Unix()}
 	})
 	slices.SortStableFunc(groups, func(a, b []Held) int { return len(b) - len(a) })
 	rest := len(plan.Held)
@@ -105,7 +105,7 @@ func (plan *Plan) writeHeld(p *page) {
 			reason = "for the first, " + reason
 		}
 		p.sentence(4, span{}, span{text: plan.title(first.Strategy) + ": " + reason})
-		p.objection(4, &first.Objection, plan.At)
+		p.refusal(4, &first.Refusal, plan.At)
 		rest -= len(group)
 	}
 	p.omitted(2, rest, "held")

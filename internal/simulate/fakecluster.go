@@ -55,99 +55,99 @@ type FakeCluster struct {
 }
 
 // Objects is the cluster as the FakeCluster has made it. The caller must not change it.
-func (w *FakeCluster) Objects() *cluster.Cluster { return w.objects }
+func (f *FakeCluster) Objects() *cluster.Cluster { return f.objects }
 
-func (w *FakeCluster) after(delay time.Duration, action func()) {
-	w.agenda.Set(&action, w.clock.Now().Add(delay))
+func (f *FakeCluster) after(delay time.Duration, action func()) {
+	f.agenda.Set(&action, f.clock.Now().Add(delay))
 }
 
 // Apply changes the cluster, as its users or controllers would.
-func (w *FakeCluster) Apply(update cluster.Update) {
-	w.objects.Apply(update, w.clock.Now())
-	if len(w.unplaced) == 0 || w.retrying || !w.objects.HasChanges() {
+func (f *FakeCluster) Apply(update cluster.Update) {
+	f.objects.Apply(update, f.clock.Now())
+	if len(f.unplaced) == 0 || f.retrying || !f.objects.HasChanges() {
 		return
 	}
-	w.retrying = true
-	w.after(w.Bind, func() {
-		unplaced := w.unplaced
-		w.unplaced, w.retrying = nil, false
+	f.retrying = true
+	f.after(f.Bind, func() {
+		unplaced := f.unplaced
+		f.unplaced, f.retrying = nil, false
 		for _, pod := range unplaced {
-			w.schedule(pod, "")
+			f.schedule(pod, "")
 		}
 	})
 }
 
 // change edits a pod that still exists.
-func (w *FakeCluster) change(pod *cluster.Pod, edit func(*cluster.Pod)) {
-	if current := w.objects.Current(pod); current != nil {
-		w.Apply(current.With(edit))
+func (f *FakeCluster) change(pod *cluster.Pod, edit func(*cluster.Pod)) {
+	if current := f.objects.Current(pod); current != nil {
+		f.Apply(current.With(edit))
 	}
 }
 
 // Evict implements engine.Actor.
-func (w *FakeCluster) Evict(request decision.Request) {
-	w.after(0, func() {
+func (f *FakeCluster) Evict(request decision.Request) {
+	f.after(0, func() {
 		reply := decision.Reply{ID: request.ID, Pod: request.Pod, Result: decision.Accepted}
-		pod := w.objects.Current(request.Pod)
+		pod := f.objects.Current(request.Pod)
 		if pod == nil {
 			reply.Result = decision.Gone
-		} else if w.Answer != nil {
-			reply.Result = w.Answer(request)
+		} else if f.Answer != nil {
+			reply.Result = f.Answer(request)
 			reply.Message = string(reply.Result)
 		}
 		if reply.Result == decision.Accepted {
-			w.Delete(pod, request.Destination)
+			f.Delete(pod, request.Destination)
 		}
-		w.reply(reply)
+		f.reply(reply)
 	})
 }
 
 // Delete terminates a pod and has its owner replace it, on the given node if that fits.
-func (w *FakeCluster) Delete(pod *cluster.Pod, destination string) {
-	w.hide(pod)
-	w.change(pod, func(p *cluster.Pod) { p.Terminating, p.Ready = true, false })
+func (f *FakeCluster) Delete(pod *cluster.Pod, destination string) {
+	f.hide(pod)
+	f.change(pod, func(p *cluster.Pod) { p.Terminating, p.Ready = true, false })
 	waitsForOld := workload.For(pod.Workload.Kind).Timing == workload.WhenGone
 	if !waitsForOld {
-		w.replace(pod, destination)
+		f.replace(pod, destination)
 	}
-	w.after(w.Stop, func() {
-		node := w.objects.Node(pod.NodeName)
-		if w.objects.Current(pod) == nil || (node != nil && node.Lost() && !pod.Finished()) {
+	f.after(f.Stop, func() {
+		node := f.objects.Node(pod.NodeName)
+		if f.objects.Current(pod) == nil || (node != nil && node.Lost() && !pod.Finished()) {
 			return // no kubelet confirms the end
 		}
-		w.Apply(cluster.Deleted{Object: pod.Ref()})
+		f.Apply(cluster.Deleted{Object: pod.Ref()})
 		if waitsForOld {
-			w.replace(pod, destination)
+			f.replace(pod, destination)
 		}
 	})
 }
 
-func (w *FakeCluster) replace(old *cluster.Pod, destination string) {
-	if len(old.Owners) == 0 || old.Finished() || workload.Of(w.objects, old.Workload).ScaledDown(old) {
+func (f *FakeCluster) replace(old *cluster.Pod, destination string) {
+	if len(old.Owners) == 0 || old.Finished() || workload.Of(f.objects, old.Workload).ScaledDown(old) {
 		return
 	}
 	if old.NodeBound() {
-		if node := w.objects.Node(old.NodeName); node == nil || !old.Admits(node.Node) {
+		if node := f.objects.Node(old.NodeName); node == nil || !old.Admits(node.Node) {
 			return
 		}
 		destination = old.NodeName
 	}
-	w.standIn(old, w.Create(old, destination))
+	f.standIn(old, f.Create(old, destination))
 }
 
 // Create makes another pod like the given one, and schedules it.
-func (w *FakeCluster) Create(like *cluster.Pod, destination string) *cluster.Pod {
-	w.created++
-	pod := like.Successor(types.UID(fmt.Sprintf("simulated-%d", w.created)), "")
-	pod.Created, pod.Simulated = cluster.StampOf(w.clock.Now()), !w.RemovesReplacements
+func (f *FakeCluster) Create(like *cluster.Pod, destination string) *cluster.Pod {
+	f.created++
+	pod := like.Successor(types.UID(fmt.Sprintf("simulated-%d", f.created)), "")
+	pod.Created, pod.Simulated = cluster.StampOf(f.clock.Now()), !f.RemovesReplacements
 	if workload.For(like.Workload.Kind).Identity != workload.ByName {
-		pod.Name = fmt.Sprintf("%s~%d", Original(like.Name), w.created)
+		pod.Name = fmt.Sprintf("%s~%d", Original(like.Name), f.created)
 	}
 	if like.NodeBound() {
 		pod.NodeName = destination
 	}
-	w.Apply(pod)
-	w.after(w.Bind, func() { w.schedule(pod, destination) })
+	f.Apply(pod)
+	f.after(f.Bind, func() { f.schedule(pod, destination) })
 	return pod
 }
 
@@ -157,57 +157,57 @@ func Original(name string) string {
 	return original
 }
 
-func (w *FakeCluster) schedule(pod *cluster.Pod, destination string) {
-	if pod = w.objects.Current(pod); pod == nil || !pod.Live() {
+func (f *FakeCluster) schedule(pod *cluster.Pod, destination string) {
+	if pod = f.objects.Current(pod); pod == nil || !pod.Live() {
 		return
 	}
-	node := cmp.Or(pod.NodeName, w.choose(pod, destination))
+	node := cmp.Or(pod.NodeName, f.choose(pod, destination))
 	if node == "" {
-		w.unplaced = append(w.unplaced, pod)
+		f.unplaced = append(f.unplaced, pod)
 		return
 	}
-	w.change(pod, func(p *cluster.Pod) { p.NodeName, p.Started = node, cluster.StampOf(w.clock.Now()) })
-	w.after(w.Start, func() {
-		w.change(pod, func(p *cluster.Pod) {
-			if info := w.objects.Node(node); p.Live() && info != nil && !info.Lost() {
+	f.change(pod, func(p *cluster.Pod) { p.NodeName, p.Started = node, cluster.StampOf(f.clock.Now()) })
+	f.after(f.Start, func() {
+		f.change(pod, func(p *cluster.Pod) {
+			if info := f.objects.Node(node); p.Live() && info != nil && !info.Lost() {
 				p.Phase, p.Ready = corev1.PodRunning, true
-				if w.Run != nil {
-					w.Run(p)
+				if f.Run != nil {
+					f.Run(p)
 				}
 			}
 		})
 	})
 }
 
-func (w *FakeCluster) choose(pod *cluster.Pod, destination string) string {
-	question := w.placer.PreFilter(pod.Template)
-	if node := w.objects.Node(destination); w.Pick == nil && node != nil && question.Fits(node) {
+func (f *FakeCluster) choose(pod *cluster.Pod, destination string) string {
+	cycle := f.placer.PreFilter(pod.Template)
+	if node := f.objects.Node(destination); f.Pick == nil && node != nil && cycle.Fits(node) {
 		return destination
 	}
-	best := question.Rank(question.Sample(pod.Name)).Best()
+	best := cycle.Rank(cycle.Sample(pod.Name)).Best()
 	switch {
 	case len(best) == 0:
 		return ""
-	case w.Pick != nil:
-		return w.Pick(pod, slices.Clone(best))
+	case f.Pick != nil:
+		return f.Pick(pod, slices.Clone(best))
 	}
 	return best[0].Name
 }
 
 // Taint implements engine.Actor.
-func (w *FakeCluster) Taint(request decision.TaintRequest) {
+func (f *FakeCluster) Taint(request decision.TaintRequest) {
 	name, on := request.Node, request.On
-	w.after(0, func() {
+	f.after(0, func() {
 		reply := decision.Reply{ID: request.ID, Node: name, Tainted: on, Result: decision.Accepted}
-		switch node := w.objects.Node(name); {
-		case w.RefuseTaints:
+		switch node := f.objects.Node(name); {
+		case f.RefuseTaints:
 			reply.Result = decision.Forbidden
 		case node == nil:
 			reply.Result = decision.Gone
 		default:
-			w.taints[name] = on
-			w.Apply(node.With(func(n *cluster.Node) { n.SetConsolidationTaint(on) }))
+			f.taints[name] = on
+			f.Apply(node.With(func(n *cluster.Node) { n.SetConsolidationTaint(on) }))
 		}
-		w.reply(reply)
+		f.reply(reply)
 	})
 }

@@ -35,32 +35,32 @@ func (o *overlay) standIn(old, replacement *cluster.Pod) {
 
 // Mirror takes in a change of the real cluster. A pod that the FakeCluster has evicted
 // stays evicted, so that it is reported once, until the real pod leaves too.
-func (w *FakeCluster) Mirror(change cluster.Change) {
+func (f *FakeCluster) Mirror(change cluster.Change) {
 	if old, pod := change.Pods(); old != nil {
-		if standIn, hidden := w.hidden[old.UID]; hidden {
+		if standIn, hidden := f.hidden[old.UID]; hidden {
 			if pod != nil && !pod.Terminating {
 				return
 			}
-			delete(w.hidden, old.UID)
+			delete(f.hidden, old.UID)
 			if standIn != nil {
-				delete(w.origin, standIn.UID)
-				if w.objects.Current(standIn) != nil {
-					w.Apply(cluster.Deleted{Object: standIn.Ref()})
+				delete(f.origin, standIn.UID)
+				if f.objects.Current(standIn) != nil {
+					f.Apply(cluster.Deleted{Object: standIn.Ref()})
 				}
 			}
 		}
 	}
 	ref := change.Ref()
 	_, node := change.Nodes()
-	switch on, simulated := w.taints[ref.Name]; {
+	switch on, simulated := f.taints[ref.Name]; {
 	case change.New == nil:
 		if ref.Kind == cluster.KindNode {
-			delete(w.taints, ref.Name)
+			delete(f.taints, ref.Name)
 		}
-		w.Apply(cluster.Deleted{Object: ref})
+		f.Apply(cluster.Deleted{Object: ref})
 	case node != nil && simulated:
-		w.Apply(node.With(func(n *cluster.Node) { n.SetConsolidationTaint(on) }))
+		f.Apply(node.With(func(n *cluster.Node) { n.SetConsolidationTaint(on) }))
 	default:
-		w.Apply(change.New)
+		f.Apply(change.New)
 	}
 }

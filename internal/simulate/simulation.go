@@ -25,47 +25,47 @@ type Simulation struct {
 func New(options engine.Options, p *policy.Policy, paused bool, saved *ledger.Snapshot, behaviour Behaviour) *Simulation {
 	fake := &FakeCluster{Behaviour: behaviour, objects: options.Cluster.Clone(), clock: options.Clock, overlay: newOverlay()}
 	fake.placer = placement.Placer{Cluster: fake.objects, Config: placement.Config(p.Scheduler)}
-	r := &Simulation{FakeCluster: fake, model: options.Cluster.Clone(), undatedIsOld: options.UndatedIsOld}
-	fake.reply = func(reply decision.Reply) { r.Engine.Reply(reply) }
-	options.Cluster, options.Actor = r.model, fake
-	r.Engine = engine.New(options, p, paused, saved)
-	return r
+	s := &Simulation{FakeCluster: fake, model: options.Cluster.Clone(), undatedIsOld: options.UndatedIsOld}
+	fake.reply = func(reply decision.Reply) { s.Engine.Reply(reply) }
+	options.Cluster, options.Actor = s.model, fake
+	s.Engine = engine.New(options, p, paused, saved)
+	return s
 }
 
 // Model is the engine's view, which holds the pods to pass to Engine.Explain.
-func (r *Simulation) Model() *cluster.Cluster { return r.model }
+func (s *Simulation) Model() *cluster.Cluster { return s.model }
 
 // Step lets the FakeCluster or else the engine do one thing that is due, and reports whether there was any.
-func (r *Simulation) Step() bool {
-	r.watch()
-	if action, ok := r.FakeCluster.agenda.Due(r.FakeCluster.clock.Now()); ok {
+func (s *Simulation) Step() bool {
+	s.watch()
+	if action, ok := s.FakeCluster.agenda.Due(s.FakeCluster.clock.Now()); ok {
 		(*action)()
-		r.watch()
+		s.watch()
 		return true
 	}
-	return r.Engine.Step()
+	return s.Engine.Step()
 }
 
 // watch shows the engine what has changed in the FakeCluster.
-func (r *Simulation) watch() {
-	if !r.FakeCluster.objects.HasChanges() {
+func (s *Simulation) watch() {
+	if !s.FakeCluster.objects.HasChanges() {
 		return
 	}
 	var seen time.Time
-	if !r.undatedIsOld {
-		seen = r.FakeCluster.clock.Now()
+	if !s.undatedIsOld {
+		seen = s.FakeCluster.clock.Now()
 	}
-	for _, change := range r.FakeCluster.objects.TakeChanges() {
+	for _, change := range s.FakeCluster.objects.TakeChanges() {
 		if change.New == nil {
-			r.model.Apply(cluster.Deleted{Object: change.Ref()}, seen)
+			s.model.Apply(cluster.Deleted{Object: change.Ref()}, seen)
 		} else {
-			r.model.Apply(change.New, seen)
+			s.model.Apply(change.New, seen)
 		}
 	}
-	r.Engine.Notice(nil)
+	s.Engine.Notice(nil)
 }
 
 // Deadline is when Step may have work although nothing changes; zero for never.
-func (r *Simulation) Deadline() time.Time {
-	return timers.Earliest(r.Engine.Deadline(), r.FakeCluster.agenda.Next())
+func (s *Simulation) Deadline() time.Time {
+	return timers.Earliest(s.Engine.Deadline(), s.FakeCluster.agenda.Next())
 }

@@ -20,7 +20,7 @@ func (s *survey) readPolicyAndLedger(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	remembered := s.readLedger(ctx)
+	saved := s.readLedger(ctx)
 	var problems policy.Problems
 	if s.Policy, problems = policy.Load(text); s.Policy != nil {
 		for _, problem := range problems {
@@ -29,7 +29,7 @@ func (s *survey) readPolicyAndLedger(ctx context.Context) error {
 		return nil
 	}
 	// After a bad edit the controller keeps its last good policy, so that is the one that explains it.
-	if s.Policy, _ = policy.Load(remembered.Policy); s.Policy == nil || s.installed == nil {
+	if s.Policy, _ = policy.Load(saved.Policy); s.Policy == nil || s.installed == nil {
 		return fmt.Errorf("the policy in %s is not valid:\n%w", s.PolicyFrom, problems.Err())
 	}
 	s.warn("the policy in %s is not valid, so the controller keeps its last good one: %s", s.PolicyFrom, problems.Errors()[0])

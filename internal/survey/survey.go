@@ -102,7 +102,7 @@ func Cluster(ctx context.Context, connection Connection, request Request) (*repo
 }
 
 // usageConfig keeps Prometheus for a policy that the user has named. Whoever may make a ConfigMap can make
-// one that is found, and it must not have a Secret read with the user's rights and sent to its address.
+// one that is found, and it must not have a Secret read with the user's permissions and sent to its address.
 func (s *survey) usageConfig() usage.Config {
 	config := controller.UsageOf(s.Policy)
 	prometheus := func(source cluster.UsageSource) bool { return source != cluster.MetricsAPI }

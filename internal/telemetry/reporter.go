@@ -18,7 +18,7 @@ type Reporter struct {
 	events  *evict.Recorder
 
 	failureEvents atomic.Bool
-	// taintDenied is set once the missing right has been logged.
+	// taintDenied is set once the missing permission has been logged.
 	taintDenied atomic.Bool
 }
 

@@ -77,7 +77,7 @@ func TestTheControllerEvictsWhatWasPlanned(t *testing.T) {
 	controller := startController(t)
 	must(t, env.AwaitLayout(ctx, "lone", scenario.Layout{"b": 1}))
 	must(t, env.AwaitLayout(ctx, "web", scenario.Layout{"b": 1, "c": 1}))
-	_, err = controller.WaitFor(ctx, cluster.Message("Pod not evicted", "pod", plan.Held[0].Pod, "check", string(plan.Held[0].Objection.Check)))
+	_, err = controller.WaitFor(ctx, cluster.Message("Pod not evicted", "pod", plan.Held[0].Pod, "check", string(plan.Held[0].Refusal.Check)))
 	must(t, err)
 	must(t, controller.Stop(ctx))
 	var evicted []string
@@ -107,7 +107,7 @@ func TestExplainReadsABackOffFromTheLedger(t *testing.T) {
 			return fmt.Errorf("no replica is left on a: %v", scenario.LayoutOf(pods))
 		}
 		e, err := ask[report.PodExplanation](ctx, env.Kubeconfig, "", append([]string{"explain", "pod", pods[left].Name}, flags...)...)
-		if o := e.Objection; err == nil && (o == nil || o.Check != decision.CheckBackoff || !strings.Contains(o.Reason, "found no node") || !o.UntilTime.After(e.At)) {
+		if o := e.Refusal; err == nil && (o == nil || o.Check != decision.CheckBackoff || !strings.Contains(o.Reason, "found no node") || !o.UntilTime.After(e.At)) {
 			return fmt.Errorf("no back-off in: %s", e.Summary)
 		}
 		return err
@@ -118,7 +118,7 @@ func TestExplainReadsABackOffFromTheLedger(t *testing.T) {
 	}
 }
 
-func TestThePolicyIsFoundWithFewRights(t *testing.T) {
+func TestThePolicyIsFoundWithFewPermissions(t *testing.T) {
 	ctx := begin(t, policy, cluster.Node{Name: "a"})
 	must(t, env.Apply(ctx, `
 {apiVersion: v1, kind: ServiceAccount, metadata: {name: viewer, namespace: default}}

@@ -97,7 +97,7 @@ spec: {ports: [{port: 80}]}
 	awaitPods(ctx, t, c, 2, ready)
 }
 
-func TestServiceAccountHasOnlyItsRights(t *testing.T) {
+func TestServiceAccountHasOnlyItsPermissions(t *testing.T) {
 	ctx, c := emptyCluster(t)
 	account, err := c.ServiceAccount(ctx, "default", "default")
 	must(t, err)

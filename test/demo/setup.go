@@ -49,7 +49,7 @@ func (d *demo) setUp(ctx context.Context) error {
 			return err
 		}
 	}
-	// Reseat aims at no node that has only just joined, which would slow the first act.
+	// Reseat moves no pod to a node that has only just joined, which would slow the first act.
 	proven := time.After(nodeReadyAfter)
 	if err := d.Create(ctx, scenario.DaemonSet("agent")); err != nil {
 		return err
@@ -90,6 +90,6 @@ func shortenedPolicy() (string, error) {
 		policy = head + entry + wait.to.String() + "\n" + rest
 		say("  %s after %s, not %s", wait.event, wait.to, shipped)
 	}
-	// The shipped entry names one strategy. The others would keep the default before they aim at a new node.
+	// The shipped entry names one strategy. The others would keep the default before they move pods to a new node.
 	return strings.Replace(policy, "\nprofiles:", fmt.Sprintf("  - {event: NodeReady, after: %s}\n\nprofiles:", nodeReadyAfter), 1), nil
 }

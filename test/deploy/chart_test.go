@@ -138,7 +138,7 @@ func TestMigratedValues(t *testing.T) {
 	}
 	port := only[corev1.Service](t, m, "Service").Spec.Ports[0]
 	if port.TargetPort.StrVal != container.Ports[0].Name {
-		t.Errorf("the Service aims at port %s, which the container lacks", port.TargetPort.StrVal)
+		t.Errorf("the Service targets port %s, which the container lacks", port.TargetPort.StrVal)
 	}
 	endpoint := only[map[string]any](t, m, "ServiceMonitor")["spec"].(map[string]any)["endpoints"].([]any)[0]
 	wantEndpoint := parseYAML(t, `{port: `+port.Name+`, scheme: https, interval: 30s, honorLabels: true, tlsConfig: {insecureSkipVerify: true}}`)

@@ -37,7 +37,7 @@ func TestBaseMayWriteOnlyWhatItMust(t *testing.T) {
 	}
 }
 
-func TestConsolidationComponentAddsOneRight(t *testing.T) {
+func TestConsolidationComponentAddsOnePermission(t *testing.T) {
 	overlay := writeFile(t, "kustomization.yaml", "resources: [deploy/base]\ncomponents: [deploy/components/consolidation]\n")
 	dir := filepath.Dir(overlay)
 	must(t, os.CopyFS(filepath.Join(dir, "deploy"), os.DirFS("../../deploy")))

@@ -28,7 +28,7 @@ var (
 )
 
 const (
-	podsPerWorld = 60
+	podsPerCluster = 60
 	// The scheduler breaks ties at random, so a seed does not fix which features are decisive. A run goes on until all
 	// have been, for up to this many more pods.
 	extraPods = 1500
@@ -46,7 +46,7 @@ func TestPlacementAgreesWithTheScheduler(t *testing.T) {
 		}
 		rc.populate(c.Version)
 		// The pods' owners must exist before the scheduler starts.
-		pods := make([]*corev1.Pod, podsPerWorld)
+		pods := make([]*corev1.Pod, podsPerCluster)
 		for i := range pods {
 			pods[i] = rc.newPod()
 		}
@@ -118,13 +118,13 @@ func (s sample) predict() (predicted scores, ruledOut map[string]string) {
 			c.Apply(trimmed, time.Time{})
 		}
 	}
-	question := (&placement.Placer{Cluster: c, Config: s.config}).PreFilter(trim.Pod(s.pod).Template)
+	cycle := (&placement.Placer{Cluster: c, Config: s.config}).PreFilter(trim.Pod(s.pod).Template)
 	predicted, ruledOut = scores{}, map[string]string{}
-	for _, scored := range question.Rank(question.Feasible()) {
+	for _, scored := range cycle.Rank(cycle.Feasible()) {
 		predicted[scored.Node.Name] = scored.Score
 	}
 	for _, node := range c.Nodes() {
-		if why := question.Why(node); why != "" {
+		if why := cycle.Why(node); why != "" {
 			ruledOut[node.Name] = why
 		}
 	}

@@ -171,7 +171,7 @@ func TestPolicyConfigMapPermissions(t *testing.T) {
 	}
 }
 
-func TestAPIServerRestartIsNoMissingRight(t *testing.T) {
+func TestAPIServerRestartIsNoMissingPermission(t *testing.T) {
 	ns := namespace(t)
 	f := follow(t, account(t, allow("*", "*", "list watch")).Client)
 	f.until(t, watch.SyncGained)

@@ -26,7 +26,7 @@ func TestJSONFields(t *testing.T) {
 	got := facts{}
 	for _, input := range []struct {
 		configMaps []*corev1.ConfigMap
-		questions  []string
+		subjects   []string
 		flags      string
 	}{
 		{
@@ -47,8 +47,8 @@ func TestJSONFields(t *testing.T) {
 		},
 	} {
 		describeJSON(t, got, "plan", ask(t, "plan"+input.flags, input.configMaps...))
-		for _, question := range input.questions {
-			describeJSON(t, got, "explain "+strings.Fields(question)[0], ask(t, "explain "+question+input.flags, input.configMaps...))
+		for _, subject := range input.subjects {
+			describeJSON(t, got, "explain "+strings.Fields(subject)[0], ask(t, "explain "+subject+input.flags, input.configMaps...))
 		}
 	}
 	describeJSON(t, got, "validate", reseat(t, "validate", "-o", "json", tempFile(t, []byte(policy("unheardOf: 1", taints)))))

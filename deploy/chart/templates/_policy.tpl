@@ -17,7 +17,7 @@ kind: DeschedulerPolicy
 {{- end -}}
 {{- end }}
 
-{{/* The next three take the parsed policy, and render something only if it needs the right. */}}
+{{/* The next three take the parsed policy, and render something only if it needs the permission. */}}
 
 {{- define "reseat.consolidates" -}}
 {{- if (((.strategies).HighNodeUtilization).enabled) }}true{{ end -}}
