@@ -48,7 +48,7 @@ func TestEvents(t *testing.T) {
 		"a label":                   {node("a", f.Zone("x")), want{cluster.NodeChanged}},
 		"a node is lost":            {node("a", f.Condition(corev1.ConditionUnknown)), want{cluster.PodUnknown, cluster.TaintChanged, cluster.NodeChanged}},
 		"a node goes":               {cluster.Deleted{Object: cluster.Ref{Kind: cluster.KindNode, Name: "a"}}, want{cluster.NodeRemoved}},
-		"a pod is bound":            {pod("homeless", "a"), want{cluster.PodPlaced}},
+		"a pod is bound":            {pod("pending", "a"), want{cluster.PodPlaced}},
 		"an annotation of no use":   {pod("p", "a", f.Annotated("note", "x")), nil},
 		"an annotation of use":      {pod("p", "a", f.Annotated(cluster.AnnotationEvict, "")), want{cluster.PodChanged}},
 		"a pod's phase is Unknown":  {pod("p", "a", f.Phase(corev1.PodUnknown)), want{cluster.PodChanged, cluster.PodUnknown}},
@@ -57,7 +57,7 @@ func TestEvents(t *testing.T) {
 		"a list that lacks the pod": {cluster.Listed{Kind: cluster.KindPod, Has: func(r cluster.Ref) bool { return r.Name != "p" }}, want{cluster.PodRemoved}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			c := f.Cluster(f.Objects{f.Node("a"), f.Node("cordoned", f.Cordoned), f.Pod("p", "a"), f.Pod("homeless", "")})
+			c := f.Cluster(f.Objects{f.Node("a"), f.Node("cordoned", f.Cordoned), f.Pod("p", "a"), f.Pod("pending", "")})
 			if diff := cmp.Diff(test.want, events(c, test.update)); diff != "" {
 				t.Errorf("events (-want +got):\n%s", diff)
 			}
@@ -136,4 +136,34 @@ func TestAResizingPodHoldsTheLargerRoom(t *testing.T) {
 	if got := []int64{pod.Room().CPU, pod.Requests.CPU}; !slices.Equal(got, []int64{2000, 100}) {
 		t.Errorf("the pod holds and its replacement requests %v", got)
 	}
+}
+
+func TestAListRemovesWhatItLacksOfItsOwnKind(t *testing.T) {
+	for kind, want := range map[cluster.Kind][]string{
+		cluster.KindNode:       {"Node/a", "Node/b"},
+		cluster.KindPod:        {"default/Pod/web-0"},
+		cluster.KindDeployment: {"default/Deployment/web"},
+		cluster.KindBudget:     nil,
+	} {
+		c := f.Cluster(f.Objects{f.Node("b"), f.Node("kept"), f.Node("a"), f.Pod("kept", "a"), f.Deployment("kept", 1)}, f.App("web", "a"))
+		c.Apply(cluster.Listed{Kind: kind, Has: func(ref cluster.Ref) bool { return ref.Name == "kept" }}, f.Now())
+		var removed []string
+		for _, change := range c.TakeChanges() {
+			equal(t, nil, change.New)
+			removed = append(removed, change.Ref().String())
+		}
+		equal(t, want, removed)
+	}
+}
+
+func TestACloneIsLoadedIndependentAndUnmarked(t *testing.T) {
+	c := f.Cluster(f.Objects{f.Node("a")}, f.App("web", "a"))
+	pod := c.Pod(f.Namespace, "web-0")
+	c.SetEmptying("a", true)
+	c.SetEvicting(pod, true)
+	clone := c.Clone()
+	equal(t, []bool{false, false, false}, []bool{clone.HasChanges(), clone.Node("a").Emptying, clone.Current(pod).Evicting})
+	equal(t, 1, clone.Owner(pod.Workload).Replicas)
+	clone.Apply(cluster.Deleted{Object: pod.Ref()}, f.Now())
+	equal(t, []bool{true, true, true}, []bool{clone.HasChanges(), c.Node("a").Emptying, c.Current(pod).Evicting})
 }
