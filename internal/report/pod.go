@@ -111,7 +111,7 @@ func (r *run) outcome(in *Input, pod *cluster.Pod, answers []Answer) PodOutcome 
 		return outcome
 	}
 	if h := r.holdOf(pod); h != nil {
-		// Where the same check objects already, its figures of now agree with the rest of the explanation.
+		// Where the same check already refuses, its current figures agree with the rest of the explanation.
 		if now := refusalBy(answers, h.Strategy, h.refusal.Check); now != nil {
 			return held(h.Strategy.Name, *now)
 		}
