@@ -25,6 +25,8 @@ type timing struct {
 	denial time.Duration
 	// recheck is how often a missing permission is tried again.
 	recheck time.Duration
+	// silence is how long a streaming list may send nothing before a plain one is asked for.
+	silence time.Duration
 }
 
 func defaultTiming() timing {
@@ -34,6 +36,7 @@ func defaultTiming() timing {
 		reopen:  time.Second,
 		denial:  5 * time.Second,
 		recheck: 30 * time.Second,
+		silence: pageTimeout,
 	}
 }
 

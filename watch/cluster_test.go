@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"context"
 	"net/http"
 	"slices"
 	"strconv"
@@ -375,5 +376,33 @@ func TestARelistSharesUnchangedObjectsWithTheModel(t *testing.T) {
 	}
 	if again, _ := next.transform(same); again != same || next.previous.Load() != nil {
 		t.Error("a whole list should stay as it is, and release the last one")
+	}
+}
+
+func TestAStreamingListThatBreaksOffIsNotRepeated(t *testing.T) {
+	gone, lagging := status(http.StatusGone), status(http.StatusGatewayTimeout)
+	gone["reason"], lagging["reason"] = "Expired", "Timeout"
+	lagging["details"] = object{"causes": []object{{"reason": "ResourceVersionTooLarge"}}}
+	var running context.Context
+	for name, answer := range map[string]func(http.ResponseWriter){
+		"it ends before its bookmark": func(w http.ResponseWriter) { w.WriteHeader(http.StatusOK) },
+		"it has expired":              answerWith(http.StatusOK, object{"type": "ERROR", "object": gone}),
+		"the cache lags":              answerWith(http.StatusOK, object{"type": "ERROR", "object": lagging}),
+		"it falls silent": func(w http.ResponseWriter) {
+			_ = http.NewResponseController(w).Flush()
+			<-running.Done()
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			running = t.Context()
+			s, waits := newAPIServer(t), quickTiming()
+			s.noStreaming, waits.silence = answer, 50*time.Millisecond
+			s.hold("pods", "p0", "p1")
+			f := startFollower(t, s, waits)
+			f.untilSyncs(t, SyncGained)
+			if got := podCount(f.model); got != 2 {
+				t.Errorf("%d pods, want the 2 of the plain list", got)
+			}
+		})
 	}
 }

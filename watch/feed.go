@@ -69,7 +69,7 @@ func (f *feed) run(ctx context.Context) error {
 }
 
 func (f *feed) newInformer() *informer {
-	i := &informer{example: f.example, watch: f.watcher(f.client), listener: f, retry: f.waits.retry}
+	i := &informer{example: f.example, watch: f.watcher(f.client), listener: f, waits: f.waits}
 	trimmer := f.trimmer.handOver(i.store())
 	// Only pods are worth a list from the cache, and only once: a relist from it could take the model back in time.
 	mayBeCached := f.kind == cluster.KindPod && !f.listed

@@ -6,12 +6,12 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	utilnet "k8s.io/apimachinery/pkg/util/net"
-	"k8s.io/apimachinery/pkg/util/wait"
 	apiwatch "k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/tools/cache"
 )
@@ -27,12 +27,14 @@ type informer struct {
 	transform cache.TransformFunc
 	handler   cache.ResourceEventHandler
 	listener  listener
-	retry     wait.Backoff
+	waits     timing
 
 	shared cache.SharedIndexInformer
 	cancel context.CancelCauseFunc
-	// received is set once a whole list has come, and unsupported once a streaming one was refused for good.
-	received, unsupported atomic.Bool
+	// streamed is set once a streaming list was asked for, unsupported once that was refused for good,
+	// and received once a whole list has come.
+	streamed, unsupported, received atomic.Bool
+	events                          atomic.Int64
 
 	// mu orders the calls to the listener.
 	mu               sync.Mutex
@@ -121,8 +123,8 @@ func (i *informer) open(ctx context.Context, options metav1.ListOptions) (apiwat
 	if options.SendInitialEvents != nil {
 		return i.stream(ctx, options)
 	}
-	for delay := i.retry.DelayFunc(); ; {
-		opened, err := openStream(ctx, i.watch, options, i.inspect, i.watchEnded)
+	for delay := i.waits.retry.DelayFunc(); ; {
+		opened, err := openStream(ctx, i.watch, options, i.inspect, i.endIfBrief(time.Now()))
 		if err == nil {
 			i.note(ctx, &i.watched)
 			return opened, nil
@@ -139,23 +141,40 @@ func (i *informer) open(ctx context.Context, options metav1.ListOptions) (apiwat
 	}
 }
 
-// stream asks for a streaming list. Any failure leaves it to the plain list, which also reports an outage.
+// endIfBrief spares a watch that closes at once client-go's own back-off, which would end in a relist anyway.
+func (i *informer) endIfBrief(opened time.Time) func(routine bool) {
+	events := i.events.Load()
+	return func(routine bool) {
+		if i.watchEnded(routine); time.Since(opened) < time.Second && i.events.Load() == events {
+			i.cancel(errRelist)
+		}
+	}
+}
+
+// stream asks for a streaming list, once: client-go would repeat one that breaks off without a pause.
+// Any failure leaves it to the plain list, which also reports an outage.
 func (i *informer) stream(ctx context.Context, options metav1.ListOptions) (apiwatch.Interface, error) {
-	if i.received.Load() {
+	if i.streamed.Swap(true) {
 		return nil, errNoStreaming
 	}
+	streamCtx, giveUp := context.WithCancel(ctx)
+	silence := time.AfterFunc(i.waits.silence, giveUp)
 	inspect := func(event apiwatch.Event) {
+		if !i.received.Load() {
+			silence.Reset(i.waits.silence)
+		}
 		if status, failed := event.Object.(*metav1.Status); failed && !i.received.Load() {
 			// With an etcd that is too old, the refusal comes as an event. A cache that lags gives a time-out instead.
 			i.unsupported.Store(strings.Contains(status.Message, "RequestWatchProgress"))
 		} else if endsInitialEvents(event) {
+			silence.Stop()
 			i.received.Store(true)
 			i.note(ctx, &i.watched)
 		} else {
 			i.inspect(event)
 		}
 	}
-	opened, err := openStream(ctx, i.watch, options, inspect, i.watchEnded)
+	opened, err := openStream(streamCtx, i.watch, options, inspect, i.watchEnded)
 	if err != nil {
 		i.unsupported.Store(apierrors.IsInvalid(err)) // the feature gate is off
 		return nil, errNoStreaming
@@ -169,7 +188,7 @@ func endsInitialEvents(event apiwatch.Event) bool {
 }
 
 func (i *informer) inspect(event apiwatch.Event) {
-	if event.Type == apiwatch.Error {
+	if i.events.Add(1); event.Type == apiwatch.Error {
 		i.end(errRelist)
 	}
 }

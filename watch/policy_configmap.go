@@ -59,7 +59,7 @@ func (s *configMapSource) run(waits timing) {
 	}
 	for delay := waits.retry.DelayWithReset(clock.RealClock{}, time.Minute); s.ctx.Err() == nil; pause(s.ctx, delay()) {
 		s.latest, s.watched = nil, false
-		err := (&informer{example: &corev1.ConfigMap{}, list: s.list, watch: s.watch, handler: handler, listener: s, retry: waits.retry}).run(s.ctx)
+		err := (&informer{example: &corev1.ConfigMap{}, list: s.list, watch: s.watch, handler: handler, listener: s, waits: waits}).run(s.ctx)
 		if s.denial.confirmed(err, waits.denial) {
 			s.offer(PolicyText{Err: fmt.Errorf("cannot read ConfigMap %s/%s without the RBAC rule %s in its namespace: %w",
 				s.namespace, s.name, rule("", "configmaps", watchVerbs), apiCause(err))})

@@ -61,3 +61,14 @@ func TestALedgerWithoutAPIGroupsStillHoldsItsWorkloads(t *testing.T) {
 	r.run(time.Hour)
 	expect(r, "times", fmt.Sprint(r.times), "[10m0s]")
 }
+
+func TestARestartDoesNotBlameAMoveForReplicasThatWereAlreadyMissing(t *testing.T) {
+	r := newEnv(t, f.Policy(taints), brokenAndSpare(), f.App("web", "a b b"), f.Objects{f.Deployment("web", 4), f.Budget("guard", "web", 3, 1)})
+	r.FakeCluster.Bind = 10 * time.Second
+	r.run(time.Second)
+	r.restart()
+	r.run(time.Hour)
+	if len(r.Outcomes) != 1 || !r.Outcomes[0].Helped || len(r.Backoffs) != 0 {
+		t.Errorf("outcomes %+v and back-offs %+v, want one move that helped", r.Outcomes, r.Backoffs)
+	}
+}

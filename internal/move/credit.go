@@ -76,12 +76,17 @@ func falseFirst(a, b bool) int {
 
 // uncreated counts the replicas that the owner has yet to create, beyond those that it lacked before the moves.
 func uncreated(w workload.Workload, moves []*Move) int {
-	if w.Owner == nil {
-		return 0
-	}
 	excused := 0
 	for _, m := range moves {
 		excused = max(excused, m.Shortfall)
 	}
-	return max(0, w.Owner.Replicas-w.Live()-excused)
+	return shortfall(w, excused)
+}
+
+// shortfall counts the replicas that the owner has not created, beyond those that are accounted for.
+func shortfall(w workload.Workload, accounted int) int {
+	if w.Owner == nil {
+		return 0
+	}
+	return max(0, w.Owner.Replicas-w.Live()-accounted)
 }

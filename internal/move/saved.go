@@ -49,6 +49,10 @@ func (t *Tracker) Restore(saved []ledger.Move) {
 			t.workloads[m.Pod.Workload].noteCreated(pod)
 		}
 	}
+	for _, m := range moves {
+		w, siblings := workload.Of(t.cluster, m.Pod.Workload), t.workloads[m.Pod.Workload]
+		m.Shortfall = shortfall(w, max(0, len(siblings.moves)-len(siblings.created)))
+	}
 }
 
 // createdSince returns the pods that could be a move's replacement: Pending ones first, then the newest.

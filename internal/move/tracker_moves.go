@@ -51,10 +51,8 @@ func (t *Tracker) replacedBy(pod *cluster.Pod) *Move {
 func (t *Tracker) Start(c decision.Case, verdict decision.Verdict, due time.Time) {
 	pod, w := c.Pod, workload.Of(t.cluster, c.Pod.Workload)
 	spec := Spec{Case: c, Verdict: verdict, Due: due, Started: t.clock.Now(), Budgets: t.cluster.Budgets(pod.Template), HadOwner: w.Owner != nil}
-	if w.Owner != nil {
-		expected, _ := t.Unreplaced(w.Ref)
-		spec.Shortfall = max(0, w.Owner.Replicas-w.Live()-expected)
-	}
+	expected, _ := t.Unreplaced(w.Ref)
+	spec.Shortfall = shortfall(w, expected)
 	earlier := t.replacedBy(pod)
 	switch {
 	case !c.Replaceable():
