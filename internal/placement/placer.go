@@ -16,6 +16,8 @@ import (
 type Config struct {
 	MostAllocated      bool
 	DefaultConstraints []cluster.Spread
+	// Names lists further scheduler names that behave as the default scheduler does.
+	Names []string
 }
 
 // builtInConstraints is how the scheduler spreads a pod that has no constraints.

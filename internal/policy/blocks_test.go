@@ -18,7 +18,7 @@ func TestDefaults(t *testing.T) {
 	assertEqual(t, Safety{
 		Mode: Enforce, EvictionsPerSecond: 2, Burst: 10, MaxInFlight: 20,
 		MaxUnavailable: intstr.FromString("10%"), MaxUnreadyNodes: intstr.FromString("20%"), ReplacementTimeout: 5 * time.Minute,
-		BackoffInitial: 5 * time.Minute, BackoffMax: 24 * time.Hour, ChurnMovesPerReplica: 2, ChurnPer: 6 * time.Hour,
+		BackoffInitial: 5 * time.Minute, BackoffMax: 24 * time.Hour, ChurnMovesPerReplica: 2, ChurnPer: 6 * time.Hour, AllowDowntime: true,
 	}, policy.Safety)
 	assertEqual(t, Scheduler{}, policy.Scheduler)
 	assertEqual(t, true, policy.NodeSelector.Empty())
@@ -38,7 +38,10 @@ safety:
   replacementTimeout: 8s
   backoff: {initial: 0s}
   churn: {movesPerReplica: 0}
+  allowDowntime: false
+  zoneFailover: true
 scheduler:
+  names: [packer]
   scoringStrategy: MostAllocated
   defaultConstraints: [{topologyKey: zone, maxSkew: 2, whenUnsatisfiable: DoNotSchedule, minDomains: 3, nodeTaintsPolicy: Honor}]
 `
@@ -57,9 +60,9 @@ func TestOwnBlocksInBothVersions(t *testing.T) {
 		assertEqual(t, Safety{
 			Mode: Paused, EvictionsPerSecond: 4, Burst: 5, MaxInFlight: 6,
 			MaxUnavailable: intstr.FromInt32(7), MaxUnreadyNodes: intstr.FromString("0%"), ReplacementTimeout: 8 * time.Second,
-			BackoffMax: 24 * time.Hour, ChurnPer: 6 * time.Hour,
+			BackoffMax: 24 * time.Hour, ChurnPer: 6 * time.Hour, ZoneFailover: true,
 		}, policy.Safety)
-		assertEqual(t, Scheduler{MostAllocated: true, DefaultConstraints: []cluster.Spread{
+		assertEqual(t, Scheduler{MostAllocated: true, Names: []string{"packer"}, DefaultConstraints: []cluster.Spread{
 			{TopologyKey: "zone", MaxSkew: 2, MinDomains: 3, Hard: true, HonorAffinity: true, HonorTaints: true},
 		}}, policy.Scheduler)
 	}
@@ -85,6 +88,8 @@ func TestErrorsInOwnBlocks(t *testing.T) {
 		return "scheduler: {defaultConstraints: [{topologyKey: zone, whenUnsatisfiable: ScheduleAnyway, " + keys + "}]}"
 	}
 	cases := []problemCase{problemsOf("too many", minimal+"triggers: ["+strings.Repeat("{event: NodeReady},", 1001)+"]", "line 3: error: triggers: has 1001 entries…")}
+	cases = append(cases, problemsOf("needless scheduler names", minimal+"scheduler: {names: [default-scheduler, a, a]}",
+		"line 3: warning: scheduler.names[0]: has no effect…", `line 3: warning: scheduler.names[2]: "a" is listed twice`))
 	for block, want := range map[string]string{
 		"triggers: [{after: 1s}]":                                       "event: must be set, to NodeReady, …",
 		"triggers: [{event: TaintChange}]":                              "did you mean TaintChanged?",
@@ -105,19 +110,25 @@ func TestErrorsInOwnBlocks(t *testing.T) {
 		"safety: {backoff: {max: 1m}}":                                  "max (1m0s) must not be below initial (5m0s)",
 		"safety: {backoff: {max: 9000h}}":                               "must be at most 8760h, a year",
 		"safety: {windows: [{schedule: '@daily'}]}":                     "duration: is missing…",
-		window(""):                                         "schedule: is missing…",
-		window("schedule: '0 22 * *'"):                     "is not a cron schedule…",
-		window("schedule: '0 0 30 2 *'"):                   "never fires…",
-		window("schedule: ', * * * *'"):                    "never fires…",
-		window("schedule: '@every 1h'"):                    "has no fixed starts…",
-		window("schedule: TZ=UTC"):                         "set timeZone beside it",
-		window("schedule: '@daily', timeZone: Mars"):       "is not a time zone…",
-		window("schedule: '@daily', timeZone: Local"):      "is not a time zone…",
-		"scheduler: {scoringStrategy: Packed}":             "use LeastAllocated or MostAllocated",
-		constraint(""):                                     "maxSkew: must be at least 1",
-		constraint("maxSkew: 1, labelSelector: {}"):        "labelSelector: cannot be set…",
-		constraint("maxSkew: 1, minDomains: 2"):            "needs whenUnsatisfiable: DoNotSchedule",
-		constraint("maxSkew: 1, nodeTaintsPolicy: Honour"): "did you mean Honor?",
+		"safety: {allowDowntime: never}":                                "allowDowntime: must be true or false…",
+		"safety: {allowDowntime: }":                                     "allowDowntime: must be set, to true or false",
+		"safety: {zoneFailover: 1}":                                     "zoneFailover: must be true or false…",
+		"scheduler: {names: packer}":                                    "names: must be a list…",
+		"scheduler: {names: ['a,b']}":                                   "is not a scheduler's name…",
+		"scheduler: {names: ['']}":                                      "is not a scheduler's name…",
+		window(""):                                                      "schedule: is missing…",
+		window("schedule: '0 22 * *'"):                                  "is not a cron schedule…",
+		window("schedule: '0 0 30 2 *'"):                                "never fires…",
+		window("schedule: ', * * * *'"):                                 "never fires…",
+		window("schedule: '@every 1h'"):                                 "has no fixed starts…",
+		window("schedule: TZ=UTC"):                                      "set timeZone beside it",
+		window("schedule: '@daily', timeZone: Mars"):                    "is not a time zone…",
+		window("schedule: '@daily', timeZone: Local"):                   "is not a time zone…",
+		"scheduler: {scoringStrategy: Packed}":                          "use LeastAllocated or MostAllocated",
+		constraint(""):                                                  "maxSkew: must be at least 1",
+		constraint("maxSkew: 1, labelSelector: {}"):                     "labelSelector: cannot be set…",
+		constraint("maxSkew: 1, minDomains: 2"):                         "needs whenUnsatisfiable: DoNotSchedule",
+		constraint("maxSkew: 1, nodeTaintsPolicy: Honour"):              "did you mean Honor?",
 	} {
 		cases = append(cases, problemsOf(block, minimal+block, "line 3: error: …"+want))
 	}

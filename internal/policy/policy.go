@@ -137,6 +137,10 @@ type Safety struct {
 	ChurnMovesPerReplica int
 	ChurnPer             time.Duration
 	Windows              []Window
+	// AllowDowntime permits a move that stops a workload's last available replica, or a pod that runs once.
+	AllowDowntime bool
+	// ZoneFailover keeps a zone that is wholly down from counting towards MaxUnreadyNodes while the others are healthy.
+	ZoneFailover bool
 }
 
 // Window is a time in which evictions are allowed. A strategy that no window covers is not restricted.
@@ -154,4 +158,6 @@ type Scheduler struct {
 	MostAllocated bool
 	// DefaultConstraints have no Selector. When there are none, the scheduler's built-in ones apply.
 	DefaultConstraints []cluster.Spread
+	// Names lists further scheduler names that behave as the default scheduler does.
+	Names []string
 }

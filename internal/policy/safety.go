@@ -19,6 +19,8 @@ type safetyBlock struct {
 	Backoff            backoffBlock        `json:"backoff"`
 	Churn              churnBlock          `json:"churn"`
 	Windows            []windowEntry       `json:"windows"`
+	AllowDowntime      bool                `json:"allowDowntime"`
+	ZoneFailover       bool                `json:"zoneFailover"`
 }
 
 type backoffBlock struct {
@@ -39,6 +41,7 @@ func defaultSafety() safetyBlock {
 		ReplacementTimeout: 5 * time.Minute,
 		Backoff:            backoffBlock{Initial: 5 * time.Minute, Max: 24 * time.Hour},
 		Churn:              churnBlock{MovesPerReplica: 2, Per: 6 * time.Hour},
+		AllowDowntime:      true,
 	}
 }
 
@@ -61,6 +64,10 @@ func (b *safetyBlock) read(r *report, at *node) Safety {
 	}
 	checkCount(r, at.get("churn", "movesPerReplica"), b.Churn.MovesPerReplica, 0)
 	checkDuration(r, at.get("churn", "per"), b.Churn.Per, time.Millisecond)
+	// A template leaves the key empty when a variable is unset, and the default is the less cautious value.
+	if downtime := at.find("allowDowntime"); downtime != nil && !downtime.isSet() {
+		r.fail(downtime, "must be set, to true or false")
+	}
 	return Safety{
 		Mode:                 readMode(r, at, b.Mode),
 		EvictionsPerSecond:   b.EvictionsPerSecond,
@@ -74,6 +81,8 @@ func (b *safetyBlock) read(r *report, at *node) Safety {
 		ChurnMovesPerReplica: int(b.Churn.MovesPerReplica),
 		ChurnPer:             b.Churn.Per,
 		Windows:              readWindows(r, at.get("windows"), b.Windows),
+		AllowDowntime:        b.AllowDowntime,
+		ZoneFailover:         b.ZoneFailover,
 	}
 }
 

@@ -1,6 +1,9 @@
 package policy
 
 import (
+	"slices"
+	"strings"
+
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/reseat/reseat/internal/cluster"
@@ -14,13 +17,15 @@ const (
 type schedulerBlock struct {
 	ScoringStrategy    string                            `json:"scoringStrategy"`
 	DefaultConstraints []corev1.TopologySpreadConstraint `json:"defaultConstraints"`
+	Names              []string                          `json:"names"`
 }
 
 func defaultScheduler() schedulerBlock { return schedulerBlock{ScoringStrategy: leastAllocated} }
 
 func (b *schedulerBlock) read(r *report, at *node) Scheduler {
 	oneOf(r, at.get("scoringStrategy"), b.ScoringStrategy, leastAllocated, mostAllocated)
-	scheduler := Scheduler{MostAllocated: b.ScoringStrategy == mostAllocated}
+	scheduler := Scheduler{MostAllocated: b.ScoringStrategy == mostAllocated, Names: b.Names}
+	checkSchedulerNames(r, at.get("names"), b.Names)
 	seen := map[[2]string]bool{}
 	for i := range b.DefaultConstraints {
 		constraint, item := &b.DefaultConstraints[i], at.get("defaultConstraints").item(i)
@@ -33,6 +38,23 @@ func (b *schedulerBlock) read(r *report, at *node) Scheduler {
 		scheduler.DefaultConstraints = append(scheduler.DefaultConstraints, cluster.NewSpread(constraint))
 	}
 	return scheduler
+}
+
+// checkSchedulerNames allows any other text, as the API server does in a pod's schedulerName.
+func checkSchedulerNames(r *report, at *node, names []string) {
+	if !checkLength(r, at) {
+		return
+	}
+	for i, name := range names {
+		switch item := at.item(i); {
+		case name == "" || strings.ContainsAny(name, ", *"):
+			r.fail(item, "%s is not a scheduler's name; give one name an entry, as pods have it in spec.schedulerName", quote(name))
+		case name == corev1.DefaultSchedulerName:
+			r.warn(item, "has no effect: %s always counts", name)
+		case slices.Contains(names[:i], name):
+			r.warn(item, "%s is listed twice", quote(name))
+		}
+	}
 }
 
 func checkConstraint(r *report, at *node, c *corev1.TopologySpreadConstraint) {
