@@ -69,6 +69,8 @@ serviceMonitor:
 podDisruptionBudget:
   # Allows one unavailable pod, unless minAvailable or maxUnavailable is set.
   enabled: false
+  # IfHealthyBudget or AlwaysAllow. Empty leaves it to Kubernetes.
+  unhealthyPodEvictionPolicy: ""
   annotations: {}
 
 resources:

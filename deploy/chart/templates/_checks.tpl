@@ -21,4 +21,5 @@
     {{- fail (printf "The chart sets --%s itself. Use %s instead of cmdOptions.%s." $flag . $key) -}}
   {{- end -}}
 {{- end -}}
+{{- include "reseat.checkStops" (include "reseat.policy" . | fromYaml) -}}
 {{- end }}

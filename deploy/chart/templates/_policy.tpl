@@ -2,7 +2,8 @@
 {{- define "reseat.policy" -}}
 {{- if kindIs "map" .Values.deschedulerPolicy -}}
   {{- $policy := deepCopy .Values.deschedulerPolicy -}}
-  {{- $version := .Values.deschedulerPolicyAPIVersion | default $policy.apiVersion | default (hasKey $policy "strategies" | ternary "descheduler/v1alpha1" "descheduler/v1alpha2") -}}
+  {{- $old := and (hasKey $policy "strategies") (or (not (empty $policy.strategies)) (empty $policy.profiles)) -}}
+  {{- $version := .Values.deschedulerPolicyAPIVersion | default $policy.apiVersion | default ($old | ternary "descheduler/v1alpha1" "descheduler/v1alpha2") -}}
   {{- if not (or (hasKey $policy "profiles") (hasKey $policy "strategies")) -}}
     {{- if eq $version "descheduler/v1alpha1" -}}
       {{- fail "A descheduler/v1alpha1 policy needs deschedulerPolicy.strategies." -}}

@@ -1,0 +1,37 @@
+{{/*
+Refuses a stop control that Reseat would refuse, since it would then go on evicting under its last good policy.
+These are the cases that the schema cannot see: a key in the wrong place, and a mode that a template gives.
+*/}}
+{{- define "reseat.checkStops" -}}
+{{- $places := dict "deschedulerPolicy" (omit . "safety" "triggers" "queue" "scheduler") -}}
+{{- $withMode := dict "deschedulerPolicy.safety" (.safety | default dict) -}}
+{{- range $i, $profile := .profiles -}}
+  {{- $_ := set $withMode (printf "deschedulerPolicy.profiles[%d]" $i) $profile -}}
+  {{- $_ := set $places (printf "deschedulerPolicy.profiles[%d]" $i) (omit $profile "mode") -}}
+{{- end -}}
+{{- range $name, $strategy := .strategies -}}
+  {{- if and (kindIs "map" $strategy) (eq $.apiVersion "descheduler/v1alpha1") -}}
+    {{- $_ := set $withMode (printf "deschedulerPolicy.strategies.%s" $name) $strategy -}}
+    {{- $_ := set $places (printf "deschedulerPolicy.strategies.%s" $name) (omit $strategy "mode") -}}
+  {{- end -}}
+{{- end -}}
+
+{{- range $path, $block := $withMode -}}
+  {{- if and (hasKey $block "mode") (not (has $block.mode (list "Enforce" "DryRun" "Paused"))) -}}
+    {{- fail (printf "%s.mode is %s. Use Enforce, DryRun or Paused." $path (toJson $block.mode)) -}}
+  {{- end -}}
+{{- end -}}
+
+{{- $own := list "safety" "triggers" "queue" "scheduler" "mode" "evictionsPerSecond" "burst" "maxInFlight" "maxUnavailable" "maxUnreadyNodes" "replacementTimeout" "backoff" "churn" "windows" "allowDowntime" "zoneFailover" -}}
+{{- $misspelt := "^(?i)(.?afety|s.?fety|sa.?ety|saf.?ty|safe.?y|safety?.?|saefty|saftey|triggers?|queues?|schedulers?)$" -}}
+{{- range $path, $block := $places -}}
+  {{- range $key, $value := $block -}}
+    {{- if hasPrefix "x-" $key -}}
+    {{- else if or (and (has $value (list "DryRun" "Paused")) (not (has $key (list "name" "nodeSelector")))) (and (regexMatch "^(?i)(dry.?run|paused?)$" $key) (eq (toJson $value) "true")) -}}
+      {{- fail (printf "%s.%s would not stop evictions. Set deschedulerPolicy.safety.mode, or a profile's mode, to DryRun or Paused." $path $key) -}}
+    {{- else if or (has $key $own) (and (eq $path "deschedulerPolicy") (regexMatch $misspelt $key) (or (kindIs "map" $value) (kindIs "slice" $value))) -}}
+      {{- fail (printf "%s.%s is misspelt or misplaced. The blocks safety, triggers, queue and scheduler go directly under deschedulerPolicy, and the limits on evictions under safety." $path $key) -}}
+    {{- end -}}
+  {{- end -}}
+{{- end -}}
+{{- end }}
