@@ -10,6 +10,13 @@ import (
 // metricResource is the one resource that a Prometheus query measures.
 const metricResource corev1.ResourceName = "MetricResource"
 
+// unknownSource has no samples, so every node is skipped and none is judged by requests instead.
+const unknownSource cluster.UsageSource = "unknown"
+
+func inMetricsAPI(name corev1.ResourceName) bool {
+	return name == corev1.ResourceCPU || name == corev1.ResourceMemory
+}
+
 type metricsArgs struct {
 	Source        string `json:"source"`
 	MetricsServer bool   `json:"metricsServer"`
@@ -33,13 +40,15 @@ func (a *metricsArgs) source(resources []corev1.ResourceName, problems *Problems
 		problems.fail(field.Forbidden(path.Child("prometheus"), "needs source: Prometheus"))
 	case a.Source == kubernetes || a.MetricsServer:
 		for _, name := range resources {
-			if name != corev1.ResourceCPU && name != corev1.ResourceMemory && name != corev1.ResourcePods {
-				problems.fail(field.Forbidden(field.NewPath("thresholds", string(name)), "KubernetesMetrics measures only cpu, memory and pods"))
+			if !inMetricsAPI(name) && name != corev1.ResourcePods {
+				problems.warn(field.Forbidden(field.NewPath("thresholds", string(name)),
+					"KubernetesMetrics measures only cpu and memory, so this resource counts by the pods' requests; upstream evicts nothing with it"))
 			}
 		}
 		return cluster.MetricsAPI
 	case a.Source != prometheus:
-		problems.fail(field.NotSupported(path.Child("source"), a.Source, []string{kubernetes, prometheus}))
+		problems.warn(field.NotSupported(path.Child("source"), a.Source, []string{kubernetes, prometheus}))
+		return unknownSource
 	case a.Prometheus == nil || a.Prometheus.Query == "":
 		problems.fail(field.Required(path.Child("prometheus", "query"), "source: Prometheus needs a query"))
 	case len(resources) != 1 || resources[0] != metricResource:
@@ -72,9 +81,12 @@ func (m meter) measures(node *cluster.NodeInfo) bool {
 	return ok && !sample.At.Before(node.Disturbed)
 }
 
-// sampled reports whether a resource's load comes from a sample.
+// sampled reports whether a resource's load comes from a sample. The others count by requests.
 func (m meter) sampled(name corev1.ResourceName) bool {
-	return m.source != "" && name != corev1.ResourcePods
+	if m.source == cluster.MetricsAPI {
+		return inMetricsAPI(name)
+	}
+	return m.source != "" && name == metricResource
 }
 
 func (m meter) node(node *cluster.NodeInfo, name corev1.ResourceName) float64 {

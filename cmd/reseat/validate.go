@@ -11,24 +11,30 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/reseat/reseat/deploy"
 	"github.com/reseat/reseat/internal/policy"
 )
 
 func newValidateCommand() *cobra.Command {
 	var strict bool
-	var output string
+	var output, chart string
 	cmd := &cobra.Command{
 		Use:   "validate FILE...",
-		Short: "Check policies, without a cluster",
+		Short: "Check policies and Helm values, without a cluster",
 		Long: `Check policies, without a cluster, and report every problem with its line.
 
 A FILE is a policy, or manifests with a ConfigMap that holds one; - is standard input.
+It may also hold Helm values for Reseat's chart or for upstream's: on their own, under a parent
+chart's key, in a Flux HelmRelease or in an Argo CD Application.
 The exit code is 0 if all are valid, 1 if one is not, and 2 if one cannot be read.`,
 		Example: `  # Check a policy before applying it
   reseat validate policy.yaml
 
   # Fail a CI job on warnings too
   reseat validate --strict policies/*.yaml
+
+  # See what would change if values for upstream's chart were given to Reseat's
+  reseat validate values.yaml helmrelease.yaml
 
   # Check the policy that a chart renders
   helm template reseat deploy/chart -f values.yaml | reseat validate -
@@ -51,7 +57,11 @@ The exit code is 0 if all are valid, 1 if one is not, and 2 if one cannot be rea
 			if !ok {
 				return fmt.Errorf("--output must be text or json, not %q", output)
 			}
-			results, unread := validateFiles(files, cmd.InOrStdin(), strict)
+			checker := policy.Checker{ChartPolicy: deploy.ChartPolicy, ChartSchema: deploy.ChartSchema, Chart: policy.Chart(chart)}
+			if !slices.Contains([]policy.Chart{"", policy.UpstreamChart, policy.ReseatChart}, checker.Chart) {
+				return fmt.Errorf("--chart must be %s or %s, not %q", policy.UpstreamChart, policy.ReseatChart, chart)
+			}
+			results, unread := validateFiles(checker, files, cmd.InOrStdin(), strict)
 			if err := errors.Join(write(cmd.OutOrStdout(), results), unread); err != nil {
 				return err
 			}
@@ -62,6 +72,7 @@ The exit code is 0 if all are valid, 1 if one is not, and 2 if one cannot be rea
 		},
 	}
 	cmd.Flags().BoolVar(&strict, "strict", false, "Fail on warnings too")
+	cmd.Flags().StringVar(&chart, "chart", "", "The chart that Helm values were written for: upstream or reseat (default: tell from each file)")
 	cmd.Flags().StringVarP(&output, "output", "o", "text", "Output format: text or json")
 	return cmd
 }
@@ -73,6 +84,9 @@ type validation struct {
 	Valid      bool                `json:"valid"`
 	Strategies []validatedStrategy `json:"strategies"`
 	Problems   policy.Problems     `json:"problems"`
+	// Chart is set for Helm values, and PolicyElsewhere if they leave the strategies to another file or object.
+	Chart           policy.Chart `json:"chart,omitempty"`
+	PolicyElsewhere bool         `json:"policyElsewhere,omitempty"`
 }
 
 type validatedStrategy struct {
@@ -82,7 +96,7 @@ type validatedStrategy struct {
 }
 
 // validateFiles carries on past a file that cannot be read, so that one run reports on all.
-func validateFiles(files []string, stdin io.Reader, strict bool) ([]validation, error) {
+func validateFiles(checker policy.Checker, files []string, stdin io.Reader, strict bool) ([]validation, error) {
 	results := []validation{}
 	var unread []error
 	for _, file := range files {
@@ -94,7 +108,7 @@ func validateFiles(files []string, stdin io.Reader, strict bool) ([]validation, 
 		if file == "-" {
 			file = "<stdin>"
 		}
-		results = append(results, validateText(file, text, strict))
+		results = append(results, newValidation(file, checker.Check(text), strict))
 	}
 	return results, errors.Join(unread...)
 }
@@ -112,18 +126,17 @@ func readForValidation(file string, in io.Reader) ([]byte, error) {
 	return io.ReadAll(io.LimitReader(in, policy.MaxSize+1))
 }
 
-func validateText(file string, text []byte, strict bool) validation {
-	loaded, problems := policy.Load(text)
+func newValidation(file string, checked policy.Checked, strict bool) validation {
 	result := validation{
-		File:       policy.Printable(file),
-		Valid:      loaded != nil && (!strict || len(problems) == 0),
-		Strategies: []validatedStrategy{},
-		Problems:   append(policy.Problems{}, problems...),
+		File:            policy.Printable(file),
+		Valid:           len(checked.Problems.Errors()) == 0 && (!strict || len(checked.Problems) == 0),
+		Strategies:      []validatedStrategy{},
+		Problems:        append(policy.Problems{}, checked.Problems...),
+		Chart:           checked.Chart,
+		PolicyElsewhere: checked.PolicyElsewhere,
 	}
-	if loaded != nil {
-		for _, s := range loaded.Strategies {
-			result.Strategies = append(result.Strategies, validatedStrategy{policy.Printable(s.ID.Profile), s.ID.Name, s.Mode})
-		}
+	for _, s := range checked.Strategies {
+		result.Strategies = append(result.Strategies, validatedStrategy{policy.Printable(s.ID.Profile), s.ID.Name, s.Mode})
 	}
 	return result
 }
@@ -153,12 +166,21 @@ func writeValidationsText(out io.Writer, results []validation) error {
 
 func (v validation) summary() string {
 	switch {
+	case len(v.Problems.Errors()) > 0 && v.Chart != "":
+		return "not valid with Reseat's chart"
 	case len(v.Problems.Errors()) > 0:
 		return "not valid"
 	case !v.Valid:
 		return "not valid, as --strict allows no warnings"
-	case len(v.Strategies) == 0:
-		return "valid; enables nothing"
+	case len(v.Strategies) == 0 && v.PolicyElsewhere:
+		return "valid as far as it goes; its strategies are set elsewhere"
+	}
+	enables := "valid; enables "
+	if v.Chart != "" {
+		enables = "valid; with Reseat's chart, enables "
+	}
+	if len(v.Strategies) == 0 {
+		return enables + "nothing"
 	}
 	names := make([]string, len(v.Strategies))
 	for i, s := range v.Strategies {
@@ -167,5 +189,5 @@ func (v validation) summary() string {
 			names[i] += " (" + string(s.Mode) + ")"
 		}
 	}
-	return "valid; enables " + strings.Join(names, ", ")
+	return enables + strings.Join(names, ", ")
 }

@@ -22,6 +22,8 @@ func runValidate(t *testing.T, args ...string) (output string, code int) {
 		"good":     policyToValidate,
 		"doubtful": policyToValidate + "maxNoOfPodsToEvictTotal: 0",
 		"bad":      policyToValidate + "safety: {burst: 0}",
+		"values":   "deschedulerPolicy: {profiles: []}\nkind: CronJob",
+		"supplied": "deschedulerPolicy: null",
 		"huge":     strings.Repeat("#", 3<<20),
 		"odd\x1b":  policyToValidate + `safety: {mode: "\e[2J"}`,
 	} {
@@ -74,6 +76,23 @@ func TestValidate(t *testing.T) {
 				t.Errorf("exit code is %d, want %d; output (-want +got):\n%s", code, c.code, diff)
 			}
 		})
+	}
+}
+
+func TestValidateValues(t *testing.T) {
+	for _, c := range []struct {
+		args, want string
+		code       int
+	}{
+		{"values", "values: valid; with Reseat's chart, enables nothing\n", 0},
+		{"--chart reseat values", "values: not valid with Reseat's chart\n", 1},
+		{"supplied", "supplied: valid as far as it goes; its strategies are set elsewhere\n", 0},
+		{"-o json supplied", `"chart": "upstream",` + "\n" + `    "policyElsewhere": true`, 0},
+		{"--chart other values", "", 2},
+	} {
+		if output, code := runValidate(t, strings.Fields(c.args)...); !strings.Contains(output, c.want) || code != c.code {
+			t.Errorf("%s: exit code is %d and output is %q, want %d and %q in it", c.args, code, output, c.code, c.want)
+		}
 	}
 }
 

@@ -3,6 +3,8 @@ package policy
 import (
 	"slices"
 
+	"k8s.io/apimachinery/pkg/labels"
+
 	"github.com/reseat/reseat/strategies"
 )
 
@@ -18,6 +20,7 @@ func advise(r *report, root, body *node, p *Policy, plugins []plugin) {
 		enabled[plugin.ID.Name] = true
 	}
 	adviseOpposites(r, plugins, enabled)
+	adviseDestinations(r, p.NodeSelector, plugins)
 	adviseTriggers(r, root.get("triggers"), p.Triggers, plugins, enabled)
 	for _, window := range root.get("safety", "windows").items {
 		for _, name := range window.get("strategies").items {
@@ -36,6 +39,18 @@ func adviseLimits(r *report, root *node, p *Policy) {
 	}
 	if p.GracePeriodSeconds != nil && *p.GracePeriodSeconds < 0 {
 		r.warn(root.get("gracePeriodSeconds"), "is negative; to keep each pod's own grace period, leave the key out")
+	}
+}
+
+// adviseDestinations is silent if the top-level selector already keeps evictions to the same nodes.
+func adviseDestinations(r *report, sources labels.Selector, plugins []plugin) {
+	limits, _ := sources.Requirements()
+	for _, plugin := range plugins {
+		wanted, _ := plugin.Evictor.NodeSelector.Requirements()
+		if slices.ContainsFunc(wanted, func(want labels.Requirement) bool { return !slices.ContainsFunc(limits, want.Equal) }) {
+			at := plugin.evictorArgs.get("nodeSelector")
+			r.warn(at, "picks the nodes that pods may move to, and pods on other nodes are still evicted; to evict only from these nodes, set nodeSelector %s", topLevel(at))
+		}
 	}
 }
 

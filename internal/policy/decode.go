@@ -82,6 +82,9 @@ func (d decoder) prune(n *node, t reflect.Type) any {
 	case n.isScalar() && unmarshal(n.scalar(), reflect.New(t).Interface()) == nil:
 		return n.scalar()
 	}
+	if template.MatchString(n.text) && t != durationType && t != countOrPercentType {
+		n.placeholder = false // the chart quotes a template, so it can only give text
+	}
 	d.reject(n, "%s", wrongType(n, t))
 	if t.Kind() == reflect.Float64 {
 		return math.MaxFloat64 // as a limit, 0 would make valid values look wrong

@@ -5,6 +5,8 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/utils/ptr"
 )
 
 const defaultEvictor = "DefaultEvictor"
@@ -48,15 +50,10 @@ type legacyProtections struct {
 func readEvictor(d decoder, at *node) *Evictor {
 	var a evictorArgs
 	d.decodeArgs(defaultEvictor, at, &a)
-	// Upstream reads nodeSelector only with nodeFit on, so a policy that works there may hold a bad one.
-	badNodeSelector := Warning
-	if a.NodeFit != nil && *a.NodeFit {
-		badNodeSelector = Error
-	}
 	e := &Evictor{
 		LabelSelector:       asSelector(d.report, at.get("labelSelector"), a.LabelSelector),
 		NamespaceSelector:   asSelector(d.report, at.get("namespaceLabelSelector"), a.NamespaceLabelSelector),
-		NodeSelector:        parseSelector(d.report, badNodeSelector, at.get("nodeSelector"), a.NodeSelector),
+		NodeSelector:        a.destinations(d.report, at.get("nodeSelector")),
 		Protections:         a.protections(d.report, at),
 		PriorityValue:       a.PriorityThreshold.Value,
 		PriorityClass:       a.PriorityThreshold.Name,
@@ -72,9 +69,23 @@ func readEvictor(d decoder, at *node) *Evictor {
 	if value := at.get("priorityThreshold", "value"); e.PriorityValue != nil && e.PriorityClass != "" {
 		d.fail(value, "give the priority threshold as a number or as a class name, not both")
 	} else if e.PriorityValue != nil && *e.PriorityValue > SystemCriticalPriority {
-		d.fail(value, "must be at most %d, the priority of system-critical pods", SystemCriticalPriority)
+		// Upstream reads the threshold only while that protection is on.
+		severity := Warning
+		if e.Protections[SystemCriticalPods] {
+			severity = Error
+		}
+		d.add(severity, value, "must be at most %d, the priority of system-critical pods", SystemCriticalPriority)
 	}
 	return e
+}
+
+// destinations follows upstream for a bad selector: it is unread without nodeFit, and with it no node fits.
+func (a *evictorArgs) destinations(r *report, at *node) labels.Selector {
+	if _, err := labels.Parse(a.NodeSelector); err != nil && ptr.Deref(a.NodeFit, false) {
+		r.warn(at, "%s is not a label selector, so no node fits and this profile moves nothing; write it as for kubectl -l, such as pool=spot", quote(a.NodeSelector))
+		return labels.Nothing()
+	}
+	return parseSelector(r, Warning, at, a.NodeSelector)
 }
 
 // protections starts from the defaults and flips those that a list or a legacy boolean names.

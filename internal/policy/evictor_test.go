@@ -42,9 +42,14 @@ func TestEvictor(t *testing.T) {
 				Protections: map[Protection]bool{PodsWithLocalStorage: true, DaemonSetPods: true, SystemCriticalPods: true, FailedBarePods: true},
 			}
 			change(want)
-			assertEqual(t, want, mustLoad(t, withArgs(defaultEvictor, args)).Strategies[0].Evictor, selectorsAsText)
+			assertEqual(t, want, mustLoad(t, withArgs(defaultEvictor, args)+"nodeSelector: a=x").Strategies[0].Evictor, selectorsAsText)
 		})
 	}
+}
+
+func TestNoNodeFitsABadSelector(t *testing.T) {
+	policy, _ := Load([]byte(withArgs(defaultEvictor, "{nodeSelector: a b, nodeFit: true}")))
+	assertEqual(t, false, policy.Strategies[0].Evictor.NodeSelector.Matches(labels.Set{"a": "b"}))
 }
 
 func TestProblemsOfTheEvictor(t *testing.T) {
@@ -55,7 +60,14 @@ func TestProblemsOfTheEvictor(t *testing.T) {
 		evictor("{priorityThreshold: {value: 1, name: high}}", "line 6: error: …not both"),
 		evictor("{priorityThreshold: {value: 2000000001}}", "line 6: error: …must be at most 2000000000…"),
 		evictor("{noEvictionPolicy: mandatory}", "line 6: error: …did you mean Mandatory?"),
-		evictor("{nodeSelector: a b, nodeFit: true}", "line 6: error: …is not a label selector…"),
+		evictor("{nodeSelector: a b, nodeFit: true}", "line 6: warning: …is not a label selector, so no node fits…"),
+		evictor("{priorityThreshold: {value: 2000000001}, evictSystemCriticalPods: true}", "line 6: warning: …must be at most 2000000000…"),
+		evictor("{nodeSelector: pool=spot}", "line 6: warning: …args.nodeSelector: picks the nodes that pods may move to…set nodeSelector at the top level"),
+		problemsOf("other sources", withArgs(defaultEvictor, "{nodeSelector: pool=spot}")+"nodeSelector: os=linux", "line 6: warning: …picks the nodes…"),
+		problemsOf("the same sources", withArgs(defaultEvictor, "{nodeSelector: pool=spot}")+"nodeSelector: os=linux,pool=spot"),
+		problemsOf("in a strategy", withArgs("RemoveDuplicates", "{nodeSelector: pool=spot}"),
+			"line 6: error: …it belongs at the top level, where it limits every profile to the pods on those nodes; its args are…"),
+		problemsOf("beside the args", withArgs(defaultEvictor, "{}\n    nodeSelector: pool=spot"), "line 7: warning: …it belongs at the top level, where…"),
 		evictor("{nodeSelector: a b}", "line 6: warning: …is not a label selector…"),
 		evictor("{podProtections: {defaultDisabled: [PodsWithPVC]}}", "line 6: error: …can be listed only under extraEnabled"),
 		evictor("{podProtections: {extraEnabled: [PodsWithPVC, PodsWithPVC, PodsWithoutPdb]}}", "…listed twice", "…did you mean PodsWithoutPDB?"),

@@ -57,15 +57,20 @@ func runProblemCases(t *testing.T, cases ...problemCase) {
 			if (policy == nil) != (problems.Err() != nil) {
 				t.Errorf("policy is %v although the errors are %v", policy, problems.Err())
 			}
-			var got []string
-			for i, problem := range problems {
-				if got = append(got, problem.String()); i < len(c.want) && matches(c.want[i], got[i]) {
-					got[i] = c.want[i]
-				}
-			}
-			assertEqual(t, c.want, got)
+			assertProblems(t, c.want, problems)
 		})
 	}
+}
+
+func assertProblems(t *testing.T, want []string, problems Problems) {
+	t.Helper()
+	var got []string
+	for i, problem := range problems {
+		if got = append(got, problem.String()); i < len(want) && matches(want[i], got[i]) {
+			got[i] = want[i]
+		}
+	}
+	assertEqual(t, want, got)
 }
 
 func matches(pattern, text string) bool {

@@ -3,7 +3,6 @@ package policy
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"fmt"
 	"slices"
 )
 
@@ -43,17 +42,7 @@ func readEmbedded(r *report, manifests []*node) *Policy {
 		return nil
 	}
 	policy := read(r, parse(r, []byte(text.text)))
-	for i := range r.problems {
-		switch problem := &r.problems[i]; {
-		case problem.Line == 0:
-			problem.Line = text.line
-		case text.literalAfter > 0:
-			problem.Line += text.literalAfter
-		default:
-			problem.Message += fmt.Sprintf(" (line %d of %s)", problem.Line, ConfigMapKey)
-			problem.Line = text.line
-		}
-	}
+	r.moveInto(text, ConfigMapKey)
 	return policy
 }
 
@@ -73,12 +62,12 @@ func read(r *report, documents []*node) *Policy {
 		r.fail(root, "a policy is a map that starts with apiVersion: %s, not %s", v1alpha2, root.describe())
 		return nil
 	}
-	if !checkKind(r, root.get("kind")) {
+	version := root.get("apiVersion")
+	if !version.isSet() && setsPolicy(root) {
+		r.fail(version, "is missing; these look like a chart's values, which only reseat validate reads; use the output of helm template")
 		return nil
 	}
-	version := root.get("apiVersion")
-	if !version.isSet() && root.find("deschedulerPolicy") != nil {
-		r.fail(version, "is missing; these look like a chart's values, so check the output of helm template instead")
+	if !checkKind(r, root.get("kind")) {
 		return nil
 	}
 	// Without a valid version the body tells, so that its problems are reported in the same run.
@@ -91,6 +80,10 @@ func read(r *report, documents []*node) *Policy {
 
 // checkKind reports whether the document is meant as a policy. Another object's keys are not worth listing.
 func checkKind(r *report, kind *node) bool {
+	if kind.text == "HelmRelease" || kind.text == "Application" {
+		r.fail(kind, "this %s is no policy; reseat validate reads its values if it installs the chart descheduler or reseat, and other commands need the rendered policy", kind.text)
+		return false
+	}
 	if !kind.isSet() || (kind.kind == stringNode && kind.text == "") || oneOf(r, kind, kind.text, policyKind) {
 		return true
 	}

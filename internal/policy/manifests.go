@@ -21,14 +21,25 @@ func isManifests(documents []*node) bool {
 	})
 }
 
+// objectsIn lists the documents, and the items of those that are lists.
+func objectsIn(documents []*node) []*node {
+	var objects []*node
+	for _, document := range documents {
+		objects = append(append(objects, document), document.get("items").items...)
+	}
+	return objects
+}
+
+func holdsPolicy(object *node) bool {
+	return object.get("kind").text == "ConfigMap" && strings.Contains(object.get("data", ConfigMapKey).text, "descheduler/")
+}
+
 // embeddedPolicy returns the text of the one policy among the manifests, or fails and returns nil.
 func embeddedPolicy(r *report, documents []*node) *node {
 	var found []*node
-	for _, document := range documents {
-		for _, object := range append([]*node{document}, document.get("items").items...) {
-			if text := object.get("data", ConfigMapKey); object.get("kind").text == "ConfigMap" && text.isSet() {
-				found = append(found, text)
-			}
+	for _, object := range objectsIn(documents) {
+		if text := object.get("data", ConfigMapKey); object.get("kind").text == "ConfigMap" && text.isSet() {
+			found = append(found, text)
 		}
 	}
 	if len(found) > 1 {

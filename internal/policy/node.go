@@ -40,6 +40,8 @@ type node struct {
 	// literalAfter is the line after which the text of a literal block starts.
 	literalAfter int
 	unreadable   bool
+	// placeholder is set for text in Helm values that is filled in on the way to the cluster.
+	placeholder bool
 }
 
 type entry struct {
@@ -92,6 +94,39 @@ func (n *node) item(i int) *node {
 
 func (n *node) remove(key string) {
 	n.entries = slices.DeleteFunc(n.entries, func(e entry) bool { return e.key == key })
+}
+
+func (n *node) walk(visit func(*node)) {
+	visit(n)
+	for _, e := range n.entries {
+		e.value.walk(visit)
+	}
+	for _, item := range n.items {
+		item.walk(visit)
+	}
+}
+
+// outerLine turns a line of the text that n holds into a line of the file. Only a literal block keeps its lines.
+func (n *node) outerLine(line int) int {
+	if line == 0 || n.literalAfter == 0 {
+		return n.line
+	}
+	return n.literalAfter + line
+}
+
+func (n *node) moveLines(to func(line int) int) {
+	move := func(line *int) {
+		if *line > 0 {
+			*line = to(*line)
+		}
+	}
+	n.walk(func(n *node) {
+		move(&n.line)
+		for i := range n.entries {
+			move(&n.entries[i].repeats)
+			move(&n.entries[i].overwrites)
+		}
+	})
 }
 
 // resolve follows a field.Path, in which a key may itself hold dots, as nvidia.com/gpu does.

@@ -39,6 +39,8 @@ type plugin struct {
 	*Strategy
 	point           strategies.Point
 	enabledAt, args *node
+	// evictorArgs is nil if the profile has no entry for the DefaultEvictor.
+	evictorArgs *node
 }
 
 // configured is an entry of pluginConfig. The DefaultEvictor's has no strategy.
@@ -51,6 +53,10 @@ func (p *profileEntry) read(d decoder, at *node, name string) []plugin {
 	evictor, configs := p.readConfigs(d, at.get("pluginConfig"))
 	mode := readMode(d.report, at, p.Mode)
 	lists := at.get("plugins")
+	var evictorArgs *node
+	if config, ok := configs[defaultEvictor]; ok {
+		evictorArgs = config.at.get("args")
+	}
 	var plugins []plugin
 	enabled := map[string]bool{defaultEvictor: true}
 	for _, point := range strategyPoints {
@@ -64,7 +70,7 @@ func (p *profileEntry) read(d decoder, at *node, name string) []plugin {
 				d.warn(item, "%s is listed twice; it runs once", item.text)
 			default:
 				id := decision.Strategy{Profile: name, Name: item.text}
-				plugins = append(plugins, plugin{&Strategy{id, config.strategy, evictor, mode}, point, item, config.at.get("args")})
+				plugins = append(plugins, plugin{&Strategy{id, config.strategy, evictor, mode}, point, item, config.at.get("args"), evictorArgs})
 			}
 			enabled[item.text] = true
 		}

@@ -35,11 +35,10 @@ type prometheusBlock struct {
 	} `json:"authToken"`
 }
 
-// readProviders also checks that each plugin that reads usage has its provider.
-func (k *providerKeys) readProviders(r *report, root *node, plugins []plugin) *Prometheus {
+// readProviders also returns the plugins that can run. Upstream loads one that lacks its provider, and skips it each cycle.
+func (k *providerKeys) readProviders(r *report, root *node, plugins []plugin) (*Prometheus, []plugin) {
 	var prometheus *Prometheus
 	provided := map[string]bool{}
-	queried := slices.ContainsFunc(plugins, func(p plugin) bool { return providerOf(p.usageSource()) == prometheusMetrics })
 	for i, provider := range k.MetricsProviders {
 		at := root.get("metricsProviders").item(i)
 		switch source := provider.Source; {
@@ -48,7 +47,7 @@ func (k *providerKeys) readProviders(r *report, root *node, plugins []plugin) *P
 		case provided[source]:
 			r.fail(at.get("source"), "%s is listed twice", source)
 		case source == prometheusMetrics:
-			prometheus = provider.Prometheus.read(r, at.get("prometheus"), queried)
+			prometheus = provider.Prometheus.read(r, at.get("prometheus"))
 		}
 		provided[provider.Source] = true
 	}
@@ -58,21 +57,33 @@ func (k *providerKeys) readProviders(r *report, root *node, plugins []plugin) *P
 		}
 		provided[kubernetesMetrics] = true
 	}
-	for _, plugin := range plugins {
-		if source := providerOf(plugin.usageSource()); source != "" && !provided[source] {
-			r.fail(plugin.args.get("metricsUtilization"), "needs a top-level metricsProviders entry with source: %s", source)
-		}
-	}
-	return prometheus
+	provided[prometheusMetrics] = prometheus != nil
+	return prometheus, slices.DeleteFunc(plugins, func(p plugin) bool { return !p.checkProvider(r, provided) })
 }
 
-// read never repeats the URL in a message, since it may hold a password.
-func (b *prometheusBlock) read(r *report, at *node, queried bool) *Prometheus {
+func (p plugin) checkProvider(r *report, provided map[string]bool) bool {
+	at, source := p.args.get("metricsUtilization"), providerOf(p.usageSource())
+	switch {
+	case source == "":
+		return true
+	case source == prometheusMetrics && at.get("source").text != prometheusMetrics:
+		r.warn(at, "%s does not run, as it has no valid source", p.ID.Name)
+	case !provided[source]:
+		r.warn(at, "%s does not run, as it needs a working top-level metricsProviders entry with source: %s", p.ID.Name, source)
+	default:
+		return true
+	}
+	return false
+}
+
+// read returns nil for a URL that cannot be queried. It never repeats the URL in a message, since it may hold a password.
+func (b *prometheusBlock) read(r *report, at *node) *Prometheus {
 	const advice = "must be a URL such as http://prometheus.monitoring:9090"
 	address, err := url.Parse(b.URL)
+	usable := at.get("url").placeholder || (err == nil && address.Host != "" && (address.Scheme == "http" || address.Scheme == "https"))
 	switch {
-	case err == nil && address.Host != "" && (address.Scheme == "http" || address.Scheme == "https"):
-	case err != nil || b.URL == "" || queried:
+	case usable:
+	case err != nil || b.URL == "":
 		r.fail(at.get("url"), advice)
 	default:
 		r.warn(at.get("url"), advice)
@@ -84,6 +95,9 @@ func (b *prometheusBlock) read(r *report, at *node, queried bool) *Prometheus {
 			r.fail(at.get("authToken", "secretReference"), "needs both the namespace and the name of a Secret")
 		}
 		prometheus.TokenSecret = &secret
+	}
+	if !usable {
+		return nil
 	}
 	return prometheus
 }

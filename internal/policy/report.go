@@ -21,6 +21,9 @@ func (r *report) fail(at *node, format string, args ...any) { r.add(Error, at, f
 func (r *report) warn(at *node, format string, args ...any) { r.add(Warning, at, format, args...) }
 
 func (r *report) add(severity Severity, at *node, format string, args ...any) {
+	if at.placeholder {
+		severity, format, args = Warning, "%s is filled in later, so it is not checked; check the rendered ConfigMap too", []any{quote(at.text)}
+	}
 	r.failed = r.failed || severity == Error
 	if !at.withinUnreadable() {
 		const longest = 1000
@@ -34,6 +37,21 @@ func (r *report) add(severity Severity, at *node, format string, args ...any) {
 func (r *report) reject(at *node, format string, args ...any) {
 	r.fail(at, format, args...)
 	at.unreadable = true
+}
+
+func (r *report) take(other *report) {
+	r.problems, r.failed = append(r.problems, other.problems...), r.failed || other.failed
+}
+
+// moveInto gives the problems of an embedded text the lines of the outer file.
+func (r *report) moveInto(text *node, name string) {
+	for i := range r.problems {
+		problem := &r.problems[i]
+		if problem.Line > 0 && text.literalAfter == 0 {
+			problem.Message += fmt.Sprintf(" (line %d of %s)", problem.Line, name)
+		}
+		problem.Line = text.outerLine(problem.Line)
+	}
 }
 
 // sorted drops repeats, which arise where one value is read for several strategies.

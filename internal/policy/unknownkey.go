@@ -9,7 +9,7 @@ import (
 
 // unknownKey reports a key that its map does not have. Upstream drops such a key everywhere but in args.
 func (d decoder) unknownKey(n *node, valid keys) {
-	if n.parent.parent == nil && strings.HasPrefix(n.key, "x-") {
+	if (n.parent.parent == nil || n.parent.key == policyKey) && strings.HasPrefix(n.key, "x-") {
 		return // the customary home of anchors
 	}
 	severity, message := Error, "unknown key"
@@ -48,9 +48,8 @@ func meantForReseat(n *node, valid keys) bool {
 		// A block is no scalar, which tells the chart's `schedule` from `scheduler`.
 		return k.name == "mode" || n.kind == mapNode || n.kind == listNode
 	}
-	_, block := keysOf(reflect.TypeFor[ownBlocks]()).find(n.key)
 	_, setting := keysOf(reflect.TypeFor[safetyBlock]()).find(n.key)
-	return block || setting
+	return isOwnBlock(n.key) || setting
 }
 
 // modeAsKey returns the mode that a key such as `dryRun: true` asks for, or nothing.
@@ -63,6 +62,10 @@ func modeAsKey(n *node) Mode {
 
 // home says where a key is valid, or nothing.
 func (d decoder) home(n *node) string {
+	if n.key == "nodeSelector" {
+		// A trigger and the DefaultEvictor have this key too, but neither keeps the pods of other nodes from being evicted.
+		return topLevel(n) + ", where it limits every profile to the pods on those nodes"
+	}
 	all := d.places[n.key]
 	// An entry of pluginConfig names the plugin whose args the key probably fell out of.
 	plugin := d.plugin
@@ -89,7 +92,7 @@ func (d decoder) home(n *node) string {
 	for i, path := range homes {
 		switch owners := plugins[path]; {
 		case path == "":
-			homes[i] = "at the top level"
+			homes[i] = topLevel(n)
 		case len(owners) == 0:
 			homes[i] = "under " + path
 		case len(owners) > mostWorthListing:
@@ -99,4 +102,14 @@ func (d decoder) home(n *node) string {
 		}
 	}
 	return list(homes, "or")
+}
+
+// topLevel names the top of the policy that n is in.
+func topLevel(n *node) string {
+	for ; n != nil; n = n.parent {
+		if n.key == policyKey {
+			return "directly under " + policyKey
+		}
+	}
+	return "at the top level"
 }

@@ -24,6 +24,11 @@ type ownBlocks struct {
 	Scheduler schedulerBlock `json:"scheduler" policy:"own"`
 }
 
+func isOwnBlock(key string) bool {
+	_, ok := keysOf(reflect.TypeFor[ownBlocks]()).find(key)
+	return ok
+}
+
 func defaultKeys() commonKeys {
 	return commonKeys{ownBlocks: ownBlocks{Queue: defaultQueue(), Safety: defaultSafety(), Scheduler: defaultScheduler()}}
 }
@@ -67,18 +72,19 @@ func checkOtherBody(r *report, root *node, theirs, ours, theirVersion string) {
 	case len(root.get(ours).items)+len(root.get(ours).entries) > 0:
 		r.warn(body, "has no effect: it is the %s form, and this version reads only %s", theirVersion, ours)
 	default:
-		r.fail(body, "is the %s form, so this policy would do nothing; set apiVersion: %s, or rewrite it as %s", theirVersion, theirVersion, ours)
+		r.fail(body, "is the %s form, so this policy would do nothing; set %s: %s, or rewrite it as %s", theirVersion, root.get("apiVersion").key, theirVersion, ours)
 	}
 }
 
 // assemble makes a policy of the enabled plugins, which body lists, and the top-level keys.
 func (f *v1alpha2File) assemble(r *report, root, body *node, plugins []plugin) *Policy {
+	prometheus, plugins := f.readProviders(r, root, plugins)
 	p := &Policy{
 		NodeSelector:       parseSelector(r, Error, root.get("nodeSelector"), f.NodeSelector),
 		Caps:               Caps{PerNode: f.PerNode, PerNamespace: f.PerNamespace, Total: f.Total},
 		GracePeriodSeconds: f.GracePeriodSeconds,
 		FailureEvents:      f.FailureEvents,
-		Prometheus:         f.readProviders(r, root, plugins),
+		Prometheus:         prometheus,
 		Triggers:           readTriggers(r, root.get("triggers"), f.Triggers),
 		Queue:              f.Queue.read(r, root.get("queue")),
 		Safety:             f.Safety.read(r, root.get("safety")),
