@@ -39,7 +39,7 @@ func argoRelease(r *report, source *node) (rel release, ours bool) {
 	if values == nil {
 		return rel, ours
 	}
-	if !values.isSet() || values.kind == mapNode {
+	if (!values.isSet() || values.kind == mapNode) && checkLength(r, helm.get("parameters")) {
 		for _, parameter := range helm.get("parameters").items {
 			setParameter(r, values, parameter)
 		}

@@ -8,7 +8,7 @@ import (
 
 // Helm's own reader of --set would bring in its whole module, and gives no lines.
 var (
-	parameterName = regexp.MustCompile(`^` + parameterKey + `(\[\d{1,3}\])*(\.` + parameterKey + `(\[\d{1,3}\])*)*$`)
+	parameterName = regexp.MustCompile(`^` + parameterKey + `(\[\d{1,2}\])*(\.` + parameterKey + `(\[\d{1,2}\])*)*$`)
 	parameterStep = regexp.MustCompile(parameterKey + `|\[\d+\]`)
 	escaped       = regexp.MustCompile(`\\(.)`)
 	wholeNumber   = regexp.MustCompile(`^(0|-?[1-9]\d{0,17})$`)
@@ -16,12 +16,15 @@ var (
 
 const parameterKey = `(?:[^.\[\]\\]|\\.)+`
 
+// mostSteps, with indexes below 100, bounds the lists that a parameter can create.
+const mostSteps = 16
+
 // setParameter applies one of Argo CD's parameters to the values, as helm --set does.
 func setParameter(r *report, values, parameter *node) {
 	name, value := parameter.get("name"), parameter.get("value")
 	steps := parameterStep.FindAllString(name.text, -1)
-	if !parameterName.MatchString(name.text) || len(steps) > maxDepth {
-		r.fail(name, "%s is not a path into the values, such as %s.profiles[0].name", quote(name.text), policyKey)
+	if !parameterName.MatchString(name.text) || len(steps) > mostSteps {
+		r.fail(name, "%s is not a path into the values, such as %s.profiles[0].name, of up to %d steps and with indexes below 100", quote(name.text), policyKey, mostSteps)
 		return
 	}
 	at := values

@@ -57,6 +57,7 @@ func TestArgo(t *testing.T) {
 		problemsOf("an escaped dot", parameter(`name: 'rbac.a\.b', value: c`), `line 12: warning: rbac["a.b"]: unknown key…`),
 		problemsOf("null", parameter("name: deschedulerPolicy, value: 'null'"), "line 12: warning: deschedulerPolicy: is null…"),
 		problemsOf("bad name", parameter("name: 'a[b', value: c"), "line 12: error: spec.source.helm.parameters[0].name: …is not a path…"),
+		problemsOf("huge index", parameter("name: 'env[9999999]', value: c"), "line 12: error: …with indexes below 100"),
 		problemsOf("only parameters", application("parameters: [{name: kind, value: CronJob}]"), "line 7: warning: deschedulerPolicy: sets no profiles…", "line 8: warning: kind: …"),
 		problemsOf("sources", `apiVersion: argoproj.io/v1alpha1
 kind: Application

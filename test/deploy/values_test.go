@@ -98,7 +98,7 @@ func TestChartRefusesWhatReseatWould(t *testing.T) {
 		`strategies: {RemoveDuplicates: {mode: dry}}`:          `strategies.RemoveDuplicates.mode is "dry"`,
 		`mode: DryRun`:                                         "deschedulerPolicy.mode would not stop evictions",
 		`allowDowntime: false`:                                 "misplaced",
-		`saftey: {mode: DryRun}`:                               "misspelt",
+		`safeyt: {mode: DryRun}`:                               "misspelt",
 		`Safety: {mode: DryRun}`:                               "misspelt",
 	} {
 		values := "deschedulerPolicy: {" + keys + "}"

@@ -23,7 +23,7 @@ These are the cases that the schema cannot see: a key in the wrong place, and a 
 {{- end -}}
 
 {{- $own := list "safety" "triggers" "queue" "scheduler" "mode" "evictionsPerSecond" "burst" "maxInFlight" "maxUnavailable" "maxUnreadyNodes" "replacementTimeout" "backoff" "churn" "windows" "allowDowntime" "zoneFailover" -}}
-{{- $misspelt := "^(?i)(.?afety|s.?fety|sa.?ety|saf.?ty|safe.?y|safety?.?|saefty|saftey|triggers?|queues?|schedulers?)$" -}}
+{{- $misspelt := "^(?i)(.?afety|s.?fety|sa.?ety|saf.?ty|safe.?y|safety?.?|asfety|sfaety|saefty|saftey|safeyt|triggers?|queues?|schedulers?)$" -}}
 {{- range $path, $block := $places -}}
   {{- range $key, $value := $block -}}
     {{- if hasPrefix "x-" $key -}}
