@@ -58,17 +58,23 @@ type Taint struct {
 	Since time.Time
 }
 
+// transientPrefixes start the keys that Kubernetes and Cluster Autoscaler reserve for passing states.
+var transientPrefixes = []string{
+	"node.kubernetes.io/", "node.cloudprovider.kubernetes.io/", "readiness.k8s.io/",
+	"status-taint.cluster-autoscaler.kubernetes.io/", "startup-taint.cluster-autoscaler.kubernetes.io/", "ignore-taint.cluster-autoscaler.kubernetes.io/",
+}
+
 // Transient reports whether the taint is one that comes and goes by itself.
 func (t *Taint) Transient() bool {
-	return strings.HasPrefix(t.Key, "node.kubernetes.io/") ||
-		strings.HasPrefix(t.Key, "node.cloudprovider.kubernetes.io/") ||
+	return slices.ContainsFunc(transientPrefixes, func(prefix string) bool { return strings.HasPrefix(t.Key, prefix) }) ||
 		strings.HasSuffix(t.Key, "/agent-not-ready") ||
-		t.Key == "DeletionCandidateOfClusterAutoscaler"
+		t.Key == "DeletionCandidateOfClusterAutoscaler" || t.Key == "aws-node-termination-handler/rebalance-recommendation"
 }
 
 // Drains reports whether the taint means that another controller is draining the node.
+// Karpenter's key was karpenter.sh/disruption before its v1.
 func (t *Taint) Drains() bool {
-	return t.Key == "ToBeDeletedByClusterAutoscaler" || t.Key == "karpenter.sh/disrupted"
+	return t.Key == "ToBeDeletedByClusterAutoscaler" || t.Key == "karpenter.sh/disrupted" || t.Key == "karpenter.sh/disruption"
 }
 
 // NewNode trims a node.
