@@ -45,7 +45,10 @@ func (a *lifeTimeArgs) Build(problems *Problems) Strategy {
 		"Running", "Pending", "Succeeded", "Failed", "Unknown", "NodeAffinity", "NodeLost", "Shutdown",
 		"UnexpectedAdmissionError", "PodInitializing", "ContainerCreating", "ImagePullBackOff", "CrashLoopBackOff",
 		"CreateContainerConfigError", "ErrImagePull", "CreateContainerError", "InvalidImageName", "OOMKilled",
-		"Error", "Completed", "DeadlineExceeded", "Evicted", "ContainerCannotRun", "StartError")
+		"Error", "Completed", "DeadlineExceeded", "Evicted", "ContainerCannotRun", "StartError",
+		// Upstream lacks these, which the kubelet reports and kubectl shows.
+		"ContainerStatusUnknown", "RunContainerError", "ErrImageNeverPull", "ImageInspectError", "PostStartHookError",
+		"Terminated", "NodeShutdown", "OutOfcpu", "OutOfmemory", "OutOfpods")
 	for i, rule := range a.Conditions {
 		if rule == (conditionRule{}) {
 			problems.fail(field.Required(field.NewPath("conditions").Index(i), "set at least one of type, status, reason and minTimeSinceLastTransitionSeconds"))
