@@ -118,7 +118,7 @@ func (f *forecast) helps(cycle *placement.CycleState) (bool, *decision.Refusal) 
 	best := ranking.Best()
 	var why string
 	switch {
-	case placement.OtherScheduler(f.Pod.Template):
+	case f.placer.OtherScheduler(f.Pod.Template):
 		f.prediction.Caveat = fmt.Sprintf("scheduler %s was judged by the filters alone", f.Pod.Scheduler)
 		if !slices.ContainsFunc(feasible, f.good) {
 			why = "no node that fits would help"

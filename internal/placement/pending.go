@@ -14,7 +14,7 @@ const maxPending = 200
 // It leaves out replacements whose room is reserved already, and another scheduler's queue, which may never move.
 func (p *Placer) Pending() []*cluster.Pod {
 	pending := slices.DeleteFunc(slices.Clone(p.Cluster.PodsOn("")), func(pod *cluster.Pod) bool {
-		return !pod.Live() || pod.Marks.Has(cluster.MarkGated) || p.Cluster.Assumed(pod) || OtherScheduler(pod.Template)
+		return !pod.Live() || pod.Marks.Has(cluster.MarkGated) || p.Cluster.Assumed(pod) || p.OtherScheduler(pod.Template)
 	})
 	slices.SortFunc(pending, func(a, b *cluster.Pod) int {
 		return cmp.Or(cmp.Compare(b.Priority, a.Priority), cmp.Compare(a.Created, b.Created), cmp.Compare(a.UID, b.UID))

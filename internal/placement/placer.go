@@ -84,8 +84,8 @@ func selectsNamespaces(t *cluster.Template) bool {
 }
 
 // OtherScheduler reports whether the pod's scheduler is one whose scores are not known.
-func OtherScheduler(t *cluster.Template) bool {
-	return t.Scheduler != "" && t.Scheduler != corev1.DefaultSchedulerName
+func (p *Placer) OtherScheduler(t *cluster.Template) bool {
+	return t.Scheduler != "" && t.Scheduler != corev1.DefaultSchedulerName && !slices.Contains(p.Config.Names, t.Scheduler)
 }
 
 // Feasible returns every node that passes the filters.
