@@ -84,9 +84,9 @@ type headroom struct {
 	perZone              map[string]int
 }
 
-// inService leaves out an empty node that is kept for special pods, such as a control plane's.
+// inService leaves out a node that is set aside for special pods and is empty or never removed, such as a control plane's.
 func inService(s *Scene, node *cluster.NodeInfo) bool {
-	return s.Open(node.Node) && (node.MovablePods > 0 || (&cluster.Rules{}).Untolerated(node.Node) == nil)
+	return s.Open(node.Node) && ((node.MovablePods > 0 && node.Kept == "") || (&cluster.Rules{}).Untolerated(node.Node) == nil)
 }
 
 // survey returns the headroom, the underutilized nodes that have movable pods (cheapest first), and those that have none.
@@ -101,13 +101,16 @@ func (h *highUtilization) survey(s *Scene) (r headroom, candidates, idle []*clus
 		if !s.settledAt(Under, node.Node) || node.Consolidating() {
 			continue
 		}
-		if node.MovablePods > 0 {
+		switch {
+		case node.Kept != "":
+			r.underutilized += rank(serving)
+		case node.MovablePods > 0:
 			candidates = append(candidates, node)
-		} else if serving {
+		case serving:
 			idle = append(idle, node)
 		}
 	}
-	r.underutilized = len(candidates) + len(idle)
+	r.underutilized += len(candidates) + len(idle)
 	slices.SortStableFunc(candidates, func(a, b *cluster.NodeInfo) int {
 		return cmp.Or(cmp.Compare(a.MovablePods, b.MovablePods), cmp.Compare(a.Load.CPU, b.Load.CPU), cmp.Compare(a.Load.Memory, b.Load.Memory))
 	})
@@ -143,6 +146,14 @@ func movablePods(node *cluster.NodeInfo) []*cluster.Pod {
 	return pods
 }
 
+// kept says why emptying the node would free nothing, or nothing.
+func kept(node *cluster.NodeInfo) string {
+	if node.Kept == "" {
+		return ""
+	}
+	return fmt.Sprintf("no autoscaler will remove node %s: %s", node.Name, node.Kept)
+}
+
 // pinned says why the strategy's own args keep one of the pods in place, or nothing.
 func (h *highUtilization) pinned(pods []*cluster.Pod) string {
 	for _, pod := range pods {
@@ -171,7 +182,8 @@ func (h *highUtilization) Evaluate(s *Scene, _ cluster.Target) Result {
 		// The drain was judged in this order, and in another the pods might not all fit.
 		if pods := movablePods(node); len(pods) > 0 {
 			result.Proposals = append(result.Proposals, decision.Proposal{
-				Kind: decision.OptionalMove, Pod: pods[0], Refusal: h.pinned(pods), Reason: fmt.Sprintf("node %s is being emptied: %s", node.Name, h.describe(node)),
+				Kind: decision.OptionalMove, Pod: pods[0], Refusal: cmp.Or(kept(node), h.pinned(pods)),
+				Reason: fmt.Sprintf("node %s is being emptied: %s", node.Name, h.describe(node)),
 			})
 		}
 	}
@@ -204,9 +216,10 @@ func (h *highUtilization) Evaluate(s *Scene, _ cluster.Target) Result {
 
 func (h *highUtilization) Measure() string { return "nodes in use" }
 
+// Cost takes a node that is never given up to be in use even when it is empty.
 func (h *highUtilization) Cost(s *Scene, _ *cluster.Pod) decision.Cost {
 	return func(node *cluster.NodeInfo) float64 {
-		return float64(rank(s.Nodes.Matches(node.Labels) && (node.MovablePods == 0 || node.Consolidating())))
+		return float64(rank(s.Nodes.Matches(node.Labels) && ((node.MovablePods == 0 && node.Kept == "") || node.Consolidating())))
 	}
 }
 
@@ -219,6 +232,8 @@ func (h *highUtilization) Explain(s *Scene, pod *cluster.Pod) string {
 	switch {
 	case pod.NodeBound():
 		return "the pod belongs to its node and does not keep it in use"
+	case node.Kept != "":
+		return kept(node)
 	case node.Consolidating():
 		return fmt.Sprintf("node %s is being emptied, largest pod first, and it is not yet this pod's turn", node.Name)
 	case !under:

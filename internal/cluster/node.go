@@ -32,6 +32,8 @@ type Node struct {
 	Minor uint
 	// Images is sorted by name.
 	Images []Image
+	// Kept says why no autoscaler will remove the node. It is empty when one may.
+	Kept string
 
 	// AvailableSince is when Available last became true.
 	AvailableSince time.Time
@@ -86,6 +88,7 @@ func NewNode(in *corev1.Node) *Node {
 		Unschedulable:  in.Spec.Unschedulable,
 		Condition:      corev1.ConditionTrue,
 		ConditionSince: in.CreationTimestamp.Time,
+		Kept:           whyKept(in),
 	}
 	node.api = &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: node.Name, Labels: node.Labels}}
 	if len(in.Status.Allocatable) == 0 {
@@ -182,7 +185,7 @@ func (n *Node) sameCondition(m *Node) bool {
 }
 
 func (n *Node) equal(m *Node) bool {
-	return n.sameCondition(m) && n.Unschedulable == m.Unschedulable && n.Emptying == m.Emptying && n.Minor == m.Minor &&
+	return n.sameCondition(m) && n.Unschedulable == m.Unschedulable && n.Emptying == m.Emptying && n.Minor == m.Minor && n.Kept == m.Kept &&
 		slices.EqualFunc(n.Taints, m.Taints, func(a, b Taint) bool { return a.Taint == b.Taint }) &&
 		n.sameShape(m) && slices.Equal(n.Images, m.Images)
 }
