@@ -65,7 +65,7 @@ func (h *highUtilization) Affected(s *Scene, signal *cluster.Signal) Reach {
 
 func (h *highUtilization) Classifier(s *Scene) func(*cluster.NodeInfo) Level {
 	return func(node *cluster.NodeInfo) Level {
-		if !counted(s, meter{}, node) {
+		if !counted(s, meter{}, node) || !rated(node, h.resources) {
 			return Unmeasured
 		}
 		for _, name := range h.resources {
@@ -170,7 +170,7 @@ func (h *highUtilization) pinned(pods []*cluster.Pod) string {
 }
 
 func (h *highUtilization) describe(node *cluster.NodeInfo) string {
-	return describeLoad(h.resources, func(name corev1.ResourceName) float64 { return meter{}.node(node, name) }, "threshold", h.args.Thresholds)
+	return describeLoad(meter{}, node, "threshold", h.args.Thresholds)
 }
 
 func (h *highUtilization) Evaluate(s *Scene, _ cluster.Target) Result {
@@ -219,7 +219,8 @@ func (h *highUtilization) Measure() string { return "nodes in use" }
 // Cost takes a node that is never given up to be in use even when it is empty.
 func (h *highUtilization) Cost(s *Scene, _ *cluster.Pod) decision.Cost {
 	return func(node *cluster.NodeInfo) float64 {
-		return float64(rank(s.Nodes.Matches(node.Labels) && ((node.MovablePods == 0 && node.Kept == "") || node.Consolidating())))
+		spare := node.MovablePods == 0 && node.Kept == "" && rated(node, h.resources)
+		return float64(rank(s.Nodes.Matches(node.Labels) && (spare || node.Consolidating())))
 	}
 }
 
@@ -236,6 +237,8 @@ func (h *highUtilization) Explain(s *Scene, pod *cluster.Pod) string {
 		return kept(node)
 	case node.Consolidating():
 		return fmt.Sprintf("node %s is being emptied, largest pod first, and it is not yet this pod's turn", node.Name)
+	case !rated(node, h.resources):
+		return whyUnrated(node, h.resources)
 	case !under:
 		return fmt.Sprintf("node %s is not under `thresholds`: %s", node.Name, h.describe(node))
 	case oldEnough.After(s.Now):

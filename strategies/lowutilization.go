@@ -100,7 +100,7 @@ func (l *lowUtilization) bounds(s *Scene, m meter) (low, high thresholds) {
 	for _, name := range l.resources {
 		var sum, nodes float64
 		for _, node := range s.Cluster.Nodes() {
-			if counted(s, m, node) && (name == metricResource || node.Allocatable.Get(name) > 0) {
+			if counted(s, m, node) && offers(node, name) {
 				sum += m.node(node, name)
 				nodes++
 			}
@@ -125,6 +125,9 @@ func (l *lowUtilization) Classifier(s *Scene) func(*cluster.NodeInfo) Level {
 			} else if load > low[name] {
 				level = Normal
 			}
+		}
+		if !rated(node, l.resources) {
+			return Unmeasured
 		}
 		return level
 	}
@@ -152,7 +155,7 @@ func (l *lowUtilization) Evaluate(s *Scene, target cluster.Target) Result {
 	}
 	m := newMeter(s, l.source)
 	_, high := l.bounds(s, m)
-	reason := fmt.Sprintf("node %s is overloaded: %s", node.Name, l.describe(m, node, "target", high))
+	reason := fmt.Sprintf("node %s is overloaded: %s", node.Name, describeLoad(m, node, "target", high))
 	everything := scopeArgs{Namespaces: l.args.EvictableNamespaces}.scope(&Problems{})
 	return judgeNode(s, target.Name, everything, func(pod *cluster.Pod, node *cluster.NodeInfo) *decision.Proposal {
 		if !l.relieves(m, high, pod, node) {
@@ -168,10 +171,6 @@ func (l *lowUtilization) relieves(m meter, high thresholds, pod *cluster.Pod, no
 		amount := m.pod(pod, name)
 		return m.node(node, name) > high[name] && (amount > 0 || name == metricResource)
 	})
-}
-
-func (l *lowUtilization) describe(m meter, node *cluster.NodeInfo, word string, bounds thresholds) string {
-	return describeLoad(l.resources, func(name corev1.ResourceName) float64 { return m.node(node, name) }, word, bounds)
 }
 
 func (l *lowUtilization) Measure() string { return "load over target" }
@@ -218,8 +217,10 @@ func (l *lowUtilization) Explain(s *Scene, pod *cluster.Pod) string {
 	oldEnough, over := s.at(Over, node.Node)
 	count, enough := l.receivers(s)
 	switch {
+	case !over && !rated(node, l.resources):
+		return whyUnrated(node, l.resources)
 	case !over:
-		return fmt.Sprintf("node %s is within `targetThresholds`: %s", node.Name, l.describe(m, node, "target", high))
+		return fmt.Sprintf("node %s is within `targetThresholds`: %s", node.Name, describeLoad(m, node, "target", high))
 	case oldEnough.After(s.Now):
 		return fmt.Sprintf("node %s has not been overloaded for long enough; that counts from %s", node.Name, oldEnough.UTC().Format(time.RFC3339))
 	case count == 0:
@@ -230,5 +231,5 @@ func (l *lowUtilization) Explain(s *Scene, pod *cluster.Pod) string {
 	case pod.NodeBound():
 		return "the pod belongs to its node"
 	}
-	return fmt.Sprintf("node %s is overloaded (%s), but the pod is not known to take any of what is short", node.Name, l.describe(m, node, "target", high))
+	return fmt.Sprintf("node %s is overloaded (%s), but the pod is not known to take any of what is short", node.Name, describeLoad(m, node, "target", high))
 }

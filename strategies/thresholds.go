@@ -60,7 +60,37 @@ func (a *utilizationArgs) excluded(pod *cluster.Pod) string {
 	return fmt.Sprintf("`evictableNamespaces` excludes namespace %s", pod.Namespace)
 }
 
-// percentOf is an amount as a share of the node. A resource that the node lacks counts as 0%.
+// offers reports whether the node has any of a resource. One that has none is not at 0% of it, but has no level.
+func offers(node *cluster.NodeInfo, name corev1.ResourceName) bool {
+	return name == metricResource || node.Allocatable.Get(name) > 0
+}
+
+// rated reports whether thresholds on these resources say anything about the node. They do not
+// while its pods request what it does not report, as when a device plugin restarts.
+func rated(node *cluster.NodeInfo, resources []corev1.ResourceName) bool {
+	some := false
+	for _, name := range resources {
+		if offers(node, name) {
+			some = true
+		} else if node.Load.Get(name) > 0 {
+			return false
+		}
+	}
+	return some
+}
+
+// whyUnrated is for a node that is not rated.
+func whyUnrated(node *cluster.NodeInfo, resources []corev1.ResourceName) string {
+	var lacked []string
+	for _, name := range resources {
+		if !offers(node, name) {
+			lacked = append(lacked, string(name))
+		}
+	}
+	return fmt.Sprintf("node %s has no allocatable %s, so `thresholds` cannot rate it", node.Name, strings.Join(lacked, " or "))
+}
+
+// percentOf is an amount as a share of the node. It is zero for a resource that the node lacks, which is so over no threshold.
 func percentOf(node *cluster.NodeInfo, name corev1.ResourceName, amount int64) float64 {
 	allocatable := node.Allocatable.Get(name)
 	if allocatable <= 0 {
@@ -70,10 +100,12 @@ func percentOf(node *cluster.NodeInfo, name corev1.ResourceName, amount int64) f
 }
 
 // describeLoad reads like "cpu 25% (threshold 20%), pods 4% (threshold 20%)".
-func describeLoad(resources []corev1.ResourceName, load func(corev1.ResourceName) float64, word string, bounds thresholds) string {
-	parts := make([]string, len(resources))
-	for i, name := range resources {
-		parts[i] = fmt.Sprintf("%s %.0f%% (%s %.0f%%)", name, load(name), word, bounds[name])
+func describeLoad(m meter, node *cluster.NodeInfo, word string, bounds thresholds) string {
+	var parts []string
+	for _, name := range bounds.resources() {
+		if offers(node, name) {
+			parts = append(parts, fmt.Sprintf("%s %.0f%% (%s %.0f%%)", name, m.node(node, name), word, bounds[name]))
+		}
 	}
 	return strings.Join(parts, ", ")
 }
