@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/reseat/reseat/internal/cluster"
 	"github.com/reseat/reseat/internal/decision"
@@ -62,6 +63,16 @@ func (d *duplicates) Affected(s *Scene, signal *cluster.Signal) Reach {
 type twins struct {
 	size    int
 	perNode map[string]int
+	// templates holds each that has such a pod. They may differ in where they can run.
+	templates []*cluster.Template
+	shares    []share
+}
+
+// share is the most that one node should run of the twins, going by the nodes that could run one of them.
+type share struct {
+	of cluster.Eligibility
+	// limit is zero when fewer than two nodes could.
+	limit, nodes int
 }
 
 func areTwins(a, b *cluster.Template) bool {
@@ -69,65 +80,69 @@ func areTwins(a, b *cluster.Template) bool {
 	return a.Owners[0] == b.Owners[0] && (slices.Equal(a.Images, b.Images) || slices.Equal(sorted(a.Images), sorted(b.Images)))
 }
 
-func twinsOf(s *Scene, t *cluster.Template) twins {
-	set := twins{perNode: map[string]int{}}
+func twinsOf(s *Scene, t *cluster.Template) *twins {
+	set := &twins{perNode: map[string]int{}}
 	for _, group := range s.Cluster.Workload(t.Workload).Groups {
 		if len(group.Owners) == 0 || !areTwins(group.Template, t) {
 			continue
 		}
+		before := set.size
 		for _, pod := range group.Pods {
 			if pod.Settled() {
 				set.size++
 				set.perNode[pod.NodeName]++
 			}
 		}
+		if set.size > before {
+			set.templates = append(set.templates, group.Template)
+		}
 	}
 	return set
 }
 
-// share is the most that one node should run of size replicas. It is zero when fewer than two nodes could.
-func share(s *Scene, t *cluster.Template, size int) (limit, nodes int) {
+// shareOf counts the nodes once for all the twins that can run on the same ones.
+func (set *twins) shareOf(s *Scene, t *cluster.Template) share {
+	found := share{of: s.Cluster.Eligibility(t)}
+	if i := slices.IndexFunc(set.shares, func(known share) bool { return known.of.Equal(found.of) }); i >= 0 {
+		return set.shares[i]
+	}
 	for _, node := range s.Cluster.Nodes() {
-		if s.Open(node.Node) && t.Admits(node.Node) {
-			if nodes++; nodes >= max(size, 2) {
+		if found.of.Includes(node.Node) && s.Open(node.Node) {
+			if found.nodes++; found.nodes >= max(set.size, 2) {
 				break // more nodes cannot bring the share below one
 			}
 		}
 	}
-	if nodes < 2 {
-		return 0, nodes
+	if found.nodes >= 2 {
+		found.limit = (set.size + found.nodes - 1) / found.nodes
 	}
-	return (size + nodes - 1) / nodes, nodes
+	set.shares = append(set.shares, found)
+	return found
 }
 
 func (d *duplicates) Evaluate(s *Scene, target cluster.Target) Result {
 	var result Result
 	var last *cluster.Template
-	var set twins
-	limit, nodes := -1, 0
+	var set *twins
 	crowd := map[*cluster.Pod]int{}
 	for pod := range s.Cluster.Workload(cluster.Ref(target)).Pods() {
 		if !pod.Movable() || !d.considers(pod.Template) {
 			continue
 		}
 		result.Examined++
-		if pod.Template != last {
-			if last == nil || !areTwins(last, pod.Template) {
-				set, limit = twinsOf(s, pod.Template), -1
-			}
-			last = pod.Template
+		if pod.Template != last && (last == nil || !areTwins(last, pod.Template)) {
+			set = twinsOf(s, pod.Template)
 		}
+		last = pod.Template
 		here := set.perNode[pod.NodeName]
 		if here < 2 {
 			continue
 		}
-		if limit < 0 {
-			limit, nodes = share(s, pod.Template, set.size)
-		}
-		if node := s.working(pod.NodeName); limit > 0 && here > limit && node != nil && !node.Consolidating() {
+		even := set.shareOf(s, pod.Template)
+		if node := s.working(pod.NodeName); even.limit > 0 && here > even.limit && node != nil && !node.Consolidating() {
 			crowd[pod] = here
 			result.Proposals = append(result.Proposals, decision.Proposal{Kind: decision.OptionalMove, Pod: pod, Reason: fmt.Sprintf(
-				"node %s runs %d of %d replicas; spread over %d nodes, none would run more than %d", pod.NodeName, here, set.size, nodes, limit)})
+				"node %s runs %d of %d replicas; spread over %d nodes, none would run more than %d", pod.NodeName, here, set.size, even.nodes, even.limit)})
 		}
 	}
 	slices.SortFunc(result.Proposals, func(a, b decision.Proposal) int {
@@ -138,17 +153,33 @@ func (d *duplicates) Evaluate(s *Scene, target cluster.Target) Result {
 
 func (d *duplicates) Measure() string { return "duplicates" }
 
+// Cost counts the excess over each share that some twin has. Going by the pod's own alone,
+// a move that is free for one replica could give another a reason to move.
 func (d *duplicates) Cost(s *Scene, pod *cluster.Pod) decision.Cost {
 	if !d.considers(pod.Template) {
 		return nil
 	}
 	set := twinsOf(s, pod.Template)
-	limit, _ := share(s, pod.Template, set.size+1)
-	if limit == 0 {
+	set.size++
+	if set.shareOf(s, pod.Template).limit == 0 {
 		return nil
 	}
+	limits := sync.OnceValue(func() (limits []int) {
+		for _, t := range append(set.templates, pod.Template) {
+			if limit := set.shareOf(s, t).limit; limit > 0 && !slices.Contains(limits, limit) {
+				limits = append(limits, limit)
+			}
+		}
+		return limits
+	})
 	return func(node *cluster.NodeInfo) float64 {
-		return float64(rank(set.perNode[node.Name] >= limit && !node.Consolidating()))
+		here, exceeded := set.perNode[node.Name], 0
+		if here > 0 && !node.Consolidating() {
+			for _, limit := range limits() {
+				exceeded += rank(here >= limit)
+			}
+		}
+		return float64(exceeded)
 	}
 }
 
@@ -167,12 +198,12 @@ func (d *duplicates) Explain(s *Scene, pod *cluster.Pod) string {
 	if here < 2 {
 		return fmt.Sprintf("it is the only replica on node %s", pod.NodeName)
 	}
-	limit, nodes := share(s, pod.Template, set.size)
+	even := set.shareOf(s, pod.Template)
 	switch {
-	case limit == 0:
+	case even.limit == 0:
 		return fmt.Sprintf("node %s runs %d replicas, but fewer than two available nodes would take them", pod.NodeName, here)
-	case here > limit:
+	case here > even.limit:
 		return fmt.Sprintf("node %s is being consolidated", pod.NodeName)
 	}
-	return fmt.Sprintf("node %s runs %d of %d replicas, which is within the even share of %d over the %d nodes that would take them", pod.NodeName, here, set.size, limit, nodes)
+	return fmt.Sprintf("node %s runs %d of %d replicas, which is within the even share of %d over the %d nodes that would take them", pod.NodeName, here, set.size, even.limit, even.nodes)
 }

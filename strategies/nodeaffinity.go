@@ -91,7 +91,7 @@ func (n *nodeAffinity) Evaluate(s *Scene, target cluster.Target) Result {
 		}
 		weight := pod.Preference(node.Node)
 		for _, other := range s.Cluster.Nodes() {
-			if better := pod.Preference(other.Node); better > weight && s.Open(other.Node) && pod.Admits(other.Node) {
+			if better := pod.Preference(other.Node); better > weight && s.Open(other.Node) && pod.CouldRun(other.Node) {
 				return &decision.Proposal{
 					Kind: decision.OptionalMove, Pod: pod,
 					NotBefore: latest(changed, s.oldEnoughAt(cluster.NodeChanged, other.Node, nil, other.ChangedAt)),

@@ -29,7 +29,7 @@ func newSkew(s *Scene, t *cluster.Template, spread *cluster.Spread, siblings []c
 	k := &skew{
 		SpreadTally: s.Cluster.Tally(t, spread, siblings, (*cluster.Node).Consolidating),
 		sizes:       map[int]int{},
-		receives:    func(node *cluster.Node) bool { return s.Open(node) && t.Admits(node) },
+		receives:    func(node *cluster.Node) bool { return s.Open(node) && t.CouldRun(node) },
 	}
 	for _, count := range k.Counts {
 		k.sizes[count]++

@@ -118,11 +118,13 @@ func (p *spread) skews(s *Scene, carrier, counted *cluster.Template) []*skew {
 	return skews
 }
 
-// spreadAlike spares counting again for each pod of a StatefulSet, whose labels give each a template of its own.
+// spreadAlike reports whether two templates' constraints count the same pods in the same domains.
+// That spares counting again for each pod of a StatefulSet, whose labels give each a template of its own.
 func spreadAlike(s *Scene, a, b *cluster.Template) bool {
-	return a != nil && a.Revision == b.Revision && slices.EqualFunc(constraintsOf(s, a), constraintsOf(s, b), func(x, y cluster.Spread) bool {
-		return x.Selects(a) == y.Selects(b) && reflect.DeepEqual(x, y)
-	})
+	return a != nil && a.Workload == b.Workload && a.Revision == b.Revision && a.RunsLike(b) &&
+		slices.EqualFunc(constraintsOf(s, a), constraintsOf(s, b), func(x, y cluster.Spread) bool {
+			return x.Selects(a) == y.Selects(b) && reflect.DeepEqual(x, y)
+		})
 }
 
 func (p *spread) Evaluate(s *Scene, target cluster.Target) Result {
@@ -165,27 +167,34 @@ func (p *spread) Evaluate(s *Scene, target cluster.Target) Result {
 
 func (p *spread) Measure() string { return "topology skew" }
 
-// Cost sums every enforced constraint that counts the pod, whichever workload carries it.
-func (p *spread) Cost(s *Scene, pod *cluster.Pod) decision.Cost {
-	type revision struct {
-		workload cluster.Ref
-		name     string
-	}
-	carriers := []*cluster.Template{pod.Template}
-	seen := map[revision]bool{{pod.Workload, pod.Revision}: true}
-	for _, group := range s.Cluster.Spreading(pod.Namespace) {
-		counts := func(c cluster.Spread) bool { return c.Selects(pod.Template) }
-		if r := (revision{group.Workload, group.Revision}); slices.ContainsFunc(group.Spread, counts) && !seen[r] &&
-			slices.ContainsFunc(group.Pods, (*cluster.Pod).Settled) {
-			seen[r], carriers = true, append(carriers, group.Template)
+// carriers returns one template for each distinct set of constraints that counts the pod, whichever workload carries it.
+func (p *spread) carriers(s *Scene, pod *cluster.Pod) []*cluster.Template {
+	var carriers []*cluster.Template
+	add := func(t *cluster.Template) {
+		if p.considers(s, t) && slices.ContainsFunc(constraintsOf(s, t), func(c cluster.Spread) bool { return c.Selects(pod.Template) }) &&
+			!slices.ContainsFunc(carriers, func(known *cluster.Template) bool { return spreadAlike(s, known, t) }) {
+			carriers = append(carriers, t)
 		}
 	}
+	add(pod.Template)
+	groups := s.Cluster.Spreading(pod.Namespace)
+	if len(s.DefaultSpread) > 0 {
+		groups = slices.Concat(groups, s.Cluster.Workload(pod.Workload).Groups)
+	}
+	for _, group := range groups {
+		if group.Template != pod.Template && slices.ContainsFunc(group.Pods, (*cluster.Pod).Settled) {
+			add(group.Template)
+		}
+	}
+	return carriers
+}
+
+// Cost sums every enforced constraint that counts the pod.
+func (p *spread) Cost(s *Scene, pod *cluster.Pod) decision.Cost {
 	var terms []func(*cluster.Node) int
-	for _, carrier := range carriers {
-		if p.considers(s, carrier) {
-			for _, k := range p.skews(s, carrier, pod.Template) {
-				terms = append(terms, k.withPodOn(s))
-			}
+	for _, carrier := range p.carriers(s, pod) {
+		for _, k := range p.skews(s, carrier, pod.Template) {
+			terms = append(terms, k.withPodOn(s))
 		}
 	}
 	if len(terms) == 0 {

@@ -75,7 +75,7 @@ func (t *toleratedNodes) home(s *Scene, pod *cluster.Pod) (*cluster.Node, *clust
 		return nil, nil
 	}
 	for _, node := range s.Cluster.Nodes() {
-		if taint := t.invitation(pod, node.Node); taint != nil && s.Open(node.Node) && pod.Admits(node.Node) {
+		if taint := t.invitation(pod, node.Node); taint != nil && s.Open(node.Node) && pod.CouldRun(node.Node) {
 			return node.Node, taint
 		}
 	}

@@ -164,7 +164,7 @@ func (f *forecast) noRoom(cycle *placement.CycleState) *decision.Refusal {
 		return refusal
 	}
 	// An autoscaler adds nodes like those that exist, so one of those must be worth going to.
-	worthwhile := func(node *cluster.NodeInfo) bool { return f.Pod.Admits(node.Node) && f.good(node) }
+	worthwhile := func(node *cluster.NodeInfo) bool { return f.Pod.CouldRun(node.Node) && f.good(node) }
 	if f.Kind == decision.OptionalMove && !slices.ContainsFunc(f.cluster.Nodes(), worthwhile) {
 		refusal := f.nothingFits(cycle)
 		refusal.Reason += "; nor would more room on any of them help"
