@@ -34,3 +34,13 @@ func (s *Scene) settledAt(level Level, node *cluster.Node) bool {
 	oldEnough, ok := s.at(level, node)
 	return ok && !oldEnough.After(s.Now)
 }
+
+// receives reports whether a node is underutilized, or was until Reseat began to fill it and is not yet overloaded.
+func (s *Scene) receives(node *cluster.Node) bool {
+	if s.settledAt(Under, node) {
+		return true
+	}
+	_, under := s.Levels[Under][node.Name]
+	_, normal := s.Levels[Normal][node.Name]
+	return (under || normal) && s.Filling[node.Name].After(s.Now)
+}

@@ -60,7 +60,7 @@ func (l *lowUtilization) Affected(s *Scene, signal *cluster.Signal) Reach {
 	case s.settledAt(Over, signal.Node) && signal.Event != cluster.TaintChanged:
 		return onNode(signal.Node.Name)
 	case len(s.Levels[Over]) > 0 && (signal.Event == cluster.UtilizationChanged || s.opens(signal)):
-		return Reach{All: s.settledAt(Under, signal.Node)}
+		return Reach{All: s.receives(signal.Node)}
 	}
 	return Reach{}
 }
@@ -133,35 +133,53 @@ func (l *lowUtilization) Classifier(s *Scene) func(*cluster.NodeInfo) Level {
 	}
 }
 
-// receivers counts the open, underutilized nodes, as far as numberOfNodes makes that matter.
-func (l *lowUtilization) receivers(s *Scene) (count int, enough bool) {
+// receivers counts the open receivers that could run a pod, as far as numberOfNodes makes that matter.
+func (l *lowUtilization) receivers(s *Scene, couldRun func(*cluster.Node) bool) (count int, enough bool) {
+	more := func(name string) bool {
+		if node := s.Cluster.Node(name); node != nil && couldRun(node.Node) && s.Open(node.Node) && s.receives(node.Node) {
+			count++
+		}
+		return count > l.args.NumberOfNodes
+	}
 	for name := range s.Levels[Under] {
-		if node := s.Cluster.Node(name); node != nil && s.Open(node.Node) && s.settledAt(Under, node.Node) {
-			if count++; count > l.args.NumberOfNodes {
-				return count, true
-			}
+		if more(name) {
+			return count, true
+		}
+	}
+	for name := range s.Filling {
+		if _, seen := s.Levels[Under][name]; !seen && more(name) {
+			return count, true
 		}
 	}
 	return count, false
 }
+
+func anyNode(*cluster.Node) bool { return true }
 
 func (l *lowUtilization) Evaluate(s *Scene, target cluster.Target) Result {
 	node := s.working(target.Name)
 	if node == nil || !s.settledAt(Over, node.Node) {
 		return Result{}
 	}
-	if _, enough := l.receivers(s); !enough || l.Classifier(s)(node) != Over {
+	if _, enough := l.receivers(s, anyNode); !enough || l.Classifier(s)(node) != Over {
 		return Result{}
 	}
 	m := newMeter(s, l.source)
-	_, high := l.bounds(s, m)
+	low, high := l.bounds(s, m)
 	reason := fmt.Sprintf("node %s is overloaded: %s", node.Name, describeLoad(m, node, "target", high))
+	receivers := &decision.Receivers{
+		Are:     fmt.Sprintf("below %s (`thresholds`)", low.describe()),
+		Include: func(node *cluster.NodeInfo) bool { return s.Open(node.Node) && s.receives(node.Node) },
+	}
 	everything := scopeArgs{Namespaces: l.args.EvictableNamespaces}.scope(&Problems{})
 	return judgeNode(s, target.Name, everything, func(pod *cluster.Pod, node *cluster.NodeInfo) *decision.Proposal {
 		if !l.relieves(m, high, pod, node) {
 			return nil
 		}
-		return &decision.Proposal{Kind: decision.OptionalMove, Pod: pod, Reason: reason, NodeLimit: l.args.EvictionLimits.Node}
+		if _, enough := l.receivers(s, s.Cluster.Eligibility(pod.Template).Includes); !enough {
+			return nil
+		}
+		return &decision.Proposal{Kind: decision.OptionalMove, Pod: pod, Reason: reason, NodeLimit: l.args.EvictionLimits.Node, Receivers: receivers}
 	})
 }
 
@@ -215,7 +233,8 @@ func (l *lowUtilization) Explain(s *Scene, pod *cluster.Pod) string {
 	}
 	low, high := l.bounds(s, m)
 	oldEnough, over := s.at(Over, node.Node)
-	count, enough := l.receivers(s)
+	count, enough := l.receivers(s, anyNode)
+	usable, enoughUsable := l.receivers(s, s.Cluster.Eligibility(pod.Template).Includes)
 	switch {
 	case !over && !rated(node, l.resources):
 		return whyUnrated(node, l.resources)
@@ -230,6 +249,11 @@ func (l *lowUtilization) Explain(s *Scene, pod *cluster.Pod) string {
 			node.Name, l.args.NumberOfNodes+1, low.describe(), count)
 	case pod.NodeBound():
 		return "the pod belongs to its node"
+	case usable == 0:
+		return fmt.Sprintf("node %s is overloaded, but no available node below %s (`thresholds`) could run the pod", node.Name, low.describe())
+	case !enoughUsable:
+		return fmt.Sprintf("node %s is overloaded, but `numberOfNodes` requires at least %d available nodes below %s (`thresholds`), and only %d could run the pod",
+			node.Name, l.args.NumberOfNodes+1, low.describe(), usable)
 	}
 	return fmt.Sprintf("node %s is overloaded (%s), but the pod is not known to take any of what is short", node.Name, describeLoad(m, node, "target", high))
 }

@@ -23,6 +23,8 @@ type Scene struct {
 	DefaultSpread []cluster.Spread
 	// Levels is kept up to date for a Gauge.
 	Levels Levels
+	// Filling, likewise, holds the nodes that were underutilized when Reseat began to send them pods, and until when that counts.
+	Filling map[string]time.Time
 }
 
 // Open reports whether pods may be sent to a node.

@@ -1,6 +1,7 @@
 package triggers
 
 import (
+	"maps"
 	"time"
 
 	"github.com/reseat/reseat/internal/cluster"
@@ -11,6 +12,10 @@ import (
 // rereadSpacing bounds how often all nodes are sorted anew when thresholds follow the mean.
 const rereadSpacing = time.Second
 
+// fillingLasts is how long after its last pod a node that was underutilized goes on receiving. It outlasts
+// a slow start or a usage sample, but a node that has long been of normal load is no reason to evict.
+const fillingLasts = 15 * time.Minute
+
 // gauge keeps one strategy's Levels, and signals when a node crosses a threshold.
 type gauge struct {
 	strategies.Gauge
@@ -18,6 +23,7 @@ type gauge struct {
 	source   cluster.UsageSource
 	strategy *policy.Strategy
 	levels   *strategies.Levels
+	filling  map[string]time.Time
 	// rereadAt is set while a change has moved the mean.
 	readAt, rereadAt time.Time
 }
@@ -26,7 +32,8 @@ func newGauge(s *policy.Strategy, measured strategies.Gauge, scene *strategies.S
 	for level := strategies.Under; level <= strategies.Over; level++ {
 		scene.Levels[level] = map[string]time.Time{}
 	}
-	return &gauge{Gauge: measured, relative: measured.Relative(), source: measured.UsageSource(), strategy: s, levels: &scene.Levels}
+	scene.Filling = map[string]time.Time{}
+	return &gauge{Gauge: measured, relative: measured.Relative(), source: measured.UsageSource(), strategy: s, levels: &scene.Levels, filling: scene.Filling}
 }
 
 func (d *Dispatcher) readGauges(change cluster.Change) {
@@ -41,6 +48,9 @@ func (d *Dispatcher) readGauges(change cluster.Change) {
 		nodes[0] = ref.Name
 	}
 	for _, g := range d.gauges {
+		if old, pod := change.Pods(); old == nil && pod != nil && pod.Reserved {
+			d.fill(g, pod.NodeName)
+		}
 		switch {
 		case ref.Kind == cluster.KindUsage && ref.Name == string(g.source):
 			d.readAll(g)
@@ -57,6 +67,17 @@ func (d *Dispatcher) readGauges(change cluster.Change) {
 			d.read(g, classify, nodes[0])
 			d.read(g, classify, nodes[1])
 		}
+	}
+}
+
+// fill notes that Reseat has sent a pod to a node. It comes before the reading that may end the node's time as an underutilized one.
+func (d *Dispatcher) fill(g *gauge, name string) {
+	now, node := d.now(), d.options.Cluster.Node(name)
+	maps.DeleteFunc(g.filling, func(_ string, until time.Time) bool { return !until.After(now) })
+	since, receives := g.levels[strategies.Under][name]
+	receives = receives && node != nil && !since.Add(d.Scene(g.strategy).After(cluster.UtilizationChanged, node.Node, nil)).After(now)
+	if _, filling := g.filling[name]; filling || receives {
+		g.filling[name] = now.Add(fillingLasts)
 	}
 }
 
@@ -91,9 +112,13 @@ func (d *Dispatcher) read(g *gauge, classify func(*cluster.NodeInfo) strategies.
 	if node != nil && classify != nil {
 		level = classify(node)
 	}
+	if node == nil || level == strategies.Over {
+		delete(g.filling, name)
+	}
 	if _, unchanged := g.levels[level][name]; unchanged {
 		return
 	}
+	_, wasUnder := g.levels[strategies.Under][name]
 	for _, nodes := range g.levels {
 		delete(nodes, name)
 	}
@@ -106,7 +131,8 @@ func (d *Dispatcher) read(g *gauge, classify func(*cluster.NodeInfo) strategies.
 	}
 	g.levels[level][name] = since
 	d.options.Observer.Signalled(cluster.UtilizationChanged)
-	if level != strategies.Normal {
+	// A node that is being filled is a receiver again once it has a fresh sample.
+	if level != strategies.Normal || (!wasUnder && g.filling[name].After(d.now())) {
 		d.route(cluster.Signal{Event: cluster.UtilizationChanged, Node: node.Node, OldNode: node.Node, Since: since}, []*policy.Strategy{g.strategy})
 	}
 }

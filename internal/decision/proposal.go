@@ -42,6 +42,15 @@ type Proposal struct {
 	DespiteDrain bool
 	// NodeLimit caps the strategy's evictions from the pod's node in one window. Nil is no cap.
 	NodeLimit *uint
+	// Receivers, where set, are the nodes that the move is made for. One of them must fit the pod.
+	Receivers *Receivers
+}
+
+// Receivers is a set of nodes.
+type Receivers struct {
+	// Are completes "the nodes that are ...".
+	Are     string
+	Include func(*cluster.NodeInfo) bool
 }
 
 // Replaceable reports whether something will make a new pod once this one is evicted.

@@ -130,6 +130,12 @@ func (f *forecast) helps(cycle *placement.CycleState) (bool, *decision.Refusal) 
 	default:
 		why = f.worstOf(best)
 	}
+	if r := f.Receivers; why == "" && r != nil && !slices.ContainsFunc(feasible, r.Include) {
+		return true, &decision.Refusal{
+			Reason: "it fits none of the nodes that are " + r.Are, Until: "it fits one of them",
+			Wait: decision.On(decision.AnyOf(decision.TopicScores, "")), RuledOut: f.ruledOut(cycle, ranking),
+		}
+	}
 	if why != "" {
 		until, setting := f.remedy(best)
 		return true, &decision.Refusal{
