@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/reseat/reseat/internal/cluster"
 	"github.com/reseat/reseat/internal/decision"
@@ -26,19 +25,20 @@ type spreadArgs struct {
 type spread struct {
 	byWorkload
 	scope
-	hard, soft bool
+	hard, soft  bool
+	withoutRoom string
 }
 
 func (a *spreadArgs) Build(problems *Problems) Strategy {
 	oneOf(problems, "constraints", a.Constraints, corev1.DoNotSchedule, corev1.ScheduleAnyway)
+	withoutRoom := ""
 	if a.TopologyBalanceNodeFit != nil && !*a.TopologyBalanceNodeFit {
-		problems.warn(field.Invalid(field.NewPath("topologyBalanceNodeFit"), false,
-			"has no effect; to evict although no node has room, set the DefaultEvictor's nodeFit to false"))
+		withoutRoom = "topologyBalanceNodeFit: false"
 	}
 	return &spread{
-		scope: a.scope(problems),
-		hard:  len(a.Constraints) == 0 || slices.Contains(a.Constraints, corev1.DoNotSchedule),
-		soft:  a.IncludeSoftConstraints || slices.Contains(a.Constraints, corev1.ScheduleAnyway),
+		scope: a.scope(problems), withoutRoom: withoutRoom,
+		hard: len(a.Constraints) == 0 || slices.Contains(a.Constraints, corev1.DoNotSchedule),
+		soft: a.IncludeSoftConstraints || slices.Contains(a.Constraints, corev1.ScheduleAnyway),
 	}
 }
 
@@ -154,7 +154,9 @@ func (p *spread) Evaluate(s *Scene, target cluster.Target) Result {
 		}
 		if len(reasons) > 0 {
 			relief[pod] = [2]int{len(reasons), crowd}
-			result.Proposals = append(result.Proposals, decision.Proposal{Kind: decision.OptionalMove, Pod: pod, Reason: strings.Join(reasons, "; ")})
+			result.Proposals = append(result.Proposals, decision.Proposal{
+				Kind: decision.OptionalMove, Pod: pod, Reason: strings.Join(reasons, "; "), WithoutRoom: p.withoutRoom,
+			})
 		}
 	}
 	// A move that relieves several constraints saves the others a move of their own.

@@ -1,6 +1,7 @@
 package forecast
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -16,11 +17,14 @@ import (
 // likely is how sure an optional move must be to help where the scheduler only samples nodes.
 const likely = 0.8
 
-// countsOnAutoscaler is nodeFit: false. It makes no sense for a consolidation.
+// countsOnAutoscaler is nodeFit: false, or a strategy's own such setting where nodeFit is left out. It makes no sense for a consolidation.
 func (f *forecast) countsOnAutoscaler() bool {
 	_, consolidates := f.Strategy.Strategy.(strategies.Consolidator)
-	return !ptr.Deref(f.Strategy.Evictor.NodeFit, true) && !consolidates
+	return !ptr.Deref(f.Strategy.Evictor.NodeFit, f.WithoutRoom == "") && !consolidates
 }
+
+// withoutRoom names the setting behind countsOnAutoscaler.
+func (f *forecast) withoutRoom() string { return cmp.Or(f.WithoutRoom, "nodeFit: false") }
 
 // unmodelled refuses a pod that its volumes pin, or whose placement depends on what Reseat cannot see.
 func (f *forecast) unmodelled() *decision.Refusal {
@@ -177,7 +181,7 @@ func (f *forecast) noRoom(cycle *placement.CycleState) *decision.Refusal {
 		refusal.Wait.Topics = append(refusal.Wait.Topics, decision.AnyOf(decision.TopicScores, ""))
 		return refusal
 	}
-	f.prediction.Caveat = "no node has room now; nodeFit: false counts on an autoscaler"
+	f.prediction.Caveat = "no node has room now; " + f.withoutRoom() + " counts on an autoscaler"
 	refusal := f.oneAtATime()
 	if refusal != nil {
 		refusal.Wait.Room = f.Pod.Template
@@ -192,7 +196,7 @@ func (f *forecast) oneAtATime() *decision.Refusal {
 		return nil
 	}
 	return &decision.Refusal{
-		Reason: "no node is known to have room, and nodeFit: false moves one replica at a time", Until: "the other replica has a node",
+		Reason: "no node is known to have room, and " + f.withoutRoom() + " moves one replica at a time", Until: "the other replica has a node",
 		Wait: decision.On(decision.Topic(ref)),
 	}
 }
