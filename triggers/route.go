@@ -103,8 +103,27 @@ func (d *Dispatcher) deliver(signal *cluster.Signal, to []*policy.Strategy) {
 	}
 	for _, s := range to {
 		t.involve(s)
-		d.reach(s, signal.Subject(), func() strategies.Reach { return s.Affected(d.Scene(s), signal) }, signal.Event, t)
+		d.reach(s, signal.Subject(), func() strategies.Reach { return affected(s, d.Scene(s), signal) }, signal.Event, t)
 	}
+}
+
+// affected puts a pod's own target first, so that of two pods in conflict the newcomer goes.
+func affected(s *policy.Strategy, scene *strategies.Scene, signal *cluster.Signal) strategies.Reach {
+	reach := inOrder(s.Affected(scene, signal))
+	if signal.Pod != nil && len(reach.Targets) > 1 {
+		if own := s.TargetOf(signal.Pod); slices.Contains(reach.Targets, own) {
+			reach.Targets = slices.Insert(remove(reach.Targets, own), 0, own)
+		}
+	}
+	return reach
+}
+
+// inOrder sorts the targets. A strategy finds them through indexes whose order is that of arrival.
+func inOrder(reach strategies.Reach) strategies.Reach {
+	if len(reach.Targets) > 1 {
+		reach.Targets = slices.SortedFunc(slices.Values(reach.Targets), func(a, b cluster.Target) int { return cluster.Ref(a).Compare(cluster.Ref(b)) })
+	}
+	return reach
 }
 
 // reach queues the targets that a strategy says a change concerns. If it cannot say, any may be.

@@ -73,7 +73,7 @@ func (d *Dispatcher) wakeFor(change cluster.Change) {
 	case cluster.KindUsage:
 		d.recheckTopic(decision.TopicScores, "")
 	case cluster.KindUnreadable:
-		d.recheck(slices.Collect(maps.Values(d.waiting.parked)))
+		d.recheck(slices.SortedFunc(maps.Values(d.waiting.parked), func(a, b *parked) int { return a.waitingSince.Compare(b.waitingSince) }))
 	default:
 		d.recheckTopic(ref.Kind, ref.Namespace)
 	}

@@ -1,6 +1,7 @@
 package placement
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -34,7 +35,9 @@ func findVolumes(c *cluster.Cluster, t *cluster.Template) (found volumes, unknow
 		}
 	}
 	for _, ephemeral := range t.Ephemeral {
-		for class := range cluster.In[*cluster.StorageClass](c, cluster.KindStorageClass, "") {
+		classes := cluster.In[*cluster.StorageClass](c, cluster.KindStorageClass, "")
+		// Several may be marked as the default.
+		for _, class := range slices.SortedFunc(classes, func(a, b *cluster.StorageClass) int { return cmp.Compare(a.Name, b.Name) }) {
 			if class.Name == ephemeral.Class || (ephemeral.Class == "" && class.Default) {
 				found = append(found, volume{claim: ephemeral.Name, driver: class.Driver, class: class})
 			}
@@ -117,10 +120,14 @@ func (cycle *CycleState) Pin(pod *cluster.Pod) string {
 		if claim, _ := boundVolume(c, pod.Namespace, name); claim == nil || !claim.SingleNode {
 			continue
 		}
+		var sharers []string
 		for _, other := range c.PodsOn(pod.NodeName) {
 			if other.UID != pod.UID && other.Movable() && other.Namespace == pod.Namespace && slices.Contains(other.Claims, name) {
-				return fmt.Sprintf("ReadWriteOnce volume %s is shared with %s, which keeps it on node %s", name, other.Key(), pod.NodeName)
+				sharers = append(sharers, other.Key())
 			}
+		}
+		if len(sharers) > 0 {
+			return fmt.Sprintf("ReadWriteOnce volume %s is shared with %s, which keeps it on node %s", name, slices.Min(sharers), pod.NodeName)
 		}
 	}
 	var blocking *volume
