@@ -24,12 +24,14 @@ type skew struct {
 	text string
 }
 
-// newSkew counts as the scheduler does, but leaves out an empty domain that could not take the pod.
-func newSkew(s *Scene, t *cluster.Template, spread *cluster.Spread, siblings []cluster.Spread) *skew {
+// newSkew counts as the scheduler does, but leaves out an empty domain that could run neither the pod nor one of its peers.
+func newSkew(s *Scene, t *cluster.Template, spread *cluster.Spread, siblings []cluster.Spread, peers ...*cluster.Template) *skew {
 	k := &skew{
 		SpreadTally: s.Cluster.Tally(t, spread, siblings, (*cluster.Node).Consolidating),
 		sizes:       map[int]int{},
-		receives:    func(node *cluster.Node) bool { return s.Open(node) && t.CouldRun(node) },
+		receives: func(node *cluster.Node) bool {
+			return s.Open(node) && (t.CouldRun(node) || slices.ContainsFunc(peers, func(peer *cluster.Template) bool { return peer.CouldRun(node) }))
+		},
 	}
 	for _, count := range k.Counts {
 		k.sizes[count]++

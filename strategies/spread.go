@@ -107,12 +107,12 @@ func (p *spread) DependsOn(s *Scene, ref cluster.Ref) Reach {
 }
 
 // skews measures the enforced constraints of the carrier that count pods of the template.
-func (p *spread) skews(s *Scene, carrier, counted *cluster.Template) []*skew {
+func (p *spread) skews(s *Scene, carrier, counted *cluster.Template, peers ...*cluster.Template) []*skew {
 	var skews []*skew
 	constraints := constraintsOf(s, carrier)
 	for i := range constraints {
 		if p.enforces(carrier, &constraints[i]) && constraints[i].Selects(counted) {
-			skews = append(skews, newSkew(s, carrier, &constraints[i], constraints))
+			skews = append(skews, newSkew(s, carrier, &constraints[i], constraints, peers...))
 		}
 	}
 	return skews
@@ -194,8 +194,11 @@ func (p *spread) carriers(s *Scene, pod *cluster.Pod) []*cluster.Template {
 // Cost sums every enforced constraint that counts the pod.
 func (p *spread) Cost(s *Scene, pod *cluster.Pod) decision.Cost {
 	var terms []func(*cluster.Node) int
-	for _, carrier := range p.carriers(s, pod) {
-		for _, k := range p.skews(s, carrier, pod.Template) {
+	carriers := p.carriers(s, pod)
+	for _, carrier := range carriers {
+		// A domain that only some replicas can use counts for all, or its first pod would be a new skew to the others.
+		peers := slices.DeleteFunc(slices.Clone(carriers), func(t *cluster.Template) bool { return t == carrier || t.Workload != carrier.Workload })
+		for _, k := range p.skews(s, carrier, pod.Template, peers...) {
 			terms = append(terms, k.withPodOn(s))
 		}
 	}

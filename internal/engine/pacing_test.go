@@ -177,7 +177,7 @@ func TestReseatSparesItsOwnPod(t *testing.T) {
 
 func TestCountingOnAnAutoscaler(t *testing.T) {
 	web := f.App("web", repeat("a", 9), f.Spread(zone, corev1.DoNotSchedule))
-	full := f.Nodes("b", f.Zone("b"), f.Cores("50m"))
+	full := slices.Concat(zones("b"), f.App("base", "b", f.CPU("4")))
 	r := newEnv(t, f.Policy(spread, noFit, "safety: {maxUnavailable: 100%}"), zones("a"), full, web)
 	r.run(time.Minute)
 	r.expectWhere("web", "?=1 a=8")
