@@ -60,7 +60,9 @@ func (a *antiAffinity) Affected(s *Scene, signal *cluster.Signal) Reach {
 }
 
 // DependsOn covers namespace labels, which a term's namespaceSelector reads.
-func (a *antiAffinity) DependsOn(s *Scene, ref cluster.Ref) Reach {
+func (a *antiAffinity) DependsOn(s *Scene, ref cluster.Ref) Reach { return onNamespaces(s, ref) }
+
+func onNamespaces(s *Scene, ref cluster.Ref) Reach {
 	namespaces := ref.Kind == cluster.KindNamespace || ref.Kind == cluster.KindUnreadable
 	return Reach{All: namespaces && s.Cluster.AffinityCrossesNamespaces()}
 }
@@ -71,10 +73,15 @@ func sameDomain(s *Scene, key string, node *cluster.Node, pod *cluster.Pod) bool
 	return ok && theirs != nil && theirs.Labels.Has(key) && theirs.Labels[key] == value
 }
 
+// undecidable reports whether a term selects namespaces by labels that cannot be read.
+func undecidable(s *Scene, term *cluster.Term) bool {
+	return term.NamespaceSelector != nil && !term.NamespaceSelector.Empty() && !s.Cluster.Readable(cluster.KindNamespace)
+}
+
 // conflict returns a pod in the same domain that the term selects, or nil.
 // A reservation is only a guess, so it is no reason to move a real pod.
 func conflict(s *Scene, pod *cluster.Pod, node *cluster.NodeInfo, term *cluster.Term) *cluster.Pod {
-	if term.NamespaceSelector != nil && !term.NamespaceSelector.Empty() && !s.Cluster.Readable(cluster.KindNamespace) {
+	if undecidable(s, term) {
 		return nil
 	}
 	others := slices.Values(node.Pods)

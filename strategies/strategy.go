@@ -17,6 +17,7 @@ func All() []Definition {
 		define[failedPodsArgs]("RemoveFailedPods", Deschedule),
 		define[restartsArgs]("RemovePodsHavingTooManyRestarts", Deschedule),
 		define[antiAffinityArgs]("RemovePodsViolatingInterPodAntiAffinity", Deschedule),
+		define[podAffinityArgs]("RemovePodsViolatingInterPodAffinity", Deschedule),
 		define[nodeAffinityArgs]("RemovePodsViolatingNodeAffinity", Deschedule),
 		define[nodeTaintsArgs]("RemovePodsViolatingNodeTaints", Deschedule),
 		define[toleratedNodesArgs]("ReturnPodsToToleratedNodes", Deschedule),

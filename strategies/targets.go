@@ -63,10 +63,12 @@ func judgeNode(s *Scene, name string, in scope, judge func(*cluster.Pod, *cluste
 			result.Proposals = append(result.Proposals, *proposal)
 		}
 	}
-	slices.SortFunc(result.Proposals, func(a, b decision.Proposal) int {
-		return cmp.Or(cmp.Compare(rank(a.Kind == decision.OptionalMove), rank(b.Kind == decision.OptionalMove)), leastMissed(a.Pod, b.Pod))
-	})
+	slices.SortFunc(result.Proposals, requiredFirst)
 	return result
+}
+
+func requiredFirst(a, b decision.Proposal) int {
+	return cmp.Or(cmp.Compare(rank(a.Kind == decision.OptionalMove), rank(b.Kind == decision.OptionalMove)), leastMissed(a.Pod, b.Pod))
 }
 
 // leastMissed is upstream's priority order, made total so that a plan is repeatable.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
 	"github.com/reseat/reseat/internal/cluster"
@@ -171,6 +172,11 @@ func (f *forecast) noRoom(cycle *placement.CycleState) *decision.Refusal {
 		if _, consolidates := f.Strategy.Strategy.(strategies.Consolidator); !consolidates {
 			refusal.Setting = "add room, or set the DefaultEvictor's nodeFit to false if an autoscaler will"
 		}
+		return refusal
+	}
+	if slices.ContainsFunc(f.Pod.Terms, func(t cluster.Term) bool { return !t.Anti && t.Required() && t.TopologyKey == corev1.LabelHostname }) {
+		refusal := f.nothingFits(cycle)
+		refusal.Reason += "; nor would a new node help, as the pod must share one with its partner"
 		return refusal
 	}
 	// An autoscaler adds nodes like those that exist, so one of those must be worth going to.
