@@ -27,9 +27,10 @@ var (
 	strategyChoices = [][]string{
 		{taints, taints + " {includePreferNoSchedule: true}"},
 		{duplicates},
-		{spread, softSpread},
+		{spread, softSpread, spreadWithoutRoom},
 		{antiAffinity, antiAffinity + " {includePreferred: true}"},
 		{"RemovePodsViolatingNodeAffinity {nodeAffinityType: [requiredDuringSchedulingIgnoredDuringExecution, preferredDuringSchedulingIgnoredDuringExecution]}"},
+		{podAffinity, preferredPodAffinity},
 		{"ReturnPodsToToleratedNodes"},
 		{low, "LowNodeUtilization {useDeviationThresholds: true, thresholds: {cpu: 10}, targetThresholds: {cpu: 10}}"},
 		{high},
@@ -41,7 +42,7 @@ var (
 	nodeTraits = map[string]f.NodeOption{
 		"small": f.Cores("2"), "large": f.Cores("8"), "ssd": f.Labelled("disk", "ssd"), "cordoned": f.Cordoned,
 		"spot": f.Tainted("pool=spot"), "broken": f.Tainted("broken"), "old": f.Tainted("old:PreferNoSchedule"),
-		"not ready": f.Condition(corev1.ConditionFalse),
+		"not ready": f.Condition(corev1.ConditionFalse), "kept": annotated(scaleDownDisabled, "true"),
 	}
 
 	podTraits = map[string]f.PodOption{
@@ -49,6 +50,8 @@ var (
 		"zone spread": f.Spread(zone, corev1.DoNotSchedule), "soft zone spread": f.Spread(zone, corev1.ScheduleAnyway),
 		"host spread": f.Spread(host, corev1.DoNotSchedule), "requires ssd": f.Requires("disk", "ssd"), "prefers ssd": f.Prefers("disk", "ssd"),
 		"avoids web": f.Avoids("web", host), "dislikes api": f.Dislikes("api", host), "dislikes db's zone": f.Dislikes("db", zone),
+		"needs cache's zone": needs("cache", zone), "needs api": needs("api", host), "needs web's zone": needs("web", zone), "likes db": likes("db", host, 50),
+		"some pinned": onlyReplicas("135", selects("disk", "ssd")), "some large": onlyReplicas("02", f.CPU("2100m")),
 	}
 )
 
