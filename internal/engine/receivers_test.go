@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/reseat/reseat/internal/cluster"
 	f "github.com/reseat/reseat/internal/fixture"
 )
 
@@ -36,6 +37,8 @@ func TestAReceiverIsFilledToItsTarget(t *testing.T) {
 	checkStates(t, []state{
 		{"from two nodes", []string{low70}, []f.Objects{f.Nodes("a b new"), thirds("api", "a a a"), thirds("web", "b b b")}, "api-0 web-0", "b=2 new=1", "", ""},
 		{"from one, a pod at a time", []string{low70}, []f.Objects{f.Nodes("a new"), f.App("web", repeat("a", 4), f.CPU("1"))}, "web-0 web-1", "a=2 new=2", "", ""},
+		{"around the mean", []string{"LowNodeUtilization {useDeviationThresholds: true, thresholds: {cpu: 40}, targetThresholds: {cpu: 10}}"},
+			[]f.Objects{f.Nodes("a b new"), thirds("api", "a a a"), thirds("web", "b b b")}, "api-0 web-0", "b=2 new=1", "", ""},
 		{"and no further", []string{low70}, []f.Objects{f.Nodes("a b c new"), thirds("api", "a a a"), thirds("db", "b b b"), thirds("web", "c c c")},
 			"api-0 db-0", "c=3", "", ""},
 		{"control: a node that was never underutilized", []string{low70}, []f.Objects{f.Nodes("a b"), thirds("web", "a a a b")},
@@ -50,6 +53,28 @@ func TestAReceiverIsFilledToItsTarget(t *testing.T) {
 			r.expectEvicted(want)
 		})
 	}
+}
+
+func TestAReceiverGoesOnWithItsNextUsageSample(t *testing.T) {
+	p := f.Policy("LowNodeUtilization {thresholds: {cpu: 20}, targetThresholds: {cpu: 70}, metricsUtilization: {source: KubernetesMetrics}}",
+		"metricsProviders: [{source: KubernetesMetrics}]")
+	r := newEnv(t, p, f.Nodes("a b new"), thirds("api", "a a a"), thirds("web", "b b b"))
+	// Each pod uses what it requests. A node that a move has disturbed is unmeasured until the next sample.
+	sample := func() {
+		usage := &cluster.Usage{Source: cluster.MetricsAPI, Nodes: map[string]cluster.Sample{}, Pods: map[cluster.PodName]cluster.PodSample{}}
+		for _, node := range r.FakeCluster.Objects().Nodes() {
+			usage.Nodes[node.Name] = cluster.Sample{At: r.clock.Now(), CPU: node.Load.CPU}
+			for _, pod := range node.Pods {
+				usage.Pods[cluster.PodName{Namespace: pod.Namespace, Name: pod.Name}] = cluster.PodSample{CPU: pod.Requests.CPU}
+			}
+		}
+		r.FakeCluster.Apply(usage)
+		r.run(3 * time.Minute)
+	}
+	sample()
+	r.expectEvicted("api-0")
+	sample()
+	r.expectEvicted("api-0 web-0")
 }
 
 func TestANodeIsNotRatedByAResourceThatItLacks(t *testing.T) {

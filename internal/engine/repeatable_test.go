@@ -75,3 +75,18 @@ func TestTheSameInputGivesTheSamePlan(t *testing.T) {
 		}
 	}
 }
+
+func TestTheTargetsOfOneEventAreTakenInOrder(t *testing.T) {
+	parts := []f.Objects{zones("a1", "a2", "a3", "a4", "b")}
+	for _, node := range []string{"a1", "a2", "a3", "a4"} {
+		parts = append(parts, f.App("on-"+node, node, f.Avoids("db", zone)))
+	}
+	// The model finds them in a map's order, so one run could pass by chance.
+	for range 8 {
+		r := newEnv(t, f.Policy(antiAffinity), parts...)
+		r.run(time.Minute)
+		r.apply(f.App("db", "a3")...)
+		r.run(time.Minute)
+		r.expectEvicted("on-a3-0 on-a1-0 on-a2-0 on-a4-0")
+	}
+}
