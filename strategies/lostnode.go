@@ -34,17 +34,22 @@ func onLostNode(s *Scene, proposal *decision.Proposal, node *cluster.Node) {
 	proposal.NotBefore = latest(proposal.NotBefore, s.lostAt(node, node.ConditionSince))
 	proposal.Note = fmt.Sprintf("the pod remains Terminating until node %s returns, is deleted or is tainted %s", node.Name, corev1.TaintNodeOutOfService)
 	proposal.Refusal = stuckReplacement(s.Cluster, pod)
+	tolerance := defaultTolerance
 	for i := range pod.Tolerations {
 		if rules := (cluster.Rules{Tolerations: pod.Tolerations[i : i+1]}); !rules.Tolerates(&unreachable) {
 			continue
 		}
-		if seconds := pod.Tolerations[i].TolerationSeconds; seconds == nil {
+		if pod.Tolerations[i].TolerationSeconds == nil {
 			proposal.Refusal = fmt.Sprintf("the pod tolerates %s for ever", unreachable.Key)
-		} else if tolerance := secondsOf(*seconds); tolerance > defaultTolerance {
-			proposal.NotBefore = latest(proposal.NotBefore, node.ConditionSince.Add(tolerance))
-			proposal.Reason += fmt.Sprintf("; the pod tolerates that for %s", tolerance)
+			return
 		}
-		return // Kubernetes too reads only the first toleration that matches
+		tolerance = secondsOf(*pod.Tolerations[i].TolerationSeconds)
+		break // Kubernetes too reads only the first toleration that matches
+	}
+	// A pod that runs once may still be at work, and its node may return.
+	if tolerance > defaultTolerance || (workload.RunsOnce(pod.Template) && !pod.Finished()) {
+		proposal.NotBefore = latest(proposal.NotBefore, node.ConditionSince.Add(tolerance))
+		proposal.Reason += fmt.Sprintf("; the pod tolerates that for %s", tolerance)
 	}
 }
 

@@ -15,11 +15,17 @@ triggers:
     after: 30s
     strategies: [PodLifeTime]
 
+safety:
+  # Never stop a workload's last available replica, or a pod that runs once.
+  allowDowntime: false
+
 profiles:
   - name: repair
     pluginConfig:
       - name: RemovePodsViolatingNodeTaints
         args:
+          # A cordon is not a drain.
+          excludedTaints: [node.kubernetes.io/unschedulable]
           namespaces:
             exclude: [kube-system]
       - name: PodLifeTime

@@ -5,6 +5,9 @@ kind: DeschedulerPolicy
 # In any five minutes, or in --descheduling-interval if that is given.
 maxNoOfPodsToEvictPerNamespace: 50
 
+safety:
+  allowDowntime: false
+
 profiles:
   - name: finished
     pluginConfig:

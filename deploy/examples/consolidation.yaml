@@ -9,6 +9,7 @@ triggers:
     after: 10m
 
 safety:
+  allowDowntime: false
   windows:
     - schedule: "0 22 * * 1-5"
       duration: 6h

@@ -10,6 +10,9 @@ triggers:
   - event: UtilizationChanged
     after: 5m
 
+safety:
+  allowDowntime: false
+
 profiles:
   - name: usage
     # Read the log for a day, then remove this line.

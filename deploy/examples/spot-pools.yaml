@@ -13,6 +13,9 @@ triggers:
     nodeSelector: pool=spot
     after: 10s
 
+safety:
+  allowDowntime: false
+
 profiles:
   - name: lost-nodes
     pluginConfig:

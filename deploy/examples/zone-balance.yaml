@@ -16,6 +16,7 @@ scheduler:
       whenUnsatisfiable: ScheduleAnyway
 
 safety:
+  allowDowntime: false
   # One replica at a time, for workloads with no PodDisruptionBudget.
   maxUnavailable: 1
 

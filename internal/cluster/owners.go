@@ -1,6 +1,8 @@
 package cluster
 
 import (
+	"time"
+
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -14,8 +16,20 @@ type Owner struct {
 	Workload   Ref
 	Replicas   int
 	RollingOut bool
-	// FirstOrdinal is a StatefulSet's.
-	FirstOrdinal int
+	// MinReady is how long a pod must have been Ready to count as available.
+	MinReady time.Duration
+	// Ordinals is a StatefulSet's, else nil.
+	Ordinals *Ordinals
+}
+
+// Ordinals is how a StatefulSet creates its numbered pods.
+type Ordinals struct {
+	First int
+	// Parallel is false for OrderedReady.
+	Parallel bool
+	// A pod below the ordinal Partition is created at CurrentRevision, and any other at UpdateRevision.
+	Partition                       int
+	CurrentRevision, UpdateRevision string
 }
 
 // NewOwner returns an owner that wants no replicas.

@@ -3,6 +3,7 @@ package cluster
 import (
 	"reflect"
 	"slices"
+	"time"
 	"unique"
 
 	corev1 "k8s.io/api/core/v1"
@@ -224,6 +225,16 @@ func (p *Pod) Live() bool { return !p.Reserved && !p.Leaving() && !p.Finished() 
 
 // Serving reports whether the pod counts towards its workload's availability.
 func (p *Pod) Serving() bool { return p.Ready && p.Live() }
+
+// ReadyChanged is when the Ready condition last changed. It is zero where the pod does not say.
+func (p *Pod) ReadyChanged() time.Time {
+	for _, c := range p.Conditions {
+		if c.State.Value().Type == corev1.PodReady {
+			return c.Since.Time()
+		}
+	}
+	return time.Time{}
+}
 
 // Movable reports whether the pod is a real one that is staying on a node.
 func (p *Pod) Movable() bool { return p.Settled() && !p.Reserved }

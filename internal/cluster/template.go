@@ -83,6 +83,9 @@ const (
 	MarkDaemon
 	MarkGated
 	MarkResourceClaims
+	// MarkNoRestart is a restartPolicy of Never or OnFailure.
+	MarkNoRestart
+	MarkGang
 )
 
 // The annotations that marks come from.
@@ -225,6 +228,8 @@ func marksOf(in *corev1.Pod) Marks {
 	}
 	set(MarkGated, len(in.Spec.SchedulingGates) > 0)
 	set(MarkResourceClaims, len(in.Spec.ResourceClaims) > 0)
+	set(MarkNoRestart, in.Spec.RestartPolicy == corev1.RestartPolicyNever || in.Spec.RestartPolicy == corev1.RestartPolicyOnFailure)
+	set(MarkGang, inGang(in))
 	return marks
 }
 

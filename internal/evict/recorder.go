@@ -54,6 +54,9 @@ type lane struct {
 	limiter *rate.Limiter
 }
 
+// ReasonDowntime marks the warning that goes with the eviction of a last available replica.
+const ReasonDowntime = "Downtime"
+
 type event struct {
 	regarding                       corev1.ObjectReference
 	eventType, reason, action, note string
@@ -82,7 +85,7 @@ func (r *Recorder) Record(regarding corev1.ObjectReference, eventType, reason, a
 		return
 	}
 	queue := r.urgent.queue
-	if evicted := action == ActionDescheduled && eventType == corev1.EventTypeNormal; regarding.Kind == "Pod" && !evicted {
+	if evicted := action == ActionDescheduled && (eventType == corev1.EventTypeNormal || reason == ReasonDowntime); regarding.Kind == "Pod" && !evicted {
 		queue = r.bulk.queue
 	}
 	r.recent.Add(key, e.at)

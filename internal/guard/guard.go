@@ -8,7 +8,6 @@ import (
 	"github.com/reseat/reseat/internal/cluster"
 	"github.com/reseat/reseat/internal/decision"
 	"github.com/reseat/reseat/internal/policy"
-	"github.com/reseat/reseat/internal/workload"
 )
 
 // checks is in the order in which checks run: first those whose answer lasts
@@ -36,9 +35,14 @@ var checks = []check{
 	caps,
 	churn,
 	rollout,
+	sameRevision,
 	completeWorkload,
 	budget,
+	minReadySeconds,
 	maxUnavailable,
+	wholeGroups,
+	ordering,
+	allowDowntime,
 	maxInFlight,
 	rate,
 	podPlacement,
@@ -80,6 +84,6 @@ func judge(s *State, c Candidate, checks []check) decision.Verdict {
 			verdict.Prediction = *status.prediction
 		}
 	}
-	verdict.Downtime = c.Pod != nil && workload.Available(s.Cluster, c.Pod) && s.replicas(c.Pod.Workload).Available == 1
+	verdict.Downtime = c.Pod != nil && s.causesDowntime(c.Pod)
 	return verdict
 }

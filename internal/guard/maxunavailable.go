@@ -16,24 +16,46 @@ func checkMaxUnavailable(s *State, c *Candidate) status {
 	if skipsBudgets(pod) || !workload.Available(s.Cluster, pod) || len(s.Cluster.Budgets(pod.Template)) > 0 {
 		return status{}
 	}
-	replicas, desired := s.replicas(pod.Workload), s.desired(pod.Workload)
-	limit := max(1, scaled(s.Policy.Safety.MaxUnavailable, desired, true))
-	// The pods of a workload wait in one line: where one cannot go, none can.
-	wait := decision.Wait{
-		Line: decision.Topic(pod.Workload), Topics: []decision.Topic{decision.AnyOf(cluster.KindBudget, pod.Namespace), decision.AnyOf(cluster.KindNode, "")},
+	replicas, desired := s.peers(pod)
+	limit := s.mayBeMissing(desired)
+	if pod.Marks.Has(cluster.MarkGang) {
+		limit = 1
 	}
+	ready, wait := replicas.Available+replicas.Warming, waitForReplicas(pod, replicas)
 	switch {
-	case replicas.Available > desired && !replicas.Mixed:
+	case ready > desired && !replicas.Mixed:
 		// The owner is about to delete pods of its own choice, on top of any that Reseat would evict.
 		return refuse(decision.Refusal{
-			Reason: fmt.Sprintf("its workload is scaling down from %d replicas to %d", replicas.Available, desired),
+			Reason: fmt.Sprintf("its workload is scaling down from %d replicas to %d", ready, desired),
 			Until:  "the scale-down has ended", Wait: wait,
 		})
-	case desired-(replicas.Available-1) > limit:
-		return refuse(decision.Refusal{
-			Reason:  fmt.Sprintf("%d of %d replicas are Ready, and maxUnavailable allows %d to be missing", replicas.Available, desired, limit),
+	case desired-s.othersAvailable(pod, replicas) > limit:
+		refusal := decision.Refusal{
+			Reason:  fmt.Sprintf("%d of %d replicas are Ready, and maxUnavailable allows %d to be missing", ready, desired, limit),
 			Setting: "safety.maxUnavailable, or a PodDisruptionBudget", Until: "another replica is Ready", Wait: wait,
-		})
+		}
+		if replicas.Warming > 0 {
+			refusal.Reason = fmt.Sprintf("%d of %d replicas have been Ready for minReadySeconds, and maxUnavailable allows %d to be missing", replicas.Available, desired, limit)
+			refusal.Until = "another replica is available"
+		}
+		return refuse(refusal)
 	}
 	return status{}
+}
+
+// mayBeMissing is safety.maxUnavailable for so many replicas.
+func (s *State) mayBeMissing(desired int) int {
+	return max(1, scaled(s.Policy.Safety.MaxUnavailable, desired, true))
+}
+
+// waitForReplicas puts the pods of a workload in one line: where one cannot go, none can.
+func waitForReplicas(pod *cluster.Pod, replicas workload.Replicas) decision.Wait {
+	wait := decision.On(decision.AnyOf(cluster.KindBudget, pod.Namespace), decision.AnyOf(cluster.KindNode, ""))
+	if adapter := workload.For(pod.Workload.Kind); replicas.Warming == 0 && !adapter.RevisionsApart {
+		wait.Line = decision.Topic(pod.Workload)
+		return wait
+	}
+	// Here one pod's answer is not the next one's.
+	wait.Time, wait.Topics = replicas.NextAvailable, append(wait.Topics, decision.Topic(pod.Workload), decision.AnyOf(cluster.KindReplicaSet, pod.Namespace))
+	return wait
 }

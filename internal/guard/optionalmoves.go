@@ -10,15 +10,30 @@ import (
 
 var sparedFromOptionalMoves = check{decision.CheckProtection, everyStage, eachPod, checkSparedFromOptionalMoves}
 
-func checkSparedFromOptionalMoves(_ *State, c *Candidate) (answer status) {
+func checkSparedFromOptionalMoves(s *State, c *Candidate) (answer status) {
 	if c.Kind != decision.OptionalMove || c.waived() {
 		return answer
 	}
-	if workload.RunsOnce(c.Pod.Template) {
-		answer.refuse(c.protection("it is a running Job's pod, whose work a move for balance would throw away", "annotate the pod "+cluster.AnnotationEvict))
+	if reason := wouldLoseWork(s, c.Pod); reason != "" {
+		answer.refuse(c.protection(reason, "annotate the pod "+cluster.AnnotationEvict))
 	}
 	if c.Pod.Marks.Has(cluster.MarkNotSafeToEvict) {
 		answer.refuse(c.protection(fmt.Sprintf(`it is annotated %s: "false", which rules out a move for balance`, cluster.AnnotationSafeToEvict), "remove the annotation"))
 	}
 	return answer
+}
+
+// wouldLoseWork says what a move would cost beyond the pod's own restart, if anything.
+func wouldLoseWork(s *State, pod *cluster.Pod) string {
+	switch _, grouped := workload.GroupsOf(s.Cluster, pod, s.Now); {
+	case workload.RunsOnce(pod.Template) && pod.OwnedBy(cluster.KindJob):
+		return "it is a running Job's pod, whose work a move for balance would throw away"
+	case workload.RunsOnce(pod.Template):
+		return "it runs once, and a move for balance would throw its work away"
+	case pod.Marks.Has(cluster.MarkGang):
+		return "it is one of a gang, which a move for balance could stop"
+	case grouped:
+		return "it is one of a LeaderWorkerSet group, which a move for balance would restart whole"
+	}
+	return ""
 }

@@ -11,11 +11,15 @@ var rollout = check{decision.CheckRollout, everyStage, eachPod, checkRollout}
 
 func checkRollout(s *State, c *Candidate) status {
 	w := workload.Of(s.Cluster, c.Pod.Workload)
-	if !w.RollingOut() || c.Kind == decision.Removal {
+	if c.Kind == decision.Removal {
+		return status{}
+	}
+	rolling, stuckAt := w.RollingOut(s.Now)
+	if !rolling {
 		return status{}
 	}
 	return refuse(decision.Refusal{
-		Until: w.RolloutEnds, Wait: decision.On(decision.Topic(w.Ref)),
+		Until: w.RolloutEnds, Wait: decision.Wait{Time: stuckAt, Topics: []decision.Topic{decision.Topic(w.Ref)}},
 		Reason: fmt.Sprintf("%s %s is rolling out", w.Ref.Kind.Name(), w.Ref.Name),
 	})
 }

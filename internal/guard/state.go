@@ -58,25 +58,61 @@ type Moves interface {
 // replica of a large workload would be quadratic. It must not be filled during a what-if.
 type counts struct {
 	version  uint64
-	replicas map[cluster.Ref]workload.Replicas
+	replicas map[replicaSet]workload.Replicas
 	healthy  map[*cluster.Budget]int
+}
+
+// replicaSet is a workload's pods of one revision, or all of them if that is empty.
+type replicaSet struct {
+	workload cluster.Ref
+	revision string
 }
 
 func (s *State) freshCounts() *counts {
 	if s.counts.replicas == nil || s.counts.version != s.Cluster.Version() {
-		s.counts = counts{s.Cluster.Version(), map[cluster.Ref]workload.Replicas{}, map[*cluster.Budget]int{}}
+		s.counts = counts{s.Cluster.Version(), map[replicaSet]workload.Replicas{}, map[*cluster.Budget]int{}}
 	}
 	return &s.counts
 }
 
 func (s *State) replicas(ref cluster.Ref) workload.Replicas {
+	return s.count(replicaSet{workload: ref})
+}
+
+func (s *State) count(set replicaSet) workload.Replicas {
 	known := s.freshCounts().replicas
-	replicas, ok := known[ref]
-	if !ok {
-		replicas = workload.Of(s.Cluster, ref).Replicas()
-		known[ref] = replicas
+	replicas, ok := known[set]
+	if !ok || (replicas.Warming > 0 && !replicas.NextAvailable.After(s.Now)) {
+		replicas = workload.Of(s.Cluster, set.workload).ReplicasOf(set.revision, s.Now)
+		known[set] = replicas
 	}
 	return replicas
+}
+
+// peers counts the replicas that can stand in for a pod, and how many there should be.
+func (s *State) peers(pod *cluster.Pod) (replicas workload.Replicas, desired int) {
+	w := workload.Of(s.Cluster, pod.Workload)
+	if !w.RevisionsApart {
+		return s.replicas(w.Ref), s.desired(w.Ref)
+	}
+	replicas = s.count(replicaSet{w.Ref, pod.Revision})
+	if owner := w.ReplicaSet(pod); owner != nil {
+		return replicas, owner.Replicas
+	}
+	return replicas, s.desired(w.Ref) - (s.replicas(w.Ref).Existing - replicas.Existing)
+}
+
+// warming reports whether a Ready pod has yet to be so for minReadySeconds.
+func (s *State) warming(pod *cluster.Pod) bool {
+	return workload.Of(s.Cluster, pod.Workload).AvailableAt(pod).After(s.Now)
+}
+
+// othersAvailable counts the available replicas beside a Ready pod.
+func (s *State) othersAvailable(pod *cluster.Pod, replicas workload.Replicas) int {
+	if s.warming(pod) {
+		return replicas.Available
+	}
+	return replicas.Available - 1
 }
 
 // existing counts a workload's replicas, with the replacements that are about to be made.

@@ -30,6 +30,10 @@ func (r *Reporter) recordEviction(e decision.Eviction) {
 		note += "; its replacement is expected on " + e.Verdict.Destination
 	}
 	r.record(e.Case, corev1.EventTypeNormal, e.Strategy.Name, evict.ActionDescheduled, note)
+	if e.Verdict.Downtime {
+		r.record(e.Case, corev1.EventTypeWarning, evict.ReasonDowntime, evict.ActionDescheduled,
+			"no other replica is available, so its workload is down until a replacement is Ready (setting: safety.allowDowntime)")
+	}
 }
 
 func (r *Reporter) recordFailure(c decision.Case, reply decision.Reply) {

@@ -5,6 +5,7 @@ package workload
 import (
 	"slices"
 	"strings"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -36,6 +37,9 @@ type Adapter struct {
 	RevisionLabel string
 	// OwnsReplicaSets is set when the pods belong to ReplicaSets named <owner>-<revision>.
 	OwnsReplicaSets bool
+	// RevisionsApart is set when a pod cannot be relied on to stand in for one of another revision.
+	// Several revisions at once are then a rollout.
+	RevisionsApart bool
 
 	Identity Identity
 	Timing   Timing
@@ -48,6 +52,9 @@ type Adapter struct {
 	RolloutEnds string
 	// Keeps is false for a pod that a scale-down is about to remove. It is nil where the owner does not say which will go.
 	Keeps func(*cluster.Owner, *cluster.Pod) bool
+	// blocker and nextRevision answer for the Workload methods of those names. Each may be nil.
+	blocker      func(Workload, *cluster.Pod, time.Time) string
+	nextRevision func(*cluster.Owner, *cluster.Pod) string
 }
 
 // Identity is what a replacement has in common with the pod that it replaces.
@@ -98,6 +105,8 @@ func newOwner(kind cluster.Kind, meta *metav1.ObjectMeta, replicas *int32) *clus
 	}
 	return owner
 }
+
+func seconds(n int32) time.Duration { return time.Duration(n) * time.Second }
 
 // For returns a kind's adapter. A kind of another group that borrows a known name, as OpenKruise's
 // StatefulSet and Volcano's Job do, is taken to treat its pods alike, but its objects are not read.
@@ -150,7 +159,10 @@ func Identify(controller cluster.Ref, podLabels labels.Set) (workload cluster.Re
 	return workload, revision
 }
 
-// RunsOnce reports whether any of a pod's owners runs it to completion.
+// RunsOnce reports whether a pod runs to completion, so that an eviction throws its work away.
 func RunsOnce(t *cluster.Template) bool {
-	return slices.ContainsFunc(t.Owners, func(owner cluster.OwnerRef) bool { return For(owner.Kind).RunsOnce })
+	if t.Marks.Has(cluster.MarkRequestEvictOnly) {
+		return false // it is migrated, with its work
+	}
+	return t.Marks.Has(cluster.MarkNoRestart) || slices.ContainsFunc(t.Owners, func(owner cluster.OwnerRef) bool { return For(owner.Kind).RunsOnce })
 }

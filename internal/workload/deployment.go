@@ -20,6 +20,7 @@ var deployment = &Adapter{
 
 func readDeployment(in *appsv1.Deployment) *cluster.Owner {
 	owner := newOwner(cluster.KindDeployment, &in.ObjectMeta, in.Spec.Replicas)
+	owner.MinReady = seconds(in.Spec.MinReadySeconds)
 	overdue := slices.ContainsFunc(in.Status.Conditions, func(c appsv1.DeploymentCondition) bool {
 		return c.Type == appsv1.DeploymentProgressing && c.Status == corev1.ConditionFalse
 	})

@@ -1,12 +1,20 @@
 package workload
 
-import "github.com/reseat/reseat/internal/cluster"
+import (
+	"cmp"
+	"time"
+
+	"github.com/reseat/reseat/internal/cluster"
+)
 
 // Replicas counts one workload's pods.
 type Replicas struct {
 	// Existing and Available leave out pods that are as good as gone, although they do not show it yet.
 	Existing, Available int
 	Finished, Reserved  int
+	// Warming counts the pods that are Ready but not yet for minReadySeconds. The first will be at NextAvailable.
+	Warming       int
+	NextAvailable time.Time
 	// Awaited counts the pods, terminating or without their node, that the owner may replace only once they are gone.
 	Awaited int
 	// Mixed is set while the existing pods are of more than one revision.
@@ -14,11 +22,15 @@ type Replicas struct {
 }
 
 // Replicas counts the pods.
-func (w Workload) Replicas() Replicas {
+func (w Workload) Replicas(now time.Time) Replicas { return w.ReplicasOf("", now) }
+
+// ReplicasOf counts the pods of one revision, or all if that is empty.
+func (w Workload) ReplicasOf(only string, now time.Time) Replicas {
 	var r Replicas
 	var revision string
 	for pod := range w.Pods() {
 		switch {
+		case only != "" && pod.Revision != only:
 		case pod.Reserved:
 			r.Reserved++
 		case pod.Terminating && !pod.Evicting && w.Timing != AtOnce:
@@ -31,7 +43,12 @@ func (w Workload) Replicas() Replicas {
 		default:
 			r.Mixed, revision = r.Mixed || (r.Existing > 0 && pod.Revision != revision), pod.Revision
 			r.Existing++
-			if Available(w.cluster, pod) {
+			if !Available(w.cluster, pod) {
+				continue
+			}
+			if at := w.AvailableAt(pod); at.After(now) {
+				r.Warming, r.NextAvailable = r.Warming+1, earliest(r.NextAvailable, at)
+			} else {
 				r.Available++
 			}
 		}
@@ -43,4 +60,21 @@ func (w Workload) Replicas() Replicas {
 func Available(c *cluster.Cluster, pod *cluster.Pod) bool {
 	node := c.Node(pod.NodeName)
 	return pod.Serving() && node != nil && !node.Lost()
+}
+
+// AvailableAt is when a Ready pod will have been so for minReadySeconds. It is zero where that does not apply.
+func (w Workload) AvailableAt(pod *cluster.Pod) time.Time {
+	owner := cmp.Or(w.Owner, w.ReplicaSet(pod))
+	if owner == nil || owner.MinReady == 0 || pod.ReadyChanged().IsZero() {
+		return time.Time{}
+	}
+	return pod.ReadyChanged().Add(owner.MinReady)
+}
+
+// ReplicaSet returns the ReplicaSet between a pod and an owner that Reseat does not read, or nil.
+func (w Workload) ReplicaSet(pod *cluster.Pod) *cluster.Owner {
+	if w.Source != nil || !w.OwnsReplicaSets || len(pod.Owners) == 0 {
+		return nil
+	}
+	return w.cluster.Owner(cluster.Ref{Kind: pod.Owners[0].Kind, Namespace: pod.Namespace, Name: pod.Owners[0].Name})
 }

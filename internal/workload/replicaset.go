@@ -17,5 +17,7 @@ func readReplicaSet(in *appsv1.ReplicaSet) *cluster.Owner {
 	if parent := metav1.GetControllerOfNoCopy(in); parent != nil && cluster.OwnerKind(parent.APIVersion, parent.Kind) == cluster.KindDeployment {
 		return nil // its Deployment is the workload
 	}
-	return newOwner(cluster.KindReplicaSet, &in.ObjectMeta, in.Spec.Replicas)
+	owner := newOwner(cluster.KindReplicaSet, &in.ObjectMeta, in.Spec.Replicas)
+	owner.MinReady = seconds(in.Spec.MinReadySeconds)
+	return owner
 }

@@ -13,5 +13,7 @@ var replicationController = &Adapter{
 }
 
 func readReplicationController(in *corev1.ReplicationController) *cluster.Owner {
-	return newOwner(cluster.KindReplicationController, &in.ObjectMeta, in.Spec.Replicas)
+	owner := newOwner(cluster.KindReplicationController, &in.ObjectMeta, in.Spec.Replicas)
+	owner.MinReady = seconds(in.Spec.MinReadySeconds)
+	return owner
 }

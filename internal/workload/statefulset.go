@@ -1,8 +1,10 @@
 package workload
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/utils/ptr"
@@ -16,25 +18,72 @@ var statefulSet = &Adapter{
 	RevisionLabel: appsv1.ControllerRevisionHashLabelKey,
 	Identity:      ByName,
 	Timing:        WhenGone,
-	RolloutEnds:   "the rollout ends; a StatefulSet's has no deadline",
+	RolloutEnds:   "the rollout ends or is stuck",
 	Keeps:         keepsOrdinal,
+	blocker:       orderedReadyBlocker,
+	nextRevision:  revisionOfOrdinal,
 }
 
 func readStatefulSet(in *appsv1.StatefulSet) *cluster.Owner {
 	owner := newOwner(cluster.KindStatefulSet, &in.ObjectMeta, in.Spec.Replicas)
+	ordinals := &cluster.Ordinals{
+		Parallel:        in.Spec.PodManagementPolicy == appsv1.ParallelPodManagement,
+		CurrentRevision: in.Status.CurrentRevision, UpdateRevision: in.Status.UpdateRevision,
+	}
 	if in.Spec.Ordinals != nil {
-		owner.FirstOrdinal = int(in.Spec.Ordinals.Start)
+		ordinals.First = int(in.Spec.Ordinals.Start)
 	}
-	due := owner.Replicas
+	keptBack := 0
 	if rolling := in.Spec.UpdateStrategy.RollingUpdate; rolling != nil {
-		due -= int(ptr.Deref(rolling.Partition, 0))
+		keptBack = int(ptr.Deref(rolling.Partition, 0))
 	}
+	ordinals.Partition = ordinals.First + keptBack
+	owner.Ordinals, owner.MinReady = ordinals, seconds(in.Spec.MinReadySeconds)
 	owner.RollingOut = in.Spec.UpdateStrategy.Type != appsv1.OnDeleteStatefulSetStrategyType &&
-		in.Status.UpdateRevision != in.Status.CurrentRevision && int(in.Status.UpdatedReplicas) < due
+		in.Status.UpdateRevision != in.Status.CurrentRevision && int(in.Status.UpdatedReplicas) < owner.Replicas-keptBack
 	return owner
 }
 
-func keepsOrdinal(owner *cluster.Owner, pod *cluster.Pod) bool {
+func ordinalOf(pod *cluster.Pod) (ordinal int, ok bool) {
 	ordinal, err := strconv.Atoi(pod.Name[strings.LastIndex(pod.Name, "-")+1:])
-	return err != nil || (ordinal >= owner.FirstOrdinal && ordinal < owner.FirstOrdinal+owner.Replicas)
+	return ordinal, err == nil
+}
+
+func keepsOrdinal(owner *cluster.Owner, pod *cluster.Pod) bool {
+	ordinal, ok := ordinalOf(pod)
+	return !ok || (ordinal >= owner.Ordinals.First && ordinal < owner.Ordinals.First+owner.Replicas)
+}
+
+func revisionOfOrdinal(owner *cluster.Owner, pod *cluster.Pod) string {
+	if ordinal, ok := ordinalOf(pod); ok && ordinal < owner.Ordinals.Partition {
+		return owner.Ordinals.CurrentRevision
+	}
+	return owner.Ordinals.UpdateRevision
+}
+
+// orderedReadyBlocker follows the rule that no pod is created while a lower ordinal is unavailable.
+// It takes a StatefulSet that cannot be read for OrderedReady, the default, and goes by the pods that it has.
+func orderedReadyBlocker(w Workload, pod *cluster.Pod, now time.Time) string {
+	own, ok := ordinalOf(pod)
+	if !ok || (w.Owner != nil && w.Owner.Ordinals.Parallel) {
+		return ""
+	}
+	pods, first, end := map[int]*cluster.Pod{}, own, own+1
+	for sibling := range w.Pods() {
+		if ordinal, ok := ordinalOf(sibling); ok && !sibling.Reserved {
+			pods[ordinal], first, end = sibling, min(first, ordinal), max(end, ordinal+1)
+		}
+	}
+	if w.Owner != nil {
+		first, end = w.Owner.Ordinals.First, w.Owner.Ordinals.First+w.Owner.Replicas
+	}
+	for ordinal := first; ordinal < end; ordinal++ {
+		switch sibling := pods[ordinal]; {
+		case ordinal < own && (sibling == nil || !Available(w.cluster, sibling) || w.AvailableAt(sibling).After(now)):
+			return fmt.Sprintf("its OrderedReady StatefulSet would not create it again until %s-%d is available", w.Ref.Name, ordinal)
+		case ordinal > own && pod.Ready && (sibling == nil || sibling.Leaving()):
+			return fmt.Sprintf("its OrderedReady StatefulSet has yet to create %s-%d, and would not while this pod is away", w.Ref.Name, ordinal)
+		}
+	}
+	return ""
 }

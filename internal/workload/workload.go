@@ -3,6 +3,7 @@ package workload
 import (
 	"cmp"
 	"iter"
+	"time"
 
 	"github.com/reseat/reseat/internal/cluster"
 )
@@ -28,8 +29,49 @@ func (w Workload) Pods() iter.Seq[*cluster.Pod] { return w.cluster.Workload(w.Re
 // Live counts the pods that are meant to run, with or without a node.
 func (w Workload) Live() int { return w.cluster.Workload(w.Ref).Count((*cluster.Pod).Live) }
 
-// RollingOut is false where the owner cannot be read.
-func (w Workload) RollingOut() bool { return w.Owner != nil && w.Owner.RollingOut }
+// stuckAfter stands in for the deadline that a StatefulSet's rollout lacks. It is a Deployment's default.
+const stuckAfter = 10 * time.Minute
+
+// RollingOut reports whether a rollout is under way, and when it will count as stuck if nothing changes. That is zero if unknown.
+func (w Workload) RollingOut(now time.Time) (rolling bool, stuckAt time.Time) {
+	switch {
+	case w.Owner == nil:
+		return w.RevisionsApart && w.Replicas(now).Mixed, stuckAt
+	case !w.Owner.RollingOut || w.Owner.Ordinals == nil:
+		return w.Owner.RollingOut, stuckAt
+	}
+	for pod := range w.Pods() {
+		if pod.Live() && !pod.Ready && pod.Revision == w.Owner.Ordinals.UpdateRevision {
+			stuckAt = earliest(stuckAt, cmp.Or(pod.ReadyChanged(), pod.Created.Time()).Add(stuckAfter))
+		}
+	}
+	return stuckAt.IsZero() || stuckAt.After(now), stuckAt
+}
+
+// earliest takes the zero time for never.
+func earliest(a, b time.Time) time.Time {
+	if a.IsZero() || (!b.IsZero() && b.Before(a)) {
+		return b
+	}
+	return a
+}
+
+// Blocker says why the owner would not make up for a pod that went now. It is empty if nothing is in the way.
+func (w Workload) Blocker(pod *cluster.Pod, now time.Time) string {
+	if w.blocker == nil {
+		return ""
+	}
+	return w.blocker(w, pod, now)
+}
+
+// NextRevision is the revision that the pod's replacement would have, where that is known to differ from its own.
+func (w Workload) NextRevision(pod *cluster.Pod) (revision string, differs bool) {
+	if w.Owner == nil || w.nextRevision == nil || pod.Labels[w.RevisionLabel] == "" {
+		return "", false
+	}
+	revision = w.nextRevision(w.Owner, pod)
+	return revision, revision != "" && revision != pod.Revision
+}
 
 // Watched reports whether the model would have the owner if it existed.
 func (w Workload) Watched() bool { return w.Source != nil && w.cluster.Readable(w.Ref.Kind) }
