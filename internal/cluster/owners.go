@@ -46,6 +46,8 @@ type Budget struct {
 	Namespace, Name                         string
 	Selector                                labels.Selector
 	Allowed, CurrentHealthy, DesiredHealthy int
+	// Expected is the owners' replicas or, where minAvailable is a number, every selected pod, finished or not.
+	Expected int
 	// Stale is set while the status describes an older spec.
 	Stale              bool
 	AlwaysAllowUnready bool
@@ -65,6 +67,7 @@ func NewBudget(in *policyv1.PodDisruptionBudget) *Budget {
 		Allowed:            int(in.Status.DisruptionsAllowed),
 		CurrentHealthy:     int(in.Status.CurrentHealthy),
 		DesiredHealthy:     int(in.Status.DesiredHealthy),
+		Expected:           int(in.Status.ExpectedPods),
 		Stale:              in.Status.ObservedGeneration < in.Generation,
 		AlwaysAllowUnready: ptr.Deref(in.Spec.UnhealthyPodEvictionPolicy, "") == policyv1.AlwaysAllow,
 	}

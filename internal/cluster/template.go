@@ -96,6 +96,7 @@ const (
 	AnnotationEvictionInProgress = "descheduler.alpha.kubernetes.io/eviction-in-progress"
 	AnnotationDoNotDisrupt       = "karpenter.sh/do-not-disrupt"
 	AnnotationSafeToEvict        = "cluster-autoscaler.kubernetes.io/safe-to-evict"
+	AnnotationStrimziRoll        = "strimzi.io/manual-rolling-update"
 	annotationConfigSource       = "kubernetes.io/config.source"
 )
 
@@ -244,7 +245,7 @@ func annotationMark(key, value string) Marks {
 		return MarkPreferNoEviction
 	case key == AnnotationRequestEvictOnly:
 		return MarkRequestEvictOnly
-	case key == AnnotationEvictionInProgress:
+	case key == AnnotationEvictionInProgress, key == AnnotationStrimziRoll && strings.EqualFold(value, "true"):
 		return MarkEvictionInProgress
 	case key == AnnotationDoNotDisrupt && !no:
 		return MarkDoNotDisrupt

@@ -45,7 +45,7 @@ const (
 	Gone Result = "Gone"
 	// BudgetClosed is a 429 with the cause DisruptionBudget.
 	BudgetClosed Result = "BudgetClosed"
-	// Evacuating is the 429 by which KubeVirt says that it has started to migrate the pod.
+	// Evacuating is a refusal by which an operator, such as KubeVirt or Strimzi, says that it will move the pod itself.
 	Evacuating Result = "Evacuating"
 	// Throttled is any other 429: overload, or a webhook.
 	Throttled Result = "Throttled"

@@ -16,7 +16,7 @@ func TestRepliesThatAreNoAcceptance(t *testing.T) {
 	for result, want := range map[decision.Result]string{
 		decision.Throttled:      "[0s 1s 3s]",
 		decision.Failed:         "[0s 1s 3s]",
-		decision.Evacuating:     "[0s 1s 3s]", // without the feature gate it is just a refusal
+		decision.Evacuating:     "[0s]", // it is a move, even without the feature gate
 		decision.BudgetClosed:   "[0s 2s 6s]",
 		decision.Forbidden:      "[0s 10s 30s]",
 		decision.Unsure:         "[0s 6s 13s]",
@@ -34,8 +34,12 @@ func TestRepliesThatAreNoAcceptance(t *testing.T) {
 			}
 			r.run(time.Minute)
 			expect(r, "requests", fmt.Sprint(times), want)
-			expect(r, "failures", len(r.Failures), min(len(times), 2))
-			expect(r, "slots taken", r.Engine.Load().InFlight, 0)
+			failures, slots := min(len(times), 2), 0
+			if result == decision.Evacuating {
+				failures, slots = 0, 1
+			}
+			expect(r, "failures", len(r.Failures), failures)
+			expect(r, "slots taken", r.Engine.Load().InFlight, slots)
 		})
 	}
 }

@@ -3,6 +3,7 @@ package evict
 import (
 	"errors"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -14,6 +15,9 @@ import (
 
 // conflictRetry is the hint after a write that only lost a race.
 const conflictRetry = time.Second
+
+// evacuations holds the words of KubeVirt's and Strimzi's webhooks. The status code is each webhook's own choice.
+var evacuations = []string{"Eviction triggered evacuation", "Evacuation in progress", "will be rolled by the Strimzi Cluster Operator"}
 
 // classify reads the answer to a write, and its hint at when to try again. Some answers differ only in their words.
 func classify(err error) (decision.Result, time.Duration) {
@@ -33,6 +37,8 @@ func classify(err error) (decision.Result, time.Duration) {
 	hint := time.Duration(seconds) * time.Second
 
 	switch code := status.Code; {
+	case slices.ContainsFunc(evacuations, says):
+		return decision.Evacuating, hint
 	case code == http.StatusNotFound && !aboutBudget && namesObject, code == http.StatusConflict && !aboutBudget && says("UID in"):
 		return decision.Gone, 0
 	case code == http.StatusNotFound, code == http.StatusConflict:
@@ -40,8 +46,6 @@ func classify(err error) (decision.Result, time.Duration) {
 		return decision.Failed, max(hint, conflictRetry)
 	case code == http.StatusTooManyRequests && apierrors.HasStatusCause(err, policyv1.DisruptionBudgetCause):
 		return decision.BudgetClosed, hint
-	case code == http.StatusTooManyRequests && says("Eviction triggered evacuation"):
-		return decision.Evacuating, hint
 	case code == http.StatusTooManyRequests:
 		return decision.Throttled, hint
 	case code == http.StatusUnauthorized, code == http.StatusForbidden:

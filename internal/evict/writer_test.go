@@ -52,6 +52,10 @@ func TestClassify(t *testing.T) {
 		want decision.Result
 	}{
 		{apierrors.NewTooManyRequests(`admission webhook denied the request: Eviction triggered evacuation of VMI "ns/vm"`, 0), decision.Evacuating},
+		{apierrors.NewTooManyRequests(`admission webhook denied the request: Evacuation in progress`, 0), decision.Evacuating},
+		{apierrors.NewForbidden(pods, "vm", errors.New("Eviction triggered evacuation of VMI")), decision.Evacuating},
+		{apierrors.NewInternalError(errors.New("the pod will be rolled by the Strimzi Cluster Operator")), decision.Evacuating},
+		{apierrors.NewTooManyRequests("VMI vm is configured with an eviction strategy but is not live-migratable", 0), decision.Throttled},
 		{apierrors.NewTooManyRequests("slow down", 1), decision.Throttled},
 		{apierrors.NewConflict(budgets, "web", errors.New("the object has been modified")), decision.Failed},
 		{apierrors.NewConflict(pods, "web", errors.New("the ResourceVersion in the precondition (1) does not match")), decision.Failed},

@@ -8,6 +8,7 @@ import (
 
 	"github.com/reseat/reseat/internal/cluster"
 	"github.com/reseat/reseat/internal/decision"
+	"github.com/reseat/reseat/internal/workload"
 )
 
 var budget = check{decision.CheckBudget, admit | evict, eachPod, checkBudget}
@@ -47,18 +48,65 @@ func checkAllowance(s *State, pod *cluster.Pod, pdb *cluster.Budget) status {
 	if !pdb.Stale && pdb.Allowed > 0 && healthy > pdb.DesiredHealthy {
 		return status{}
 	}
+	// The operator is asked for one pod at a time, even where the PDB spans several workloads.
+	evacuates := workload.Evacuates(pod)
+	forOperator := evacuates && s.neverOpens(pdb)
+	if forOperator && intact {
+		return status{}
+	}
 	refusal := decision.Refusal{
 		Setting: "PodDisruptionBudget " + pdb.Name, Until: "the PodDisruptionBudget allows a disruption",
 		Reason: fmt.Sprintf("PodDisruptionBudget %s allows no disruption: it needs %s, and has %d", pdb.Name, healthyPods(pdb.DesiredHealthy), healthy),
 		Wait:   decision.On(decision.AnyOf(cluster.KindBudget, pod.Namespace)),
 	}
+	if forOperator {
+		refusal.Until = "every pod of the PodDisruptionBudget is Ready"
+	}
 	if pdb.Stale {
 		refusal.Reason = fmt.Sprintf("the status of PodDisruptionBudget %s is older than its spec", pdb.Name)
+	}
+	if !pod.Ready {
+		refusal.Setting = fmt.Sprintf("unhealthyPodEvictionPolicy: AlwaysAllow in PodDisruptionBudget %s, as the pod is not Ready", pdb.Name)
+	}
+	if evacuates {
+		refusal.Wait.Topics = append(refusal.Wait.Topics, decision.Topic(pod.Workload))
 	}
 	if pdb.Allowed > 0 || pdb.CurrentHealthy > healthy {
 		refusal.Wait.Topics = append(refusal.Wait.Topics, decision.AnyOf(decision.TopicReadiness, pod.Namespace), decision.AnyOf(cluster.KindNode, ""))
 	}
 	return refuse(refusal)
+}
+
+// neverOpens reports whether a PDB would allow no disruption even if all its pods were healthy.
+func (s *State) neverOpens(pdb *cluster.Budget) bool {
+	if pdb.Stale || pdb.Allowed > 0 {
+		return false
+	}
+	expected, existing := pdb.Expected, 0
+	for pod := range s.Cluster.Selected(pdb.Namespace, pdb.Selector) {
+		switch {
+		case pod.Reserved:
+		case pod.Finished() && !pod.Terminating:
+			expected-- // each of a VM's migrations leaves one behind
+		default:
+			existing++
+		}
+	}
+	return pdb.DesiredHealthy >= max(expected, existing)
+}
+
+// leftToOperator reports whether the pod's PDB is closed on purpose, so that only its operator moves it.
+func (s *State) leftToOperator(pod *cluster.Pod) bool {
+	if !workload.Evacuates(pod) {
+		return false
+	}
+	pdbs := s.Cluster.Budgets(pod.Template)
+	return len(pdbs) == 1 && s.neverOpens(pdbs[0])
+}
+
+// pacedByBudget reports whether a PDB says how many of the pod's replicas may be missing.
+func (s *State) pacedByBudget(pod *cluster.Pod) bool {
+	return len(s.Cluster.Budgets(pod.Template)) > 0 && !s.leftToOperator(pod)
 }
 
 func healthyPods(n int) string {

@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -40,4 +41,52 @@ func TestBudget(t *testing.T) {
 		{name: "unready pod, AlwaysAllow", pods: unready, objects: pdb(0, 2, alwaysAllow)},
 		{name: "Ready pod, AlwaysAllow", objects: pdb(3, 3, alwaysAllow), want: "allows no disruption"},
 	})
+}
+
+var broker = fixture.Owner("StrimziPodSet", "web")
+
+// expecting is a PDB on web whose status has the expected count too.
+func expecting(expected, healthy, desired int32) *policyv1.PodDisruptionBudget {
+	pdb := fixture.Budget("quorum", "web", healthy, desired)
+	pdb.Status.ExpectedPods = expected
+	return pdb
+}
+
+func TestBudgetThatIsClosedOnPurpose(t *testing.T) {
+	brokers, vm := fixture.Pods("web", "a a b", broker), fixture.Owner("VirtualMachineInstance", "web")
+	another := func(name string, options ...fixture.PodOption) *corev1.Pod {
+		return fixture.Pod(name, "b", append(options, fixture.Label("app", "web"))...)
+	}
+	stale := expecting(3, 3, 3)
+	stale.Generation = 2
+	run(t, budget, decision.CheckBudget, []row{
+		{name: "brokers", app: brokers, objects: fixture.Objects{expecting(3, 3, 3)}},
+		{name: "a VM", app: fixture.Pods("web", "a", vm), objects: fixture.Objects{expecting(1, 1, 1)}},
+		{name: "a VM that has migrated before", app: fixture.Pods("web", "a", vm),
+			objects: fixture.Objects{expecting(2, 1, 1), another("web-old", vm, fixture.Phase(corev1.PodSucceeded))}},
+		{name: "request-evict-only", pods: fixture.Annotated(cluster.AnnotationRequestEvictOnly, ""), objects: fixture.Objects{expecting(3, 3, 3)}},
+		{name: "no operator", objects: fixture.Objects{expecting(3, 3, 3)}, want: "allows no disruption"},
+		{name: "stale status", app: brokers, objects: fixture.Objects{stale}, want: "older than its spec"},
+		{name: "a broker is down", app: brokers, objects: fixture.Objects{expecting(3, 2, 3), another("web-2", broker, unready)}, want: "it needs 3 healthy pods, and has 2"},
+		{name: "a broker is missing", app: brokers, objects: fixture.Objects{expecting(3, 3, 4)}, want: "it needs 4 healthy pods, and has 3"},
+		{name: "another pool's broker is being rolled", app: brokers,
+			objects: fixture.Objects{expecting(4, 4, 4), another("pool-0", fixture.Owner("StrimziPodSet", "pool"))},
+			given:   func(e *env) { e.Cluster.SetEvicting(e.pod("pool-0"), true) },
+			want:    "it needs 4 healthy pods, and has 3", topic: decision.AnyOf(decision.TopicReadiness, "default")},
+		{name: "closed until a broker is Ready", app: brokers, objects: fixture.Objects{expecting(3, 2, 2), another("web-2", broker, unready)}, want: "it needs 2 healthy pods, and has 2"},
+		{name: "closed until a broker exists", app: brokers, objects: fixture.Objects{expecting(4, 3, 3)}, want: "it needs 3 healthy pods, and has 3"},
+	})
+	run(t, maxUnavailable, decision.CheckAvailability, []row{
+		{name: "maxUnavailable still applies", app: brokers, objects: fixture.Objects{expecting(3, 3, 3)}, moves: fakeMoves{expected: 1}, want: "3 of 4 replicas are Ready"},
+	})
+}
+
+func TestBudgetHintsAtAlwaysAllow(t *testing.T) {
+	for want, pods := range map[bool]fixture.PodOption{true: unready, false: nil} {
+		e := (&row{pods: pods, objects: fixture.Objects{expecting(3, 0, 3)}}).build()
+		got := e.judge().Refusals[0]
+		if got.Check != decision.CheckBudget || strings.Contains(got.Setting, "unhealthyPodEvictionPolicy: AlwaysAllow") != want {
+			t.Errorf("unready: %t, got %s with the setting %q", want, got.Check, got.Setting)
+		}
+	}
 }

@@ -13,7 +13,7 @@ var maxUnavailable = check{decision.CheckAvailability, admit | evict, eachPod, c
 // checkMaxUnavailable stands in for the PDB of a pod that has none.
 func checkMaxUnavailable(s *State, c *Candidate) status {
 	pod := c.Pod
-	if skipsBudgets(pod) || !workload.Available(s.Cluster, pod) || len(s.Cluster.Budgets(pod.Template)) > 0 {
+	if skipsBudgets(pod) || !workload.Available(s.Cluster, pod) || s.pacedByBudget(pod) {
 		return status{}
 	}
 	replicas, desired := s.peers(pod)

@@ -24,7 +24,10 @@ func checkRetry(s *State, c *Candidate) status {
 		Reason: fmt.Sprintf("the request to evict %s was not accepted: %s", last.Pod.Key(), last.Message),
 	}
 	if last.Result == decision.BudgetClosed || last.Result == decision.SeveralBudgets {
-		if !last.SameBudgets(s.Cluster) {
+		if last.Unheeded() && s.leftToOperator(c.Pod) {
+			refusal.Reason = fmt.Sprintf("no operator acted on the request to evict %s, and its PodDisruptionBudget never allows a disruption", last.Pod.Key())
+			refusal.Setting = "the operator's eviction webhook, or the PodDisruptionBudget"
+		} else if !last.SameBudgets(s.Cluster) {
 			return status{}
 		}
 		refusal.Check, refusal.Wait.Topics = decision.CheckBudget, append(refusal.Wait.Topics, decision.AnyOf(cluster.KindBudget, c.Pod.Namespace))

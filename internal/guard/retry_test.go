@@ -25,6 +25,16 @@ func TestRetry(t *testing.T) {
 		{name: "a PDB refused", given: rejected("web-1", decision.BudgetClosed, 0),
 			check: decision.CheckBudget, want: "not now", until: now.Add(2 * time.Second), topic: decision.AnyOf(cluster.KindBudget, "default")},
 		{name: "two PDBs refused", given: rejected("web-1", decision.SeveralBudgets, time.Hour), check: decision.CheckBudget, want: "not now"},
+		{name: "no operator acted, and only the PDB's status has changed", app: fixture.Pods("web", "a a b", broker), objects: fixture.Objects{expecting(3, 3, 3)},
+			given: func(e *env) {
+				rejected("web-1", decision.BudgetClosed, time.Minute)(e)
+				e.Cluster.Apply(cluster.NewBudget(expecting(3, 2, 3)), now)
+			}, check: decision.CheckBudget, want: "no operator acted on the request to evict default/web-1", until: now.Add(9 * time.Minute)},
+		{name: "no operator acted, and the PDB has opened", app: fixture.Pods("web", "a a b", broker), objects: fixture.Objects{expecting(3, 3, 3)},
+			given: func(e *env) {
+				rejected("web-1", decision.BudgetClosed, time.Minute)(e)
+				e.Cluster.Apply(cluster.NewBudget(expecting(3, 3, 2)), now)
+			}},
 		{name: "the PDBs have changed since", given: func(e *env) {
 			rejected("web-1", decision.BudgetClosed, 0)(e)
 			e.Cluster.Apply(cluster.NewBudget(fixture.Budget("web", "web", 3, 1)), now)

@@ -88,9 +88,20 @@ func (l *Ledger) count(s decision.Strategy, pod *cluster.Pod, now time.Time) {
 	l.spent = append(l.spent, Spent{Strategy: s, At: now, UID: pod.UID, Namespace: pod.Namespace, Node: pod.NodeName})
 }
 
+// lastSpent is the index of a pod's latest eviction, or -1. A pod whose migration was given up can have several.
+func (l *Ledger) lastSpent(pod *cluster.Pod) int {
+	i := len(l.spent) - 1
+	for i >= 0 && l.spent[i].UID != pod.UID {
+		i--
+	}
+	return i
+}
+
 // Refund takes back an eviction that did not happen. Its token stays spent, since the request was made.
 func (l *Ledger) Refund(c *decision.Case, at time.Time) {
-	l.spent = slices.DeleteFunc(l.spent, func(s Spent) bool { return s.UID == c.Pod.UID })
+	if i := l.lastSpent(c.Pod); i >= 0 {
+		l.spent = slices.Delete(l.spent, i, i+1)
+	}
 	moves := l.optional[c.Pod.Workload]
 	if i := slices.IndexFunc(moves, at.Equal); i >= 0 && c.Kind == decision.OptionalMove {
 		l.optional[c.Pod.Workload] = slices.Delete(moves, i, i+1)
@@ -99,7 +110,7 @@ func (l *Ledger) Refund(c *decision.Case, at time.Time) {
 
 // SetBackground makes a pod count against the caps beyond the window, whoever started its eviction, or ends that.
 func (l *Ledger) SetBackground(pod *cluster.Pod, running bool, now time.Time) {
-	i := slices.IndexFunc(l.spent, func(s Spent) bool { return s.UID == pod.UID })
+	i := l.lastSpent(pod)
 	if i < 0 && running {
 		l.count(decision.Strategy{}, pod, now)
 		i = len(l.spent) - 1

@@ -32,6 +32,11 @@ func (r *Retry) SameBudgets(c *cluster.Cluster) bool {
 	return slices.Equal(r.budgets, c.Budgets(r.Pod.Template))
 }
 
+// Unheeded reports whether the request was made for the pod's operator, against a PDB that was known to be closed, and only the PDB answered.
+func (r *Retry) Unheeded() bool {
+	return r.Result == decision.BudgetClosed && r.Pod.Ready && len(r.budgets) == 1 && r.budgets[0].Allowed == 0
+}
+
 // Until is how long a pod of the workload must wait.
 func (r *Retry) Until(pod *cluster.Pod, c *cluster.Cluster) time.Time {
 	same := pod.UID == r.Pod.UID
@@ -65,7 +70,11 @@ func (l *Ledger) Rejected(reply decision.Reply, budgets []*cluster.Budget, now t
 	case decision.SeveralBudgets:
 		first, most = 24*time.Hour, 24*time.Hour
 	}
-	r := &Retry{Reply: reply, delay: first, refusals: 1, budgets: budgets}
+	r := &Retry{Reply: reply, refusals: 1, budgets: budgets}
+	if r.Unheeded() {
+		first, most = 10*time.Minute, 6*time.Hour
+	}
+	r.delay = first
 	if last := l.retries[reply.Pod.Workload]; last != nil {
 		if r.delay = max(first, min(2*last.delay, most)); last.Pod.UID == r.Pod.UID {
 			r.refusals += last.refusals

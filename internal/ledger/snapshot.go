@@ -51,6 +51,8 @@ type Move struct {
 	Judged bool `json:"judged,omitempty"`
 	// NoSlot is set when the eviction does not count against maxInFlight.
 	NoSlot bool `json:"noSlot,omitempty"`
+	// Background is set when the pod's operator carries the eviction out.
+	Background bool `json:"background,omitempty"`
 }
 
 // Snapshot returns a copy that shares nothing with the ledger. Its order is total, so equal states give equal snapshots.

@@ -4,11 +4,12 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/reseat/reseat/internal/cluster"
 	"github.com/reseat/reseat/internal/decision"
+	"github.com/reseat/reseat/internal/workload"
 )
 
-// confirmWithin is how long the watch gets to bear out a request without an answer, or an answer that the pod is gone.
+// confirmWithin is how long the watch gets to bear out a request without an answer, or an answer that the pod is gone,
+// or to show that an operator has acted on a request that was refused.
 const confirmWithin = 5 * time.Second
 
 // request is the ID of the move's one write.
@@ -28,13 +29,12 @@ func (s *step) awaitReply() {
 	case result == decision.Accepted:
 		s.enter(Confirming, s.Started.Add(s.o.Timeout))
 		s.reportEviction()
-	case result == decision.Evacuating && s.o.Background && s.Pod.Marks.Has(cluster.MarkRequestEvictOnly):
-		s.enter(MigrationRequested, s.now.Add(migrateWithin))
-		s.reportEviction()
-	case result == decision.Unsure:
-		s.enter(Confirming, s.now.Add(confirmWithin))
+	case result == decision.Evacuating:
+		s.awaitMigration()
 	case result == decision.Gone:
 		s.refund(s.Reply)
+		s.enter(Confirming, s.now.Add(confirmWithin))
+	case result == decision.Unsure, workload.Evacuates(s.Pod): // its operator may have acted, and left the refusal to a PDB
 		s.enter(Confirming, s.now.Add(confirmWithin))
 	default:
 		s.refund(s.Reply)
@@ -47,6 +47,8 @@ func (s *step) confirm() {
 	switch left := s.o.Old == nil || s.o.Old.Terminating; {
 	case left && result == decision.Gone:
 		s.enter(Failed, never)
+	case s.operatorActed():
+		s.awaitMigration()
 	case left:
 		s.enter(AwaitingReplacement, s.Started.Add(s.o.Timeout))
 		if result == decision.Unsure {
@@ -73,6 +75,10 @@ func (s *step) reportEviction() {
 // refund takes back an eviction that did not happen.
 func (s *step) refund(reply decision.Reply) {
 	s.do(Refund{Case: s.Case, Started: s.Started})
+	s.reportFailure(reply)
+}
+
+func (s *step) reportFailure(reply decision.Reply) {
 	if !s.Inherited {
 		s.do(ReportFailure{Case: s.Case, Reply: reply})
 	}

@@ -128,7 +128,7 @@ func (m *Move) ReservesRoom() bool {
 	return m.AwaitsNode() && m.Verdict.Destination != "" && m.Phase != Unschedulable && m.Phase != Missing
 }
 
-// Saved reports whether the ledger has the move. A migration's annotations are its own record.
-func (m *Move) Saved() bool { return m.AwaitsNode() && !m.Background() }
+// Saved reports whether the ledger has the move.
+func (m *Move) Saved() bool { return m.AwaitsNode() }
 
 func placed(pod *cluster.Pod) bool { return pod != nil && pod.NodeName != "" }

@@ -32,7 +32,7 @@ func TestWhatAMoveDoesNotNeed(t *testing.T) {
 		"no replacement":       {func(m *Move) { m.Expects = NoReplacement }, "mark"},
 		"a Pending pod's":      {func(m *Move) { m.Expects = ReplacementOfPending }, "mark room ledger"},
 		"said to be gone":      {func(m *Move) { m.Reply.Result = decision.Gone }, "mark"},
-		"in the background":    {func(m *Move) { m.Reply.Result = decision.Evacuating }, "mark slot room"},
+		"in the background":    {func(m *Move) { m.Reply.Result = decision.Evacuating }, "mark slot room ledger"},
 		"replaced before that": {func(m *Move) { m.Replacement = pod("new", "b") }, "mark"},
 		"no prediction":        {func(m *Move) { m.Verdict.Destination = "" }, "mark slot ledger"},
 	} {

@@ -11,7 +11,7 @@ import (
 type Settings struct {
 	// Timeout is safety.replacementTimeout.
 	Timeout time.Duration
-	// Background is the EvictionsInBackground feature gate.
+	// Background is the EvictionsInBackground feature gate. It adopts the migrations that others began.
 	Background bool
 	// DryRun marks what is reported of the moves and plans that were taken over.
 	DryRun bool

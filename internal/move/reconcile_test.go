@@ -57,6 +57,7 @@ func TestReconcile(t *testing.T) {
 	kind := func(kind decision.Kind) func(*Move) {
 		return func(m *Move) { m.Kind, m.BadState = kind, kind == decision.Removal }
 	}
+	ofVM := func(m *Move) { m.Pod = pod("old", "a", vm) }
 	inherited := func(m *Move) { m.Inherited = true }
 	due := func(m *Move) { m.Deadline = f.Now() }
 
@@ -68,14 +69,15 @@ func TestReconcile(t *testing.T) {
 	}{
 		"it begins with the eviction": {moveIn(Pending), Observed{Old: old}, Evicting, "Evict"},
 
-		"accepted":                 {moveIn(Evicting), reply(decision.Accepted), Confirming, "ReportEviction"},
-		"no answer":                {moveIn(Evicting), reply(decision.Unsure), Confirming, ""},
-		"said to be gone":          {moveIn(Evicting), reply(decision.Gone), Confirming, "Refund ReportFailure"},
-		"refused":                  {moveIn(Evicting), reply(decision.BudgetClosed), Failed, "Refund ReportFailure Postpone Requeue"},
-		"evacuating":               {moveIn(Evicting, func(m *Move) { m.Pod = pod("old", "a", vm) }), reply(decision.Evacuating), MigrationRequested, "ReportEviction"},
-		"evacuating, unannounced":  {moveIn(Evicting), reply(decision.Evacuating), Failed, "Refund ReportFailure Postpone Requeue"},
-		"another action's reply":   {moveIn(Evicting, func(m *Move) { m.ID = 8 }), reply(decision.Accepted), Evicting, ""},
-		"the watch before a reply": {moveIn(Evicting), Observed{}, Evicting, ""},
+		"accepted":                  {moveIn(Evicting), reply(decision.Accepted), Confirming, "ReportEviction"},
+		"no answer":                 {moveIn(Evicting), reply(decision.Unsure), Confirming, ""},
+		"said to be gone":           {moveIn(Evicting), reply(decision.Gone), Confirming, "Refund ReportFailure"},
+		"refused":                   {moveIn(Evicting), reply(decision.BudgetClosed), Failed, "Refund ReportFailure Postpone Requeue"},
+		"evacuating":                {moveIn(Evicting, ofVM), reply(decision.Evacuating), MigrationRequested, "ReportEviction"},
+		"evacuating, unannounced":   {moveIn(Evicting), reply(decision.Evacuating), MigrationRequested, "ReportEviction"},
+		"refused, with an operator": {moveIn(Evicting, ofVM), reply(decision.BudgetClosed), Confirming, ""},
+		"another action's reply":    {moveIn(Evicting, func(m *Move) { m.ID = 8 }), reply(decision.Accepted), Evicting, ""},
+		"the watch before a reply":  {moveIn(Evicting), Observed{}, Evicting, ""},
 
 		"seen to leave":               {moveIn(Confirming, answered(decision.Accepted)), Observed{Old: terminating(old)}, AwaitingReplacement, ""},
 		"not yet seen to leave":       {moveIn(Confirming, answered(decision.Accepted)), Observed{Old: old, Replacement: ready}, Confirming, ""},
@@ -87,9 +89,15 @@ func TestReconcile(t *testing.T) {
 		"gone indeed":                 {moveIn(Confirming, answered(decision.Gone)), Observed{}, Failed, ""},
 		"not gone after all":          {moveIn(Confirming, answered(decision.Gone)), Observed{Old: old, Event: expired}, Failed, "Postpone Requeue"},
 
+		"refused, and annotated":    {moveIn(Confirming, ofVM, answered(decision.BudgetClosed)), Observed{Old: migrating}, MigrationRequested, "ReportEviction"},
+		"refused, and it leaves":    {moveIn(Confirming, ofVM, answered(decision.BudgetClosed)), Observed{}, MigrationRequested, "ReportEviction"},
+		"refused, and nothing acts": {moveIn(Confirming, ofVM, answered(decision.BudgetClosed)), Observed{Old: pod("old", "a", vm), Event: expired}, Failed, "Refund ReportFailure Postpone Requeue"},
+		"unanswered, and annotated": {moveIn(Confirming, ofVM, answered(decision.Unsure)), Observed{Old: migrating}, MigrationRequested, "ReportEviction"},
+
+		"no annotation yet":           {moveIn(MigrationRequested), Observed{Old: old}, MigrationRequested, ""},
 		"the migration begins":        {moveIn(MigrationRequested), Observed{Old: migrating}, Migrating, ""},
-		"the migration never begins":  {moveIn(MigrationRequested), Observed{Old: pod("old", "a", vm), Event: expired}, Failed, "Refund ReportFailure Postpone Requeue"},
-		"the migration is called off": {moveIn(Migrating), Observed{Old: pod("old", "a", vm)}, Failed, "Refund ReportFailure Postpone Requeue"},
+		"the migration never begins":  {moveIn(MigrationRequested), Observed{Old: pod("old", "a", vm), Event: expired}, Failed, "ReportFailure Postpone Requeue"},
+		"the migration is called off": {moveIn(Migrating), Observed{Old: pod("old", "a", vm)}, Failed, "ReportFailure Postpone Requeue"},
 		"the migration ends":          {moveIn(Migrating), Observed{Old: pod("old", "a", f.Phase(corev1.PodSucceeded))}, AwaitingReplacement, ""},
 
 		"nothing replaces it":       {moveIn(AwaitingReplacement, func(m *Move) { m.Expects = NoReplacement }), Observed{}, Succeeded, ""},

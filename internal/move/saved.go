@@ -20,6 +20,7 @@ func (t *Tracker) Save() []ledger.Move {
 				Strategy: m.Strategy, At: m.Started, Kind: m.Kind, Workload: m.Pod.Workload, Revision: m.Pod.Revision,
 				Pod: m.Pod.Name, UID: m.Pod.UID, Node: m.Pod.NodeName, Destination: m.Verdict.Destination,
 				CostBefore: m.Verdict.CostBefore, BadState: m.BadState, Judged: m.Result == Futile, NoSlot: !m.HoldsSlot(),
+				Background: m.Background(),
 			})
 		}
 	}
@@ -77,6 +78,9 @@ func restored(entry ledger.Move, pod *cluster.Pod, now time.Time) Move {
 	m.Verdict.Prediction = decision.Prediction{Destination: entry.Destination, Likely: []string{entry.Destination}, CostBefore: entry.CostBefore}
 	if entry.NoSlot {
 		m.Expects = ReplacementOfPending
+	}
+	if entry.Background {
+		m.Phase, m.Deadline, m.Reply.Result = MigrationRequested, entry.At.Add(migrateWithin), decision.Evacuating
 	}
 	if entry.Judged {
 		m.Result = Futile

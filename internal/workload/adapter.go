@@ -25,6 +25,8 @@ var adapters = []*Adapter{
 	daemonSet,
 	job,
 	argoRollout,
+	virtualMachineInstance,
+	strimziPodSet,
 }
 
 // Adapter describes one kind of owner. The zero value is the cautious guess for a kind that Reseat does not know.
@@ -47,6 +49,8 @@ type Adapter struct {
 	RunsOnce bool
 	// NoReplicaCount is set when the owner may rightly make no new pod for one that goes.
 	NoReplicaCount bool
+	// ActsOnEviction is set when the operator takes an eviction request as its cue to move the pod itself.
+	ActsOnEviction bool
 
 	// RolloutEnds says in words what ends a rollout.
 	RolloutEnds string
