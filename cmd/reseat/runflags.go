@@ -64,7 +64,7 @@ func (f *runFlags) add(flags *pflag.FlagSet) {
 	flags.BoolVar(&f.once, "once", false, "exit when the paced evictions are done or cannot go on")
 	flags.DurationVar(&f.interval, intervalFlag, 0, "time over which the policy's maxNoOfPodsToEvict caps count (default 5m); 0 means --once")
 	flags.Var(&f.ledger, "ledger", `ConfigMap that keeps caps and back-offs over a restart (default: beside the policy's; "" for none)`)
-	flags.StringSliceVar(&f.featureGates, "feature-gates", nil, "EvictionsInBackground=true follows KubeVirt's migrations")
+	flags.StringSliceVar(&f.featureGates, "feature-gates", nil, "EvictionsInBackground=true counts migrations that others began")
 
 	flags.StringVar(&f.loggingFormat, "logging-format", "json", "json, or text for people")
 	flags.IntVarP(&f.verbosity, "v", "v", 0, "log level; debug lines start at 4")
