@@ -22,10 +22,7 @@ import (
 	"github.com/reseat/reseat/internal/policysource"
 )
 
-const (
-	policyKey        = "policy.yaml"
-	pausedAnnotation = "reseat/paused"
-)
+const policyKey = "policy.yaml"
 
 // PolicyConfigMap sends the ConfigMap's first state, whatever it is, and then each change, until ctx ends.
 // A later outage of the API server is no change.
@@ -123,7 +120,8 @@ func (s *configMapSource) publish() {
 		s.offer(PolicyText{Missing: true})
 		return
 	}
-	state := PolicyText{Paused: s.latest.Annotations[pausedAnnotation] == "true", Object: s.reference()}
+	why := policysource.WhyPaused(s.latest)
+	state := PolicyText{Paused: why != "", PauseReason: why, Object: s.reference()}
 	state.Object.UID = s.latest.UID
 	if text, ok := s.latest.Data[policyKey]; ok {
 		state.Text = []byte(text)
@@ -138,7 +136,7 @@ func (s *configMapSource) publish() {
 func (s *configMapSource) offer(state PolicyText) {
 	state.Object = s.reference()
 	if last := s.changes.Last(); last != nil {
-		state.Paused, state.Object = last.Paused, last.Object
+		state.Paused, state.PauseReason, state.Object = last.Paused, last.PauseReason, last.Object
 	}
 	s.changes.Offer(s.ctx, state)
 }

@@ -117,6 +117,22 @@ func TestPlanShowsWhatAPauseOrDryRunHides(t *testing.T) {
 	}
 }
 
+func TestPlanSaysWhatPauses(t *testing.T) {
+	for metadata, why := range map[string]string{
+		`annotations: {reseat/paused: "ture"}`: `annotated reseat/paused: "ture", which is neither a clear yes nor a clear no`,
+		`annotations: {reseat/pause: "1"}`:     "the key is taken for reseat/paused",
+		`annotations: {reseat/paused: "Off"}`:  "",
+	} {
+		dump := configMapYAML(installedMetadata+", "+metadata, "policy.yaml", taintsPolicy) + oneToMove
+		policy := askJSON[report.Plan](t, dump, "plan").Policy
+		equal(t, why != "", policy.Paused)
+		says(t, policy.PauseReason, why)
+		if why != "" {
+			says(t, ask(t, dump, "plan").stdout, "paused: the policy ConfigMap is annotated reseat/pause")
+		}
+	}
+}
+
 func TestPlanLetsEnforcedProfilesGoFirst(t *testing.T) {
 	const plugins = "pluginConfig: [{name: RemovePodsViolatingNodeTaints}], plugins: {deschedule: {enabled: [RemovePodsViolatingNodeTaints]}}"
 	dump := oneToMove + installed("apiVersion: descheduler/v1alpha2\nprofiles: [{name: trial, mode: DryRun, "+plugins+"}, {name: real, "+plugins+"}]")

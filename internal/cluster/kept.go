@@ -3,9 +3,10 @@ package cluster
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/reseat/reseat/internal/yesno"
 )
 
 // annotationScaleDownDisabled keeps Cluster Autoscaler from removing a node.
@@ -20,7 +21,7 @@ var controlPlaneRoles = []string{
 func whyKept(in *corev1.Node) string {
 	for _, key := range []string{AnnotationDoNotDisrupt, annotationScaleDownDisabled} {
 		// Whoever set the key meant to protect the node, so only a clear no undoes that.
-		if value, ok := in.Annotations[key]; ok && !slices.Contains([]string{"false", "f", "no", "n", "never", "off", "0"}, strings.ToLower(strings.TrimSpace(value))) {
+		if value, ok := in.Annotations[key]; ok && !yesno.No(value) {
 			return fmt.Sprintf("it is annotated %s: %q", key, value)
 		}
 	}

@@ -64,6 +64,8 @@ type Controller struct {
 	loaded bool
 	policy *policy.Policy
 	paused bool
+	// pauseReason is the one that was last logged.
+	pauseReason string
 	// rejected is set while the source holds something other than the policy in force.
 	rejected bool
 	usage    usagePoll

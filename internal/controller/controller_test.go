@@ -96,6 +96,13 @@ func TestPauseCountsWhateverStateThePolicyIsIn(t *testing.T) {
 	if r.count("Paused") != 1 {
 		t.Error("a ConfigMap without the policy's key did not pause")
 	}
+	mistyped := policyMap(goodPolicy, false)
+	mistyped.Labels = map[string]string{"reseat/paused": "flase"}
+	api.edits <- mistyped
+	const want = `the policy ConfigMap is labelled reseat/paused: "flase", which is neither a clear yes nor a clear no`
+	if got := r.logged("Paused", 2)["reason"]; got != want || r.count("Resumed") > 0 {
+		t.Errorf("a mistyped resume gave the reason %q and %d resumptions", got, r.count("Resumed"))
+	}
 	api.edits <- policyMap(goodPolicy, false)
 	r.logged("Resumed", 1)
 	r.logged("Policy loaded", 2)

@@ -51,7 +51,7 @@ func (c *Controller) firstPolicy(ctx context.Context) error {
 	case <-ctx.Done():
 		return nil
 	}
-	c.setPaused(text.Paused)
+	c.setPaused(text.PauseReason)
 	p, warnings, err := c.read(text)
 	if err == nil {
 		c.adopt(p, warnings, c.source())
@@ -64,8 +64,8 @@ func (c *Controller) firstPolicy(ctx context.Context) error {
 	if p, _ = policy.Load(last.Policy); p == nil {
 		return fmt.Errorf("policy in %s: %w", c.source(), err)
 	}
-	if text.Missing || text.Err != nil {
-		c.setPaused(text.Paused || last.Paused)
+	if (text.Missing || text.Err != nil) && last.Paused && !text.Paused {
+		c.setPaused("the policy ConfigMap had reseat/paused set when it could last be read")
 	}
 	c.adopt(p, nil, "ledger "+c.Ledger.String())
 	c.reject(text, err)
@@ -74,7 +74,7 @@ func (c *Controller) firstPolicy(ctx context.Context) error {
 
 func (c *Controller) reload(ctx context.Context, text policysource.PolicyText) {
 	if text.Paused || (!text.Missing && text.Err == nil) { // only a ConfigMap that can be read lifts a pause
-		c.setPaused(text.Paused)
+		c.setPaused(text.PauseReason)
 	}
 	p, warnings, err := c.read(text)
 	if err != nil {
@@ -130,18 +130,19 @@ func (c *Controller) reject(text policysource.PolicyText, err error) {
 	}
 }
 
-func (c *Controller) setPaused(paused bool) {
-	if c.paused == paused {
+// setPaused resumes when there is no reason. A new reason is logged, so that a mistyped resume does not fail in silence.
+func (c *Controller) setPaused(reason string) {
+	if c.pauseReason == reason {
 		return
 	}
-	if c.paused = paused; paused {
-		c.Log.Warn("Paused", zap.String("reason", `the policy ConfigMap is annotated reseat/paused: "true"`))
+	if c.paused, c.pauseReason = reason != "", reason; c.paused {
+		c.Log.Warn("Paused", zap.String("reason", reason))
 	} else {
 		c.Log.Info("Resumed")
 	}
 	if c.term != nil {
 		for _, e := range c.term.engines() {
-			e.SetPaused(paused)
+			e.SetPaused(c.paused)
 		}
 		c.saveLedger()
 	}

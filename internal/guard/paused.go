@@ -15,7 +15,7 @@ func checkPaused(s *State, c *Candidate) status {
 		return refuse(decision.Refusal{Reason: "the policy's mode is Paused", Setting: "safety.mode, or the profile's mode", Until: until})
 	case s.Paused:
 		return refuse(decision.Refusal{
-			Reason: `the policy ConfigMap is annotated reseat/paused: "true"`, Setting: "remove the annotation", Until: until,
+			Reason: "the policy ConfigMap has reseat/paused set", Setting: "remove the annotation or label", Until: until,
 			Wait: decision.Wait{Line: decision.Limit(decision.CheckPaused)},
 		})
 	}

@@ -12,6 +12,6 @@ func TestPaused(t *testing.T) {
 		{name: "DryRun", policy: "safety: {mode: DryRun}"},
 		{name: "Paused", policy: "safety: {mode: Paused}", want: "the policy's mode is Paused"},
 		{name: "a plan", policy: "safety: {mode: Paused}", plan: true, want: "the policy's mode is Paused"},
-		{name: "annotation", given: func(e *env) { e.Paused = true }, want: `annotated reseat/paused: "true"`, line: decision.Limit(decision.CheckPaused)},
+		{name: "annotation", given: func(e *env) { e.Paused = true }, want: "has reseat/paused set", line: decision.Limit(decision.CheckPaused)},
 	})
 }

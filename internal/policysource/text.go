@@ -14,15 +14,17 @@ import (
 type PolicyText struct {
 	Text []byte
 	// Paused keeps its last value while the ConfigMap is missing or cannot be read.
-	Paused  bool
-	Missing bool
-	Err     error
+	Paused bool
+	// PauseReason names the annotation or label that pauses, with its value.
+	PauseReason string
+	Missing     bool
+	Err         error
 	// Object is the ConfigMap, for Events about it. It is nil for a file.
 	Object *corev1.ObjectReference
 }
 
 func (p *PolicyText) equal(q *PolicyText) bool {
-	return bytes.Equal(p.Text, q.Text) && p.Paused == q.Paused && p.Missing == q.Missing &&
+	return bytes.Equal(p.Text, q.Text) && p.Paused == q.Paused && p.PauseReason == q.PauseReason && p.Missing == q.Missing &&
 		fmt.Sprint(p.Err) == fmt.Sprint(q.Err) && ptr.Equal(p.Object, q.Object)
 }
 

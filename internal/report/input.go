@@ -21,8 +21,9 @@ const formatVersion = 1
 type Input struct {
 	Cluster *cluster.Cluster
 	Policy  *policy.Policy
-	// Paused is the pause annotation.
-	Paused bool
+	// Paused is the pause annotation, and PauseReason names it with its value.
+	Paused      bool
+	PauseReason string
 	// Saved is nil when there is no ledger.
 	Saved    *ledger.Snapshot
 	Settings engine.Settings
@@ -55,10 +56,11 @@ type ClusterBasis struct {
 
 // PolicyBasis describes the policy that was used.
 type PolicyBasis struct {
-	Source     string     `json:"source"`
-	Hash       string     `json:"hash"`
-	Paused     bool       `json:"paused"`
-	Strategies []Strategy `json:"strategies"`
+	Source      string     `json:"source"`
+	Hash        string     `json:"hash"`
+	Paused      bool       `json:"paused"`
+	PauseReason string     `json:"pauseReason,omitempty"`
+	Strategies  []Strategy `json:"strategies"`
 }
 
 // LedgerBasis counts the entries in the running controller's ledger.
@@ -80,7 +82,7 @@ func (in *Input) basis() Basis {
 	b := Basis{
 		Version: formatVersion, At: in.Now.UTC().Truncate(time.Second), Warnings: append([]string{}, in.Warnings...),
 		Cluster: ClusterBasis{in.ClusterFrom, len(in.Cluster.Nodes()), in.Cluster.PodCount()},
-		Policy:  PolicyBasis{in.PolicyFrom, in.Policy.Hash, in.Paused, []Strategy{}},
+		Policy:  PolicyBasis{in.PolicyFrom, in.Policy.Hash, in.Paused, in.PauseReason, []Strategy{}},
 	}
 	for _, s := range in.Policy.Strategies {
 		b.Policy.Strategies = append(b.Policy.Strategies, in.strategy(s.ID))

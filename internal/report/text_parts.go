@@ -26,7 +26,7 @@ func (p *page) basis(b *Basis) {
 	}
 	mode := span{yellow, "Mode     "}
 	if b.Policy.Paused {
-		p.sentence(0, mode, span{yellow, `paused by the annotation reseat/paused: "true". Nothing is evicted; this is what would happen once resumed.`})
+		p.sentence(0, mode, span{yellow, "paused: " + b.Policy.PauseReason + ". Nothing is evicted; this is what would happen once resumed."})
 		return
 	}
 	for _, group := range grouped(b.Policy.Strategies, func(s Strategy) policy.Mode { return s.Mode }) {

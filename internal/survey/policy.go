@@ -11,9 +11,8 @@ import (
 
 	"github.com/reseat/reseat/internal/ledger"
 	"github.com/reseat/reseat/internal/policy"
+	"github.com/reseat/reseat/internal/policysource"
 )
-
-const pausedAnnotation = "reseat/paused"
 
 func (s *survey) readPolicyAndLedger(ctx context.Context) error {
 	text, err := s.policyText(ctx)
@@ -52,7 +51,8 @@ func (s *survey) policyText(ctx context.Context) (text []byte, err error) {
 	if err != nil {
 		return nil, err
 	}
-	s.PolicyFrom, s.Paused = "ConfigMap "+nameOf(s.installed).String(), s.installed.Annotations[pausedAnnotation] == "true"
+	s.PolicyFrom, s.PauseReason = "ConfigMap "+nameOf(s.installed).String(), policysource.WhyPaused(s.installed)
+	s.Paused = s.PauseReason != ""
 	text, ok := policyIn(s.installed)
 	if !ok {
 		return nil, fmt.Errorf("%s has no key %s", s.PolicyFrom, policy.ConfigMapKey)

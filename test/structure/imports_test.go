@@ -52,7 +52,8 @@ func sources(t *testing.T, folder string) []source {
 
 // deciding lists the packages between a change and a verdict, with what each may import of ours.
 var deciding = map[string]string{
-	"internal/cluster":   "",
+	"internal/yesno":     "",
+	"internal/cluster":   "yesno",
 	"internal/timers":    "",
 	"internal/decision":  "cluster",
 	"internal/placement": "cluster",
@@ -72,7 +73,7 @@ var deciding = map[string]string{
 func TestImportsPointOneWay(t *testing.T) {
 	rules := map[string]string{
 		"watch": "cluster dump policysource trim usage workload", "internal/dump": "cluster trim usage workload",
-		"internal/usage": "cluster", "internal/policysource": "", "internal/evict": "cluster decision",
+		"internal/usage": "cluster", "internal/policysource": "yesno", "internal/evict": "cluster decision",
 	}
 	for folder, allowed := range deciding {
 		rules[folder] = allowed
