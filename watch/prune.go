@@ -24,6 +24,9 @@ var unread = map[string][]string{
 	"DeploymentSpec":            {"Template", "Selector"},
 	"ReplicaSetSpec":            {"Template", "Selector"},
 	"StatefulSetSpec":           {"Template", "Selector", "VolumeClaimTemplates"},
+	"DaemonSetSpec":             {"Template", "Selector"},
+	"JobSpec":                   {"Template", "Selector"},
+	"CronJobSpec":               {"JobTemplate"},
 	"ReplicationControllerSpec": {"Template"},
 }
 

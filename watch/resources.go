@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
@@ -30,7 +32,7 @@ type resource struct {
 }
 
 const (
-	withoutOwners  = "the pods of such workloads are counted in place of their desired replicas, and rollouts go unseen"
+	withoutOwners  = "the pods of such workloads are counted in place of their desired replicas, and their rollouts and evict annotations go unseen"
 	withoutVolumes = "pods with persistent volumes are not moved"
 )
 
@@ -38,7 +40,7 @@ var resources = append([]resource{
 	{cluster.KindNode, corev1.SchemeGroupVersion.WithResource("nodes"), &corev1.Node{}, ""},
 	{cluster.KindPod, corev1.SchemeGroupVersion.WithResource("pods"), &corev1.Pod{}, ""},
 	{cluster.KindNamespace, corev1.SchemeGroupVersion.WithResource("namespaces"), &corev1.Namespace{},
-		"namespace selectors cannot be judged, so the pods that depend on one stay"},
+		"namespace selectors cannot be judged, so the pods that depend on one stay; the evict annotation on a namespace protects no pod"},
 	{cluster.KindService, corev1.SchemeGroupVersion.WithResource("services"), &corev1.Service{},
 		"the scheduler's spreading of a Service's pods is not predicted"},
 	{cluster.KindBudget, policyv1.SchemeGroupVersion.WithResource("poddisruptionbudgets"), &policyv1.PodDisruptionBudget{},
@@ -51,6 +53,12 @@ var resources = append([]resource{
 		"volume attach limits are not predicted"},
 	{cluster.KindPriorityClass, schedulingv1.SchemeGroupVersion.WithResource("priorityclasses"), &schedulingv1.PriorityClass{},
 		"a priorityThreshold given by name protects every pod"},
+	{cluster.KindDaemonSet, appsv1.SchemeGroupVersion.WithResource("daemonsets"), &appsv1.DaemonSet{},
+		"the evict annotation on a DaemonSet protects no pod"},
+	{cluster.KindJob, batchv1.SchemeGroupVersion.WithResource("jobs"), &batchv1.Job{},
+		"the evict annotation on a Job or its CronJob protects no pod"},
+	{cluster.KindCronJob, batchv1.SchemeGroupVersion.WithResource("cronjobs"), &batchv1.CronJob{},
+		"the evict annotation on a CronJob protects no pod"},
 }, owners()...)
 
 func owners() (all []resource) {

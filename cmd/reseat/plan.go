@@ -24,7 +24,7 @@ land, what is held and why, and each node's load before and after.
   reseat plan
 
   # Work on a dump, with no cluster
-  kubectl get nodes,pods,namespaces,services,pdb,pvc,pv,storageclasses,csinodes,priorityclasses,deployments,replicasets,statefulsets -A -o json > dump.json
+  kubectl get nodes,pods,namespaces,services,pdb,pvc,pv,storageclasses,csinodes,priorityclasses,deployments,replicasets,statefulsets,replicationcontrollers,daemonsets,jobs,cronjobs -A -o json > dump.json
   reseat plan -f dump.json --policy-config-file policy.yaml
 
   # List the pods that would go, for a script

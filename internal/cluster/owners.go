@@ -14,6 +14,7 @@ import (
 type Owner struct {
 	update
 	Workload   Ref
+	OptOut     OptOut
 	Replicas   int
 	RollingOut bool
 	// MinReady is how long a pod must have been Ready to count as available.
@@ -34,7 +35,7 @@ type Ordinals struct {
 
 // NewOwner returns an owner that wants no replicas.
 func NewOwner(kind Kind, meta *metav1.ObjectMeta) *Owner {
-	return &Owner{Workload: Ref{kind, intern(meta.Namespace), meta.Name}}
+	return &Owner{Workload: Ref{kind, intern(meta.Namespace), meta.Name}, OptOut: OptOutOf(meta.Annotations)}
 }
 
 // Ref implements Object.
@@ -73,11 +74,12 @@ func NewBudget(in *policyv1.PodDisruptionBudget) *Budget {
 	}
 }
 
-// Namespace is a namespace's labels.
+// Namespace is a namespace's labels and its opt-out.
 type Namespace struct {
 	update
 	Name   string
 	Labels labels.Set
+	OptOut OptOut
 }
 
 // Ref implements Object.

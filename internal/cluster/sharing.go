@@ -68,6 +68,7 @@ func sharedPart(in *corev1.Pod, marks Marks) *corev1.Pod {
 		},
 		Status: corev1.PodStatus{QOSClass: in.Status.QOSClass},
 	}
+	out.Annotations = sharedAnnotations(in.Annotations)
 	if len(in.OwnerReferences) == 0 {
 		out.Name = in.Name // a bare pod is its own workload
 	}

@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"strconv"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -10,6 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	resourcehelper "k8s.io/component-helpers/resource"
+
+	"github.com/reseat/reseat/internal/yesno"
 )
 
 // Template is what replicas have in common. Equal templates are one pointer.
@@ -23,6 +24,8 @@ type Template struct {
 	// Revision changes when the workload's pod template does.
 	Revision string
 	Marks    Marks
+	// Annotations has only those whose values a check reads.
+	Annotations map[string]string
 
 	Priority  int32
 	QoS       corev1.PodQOSClass
@@ -36,7 +39,7 @@ type Template struct {
 
 	Claims    []string
 	Ephemeral []EphemeralVolume
-	// LocalVolume describes the first emptyDir or hostPath volume, if there is one.
+	// LocalVolume describes the first emptyDir or hostPath volume that is not annotated as safe to lose, if there is one.
 	LocalVolume string
 
 	Rules
@@ -145,6 +148,7 @@ func newTemplate(in *corev1.Pod, marks Marks, specHash uint64, identify Identify
 		Rules: newRules(in),
 	}
 	t.Requests.Pods = 1
+	t.Annotations = internLabels(in.Annotations)
 	if in.Spec.Priority != nil {
 		t.Priority = *in.Spec.Priority
 	}
@@ -206,7 +210,7 @@ func (t *Template) addVolume(volume *corev1.Volume) {
 			ephemeral.Class = *claim.Spec.StorageClassName
 		}
 		t.Ephemeral = append(t.Ephemeral, ephemeral)
-	case t.LocalVolume != "":
+	case t.LocalVolume != "", t.mayLose(volume.Name):
 	case volume.EmptyDir != nil:
 		t.LocalVolume = intern("emptyDir volume " + volume.Name)
 	case volume.HostPath != nil:
@@ -235,9 +239,8 @@ func marksOf(in *corev1.Pod) Marks {
 }
 
 func annotationMark(key, value string) Marks {
-	no := strings.EqualFold(value, "false")
 	switch {
-	case key == AnnotationEvict && no:
+	case key == AnnotationEvict && !allowsEviction(value):
 		return MarkNeverEvict
 	case key == AnnotationEvict:
 		return MarkEvict
@@ -247,9 +250,9 @@ func annotationMark(key, value string) Marks {
 		return MarkRequestEvictOnly
 	case key == AnnotationEvictionInProgress, key == AnnotationStrimziRoll && strings.EqualFold(value, "true"):
 		return MarkEvictionInProgress
-	case key == AnnotationDoNotDisrupt && !no:
+	case key == AnnotationDoNotDisrupt && !yesno.No(value):
 		return MarkDoNotDisrupt
-	case key == AnnotationSafeToEvict && no:
+	case key == AnnotationSafeToEvict && !yesno.Yes(value):
 		return MarkNotSafeToEvict
 	case key == corev1.MirrorPodAnnotationKey, key == annotationConfigSource && value != "api":
 		return MarkStatic

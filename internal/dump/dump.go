@@ -20,7 +20,7 @@ import (
 )
 
 const dumpCommand = "kubectl get nodes,pods,namespaces,services,pdb,pvc,pv,storageclasses,csinodes,priorityclasses," +
-	"deployments,replicasets,statefulsets,replicationcontrollers --all-namespaces -o json"
+	"deployments,replicasets,statefulsets,replicationcontrollers,daemonsets,jobs,cronjobs --all-namespaces -o json"
 
 // progressStep is the number of objects between two reports of progress.
 const progressStep = 500

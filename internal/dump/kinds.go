@@ -1,6 +1,8 @@
 package dump
 
 import (
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
@@ -29,6 +31,9 @@ var kinds = map[string]struct {
 	"PriorityClass":         {schedulingv1.GroupName, false, &schedulingv1.PriorityClass{}},
 	"StorageClass":          {storagev1.GroupName, false, &storagev1.StorageClass{}},
 	"CSINode":               {storagev1.GroupName, false, &storagev1.CSINode{}},
+	"DaemonSet":             {appsv1.GroupName, true, &appsv1.DaemonSet{}},
+	"Job":                   {batchv1.GroupName, true, &batchv1.Job{}},
+	"CronJob":               {batchv1.GroupName, true, &batchv1.CronJob{}},
 	"NodeMetrics":           {metricsv1beta1.GroupName, false, &metricsv1beta1.NodeMetrics{}},
 	"PodMetrics":            {metricsv1beta1.GroupName, true, &metricsv1beta1.PodMetrics{}},
 }

@@ -2,6 +2,7 @@ package engine_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -63,15 +64,41 @@ func TestRemovingANodesAnnotationIsAnEvent(t *testing.T) {
 	r.expectEvicted("web-0")
 }
 
+// keep annotates a node, and leaves its taints as they are.
+func (r *env) keep(node string) {
+	r.FakeCluster.Apply(r.FakeCluster.Objects().Node(node).With(func(n *cluster.Node) {
+		n.Kept = cluster.NewNode(f.Node(node, annotated(scaleDownDisabled, "true"))).Kept
+	}))
+}
+
+func (r *env) expectTainted(node string, want bool) {
+	r.t.Helper()
+	expect(r, node+" is tainted", r.FakeCluster.Objects().Node(node).Consolidating(), want)
+}
+
 func TestAnnotatingANodeStopsItsDrain(t *testing.T) {
-	r := newEnv(t, f.Policy(high), busyWorkers(), f.Nodes("a"), f.App("web", "a a a"))
+	r := newEnv(t, f.Policy(high), busyWorkers(), f.Nodes("a idle"), f.App("web", "a a a"))
 	r.run(61 * time.Second)
 	r.expectEvicted("web-0")
-	r.FakeCluster.Apply(r.FakeCluster.Objects().Node("a").With(func(n *cluster.Node) {
-		n.Kept = cluster.NewNode(f.Node("a", annotated(scaleDownDisabled, "true"))).Kept
-	}))
+	r.expectTainted("idle", true)
+	r.keep("a")
+	r.run(time.Second)
+	r.expectTainted("a", false)
+	r.expectTainted("idle", false)
+	expect(r, "the lift names the annotation", slices.ContainsFunc(r.Consolidations, func(c decision.Consolidation) bool {
+		return c.Node == "a" && c.Step == decision.ConsolidationLifted && strings.Contains(c.Reason, scaleDownDisabled)
+	}), true)
+	r.run(time.Hour)
+	expect(r, "web-1 and web-2 stay", strings.Contains(r.where("web"), "a=2"), true)
+	r.expectTainted("a", false)
+}
+
+func TestAnnotatingAnEmptiedNodeLiftsItsTaint(t *testing.T) {
+	r := newEnv(t, f.Policy(high), busyWorkers(), f.Nodes("a"), f.App("web", "a"))
 	r.run(time.Hour)
 	r.expectEvicted("web-0")
-	r.expectHeld(decision.CheckProtection, "no autoscaler will remove node a")
-	expect(r, "a is tainted", r.FakeCluster.Objects().Node("a").Consolidating(), false)
+	r.expectTainted("a", true)
+	r.keep("a")
+	r.run(time.Second)
+	r.expectTainted("a", false)
 }

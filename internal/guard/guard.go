@@ -15,6 +15,8 @@ import (
 var checks = []check{
 	nodeRefusedByStrategy,
 	untouchable,
+	optedOut,
+	doNotDisrupt,
 	selectors,
 	priority,
 	drainedNode,

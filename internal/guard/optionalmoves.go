@@ -18,7 +18,8 @@ func checkSparedFromOptionalMoves(s *State, c *Candidate) (answer status) {
 		answer.refuse(c.protection(reason, "annotate the pod "+cluster.AnnotationEvict))
 	}
 	if c.Pod.Marks.Has(cluster.MarkNotSafeToEvict) {
-		answer.refuse(c.protection(fmt.Sprintf(`it is annotated %s: "false", which rules out a move for balance`, cluster.AnnotationSafeToEvict), "remove the annotation"))
+		const key = cluster.AnnotationSafeToEvict
+		answer.refuse(c.protection(fmt.Sprintf("it is annotated %s: %q, which rules out a move for balance", key, c.Pod.Annotations[key]), "remove the annotation"))
 	}
 	return answer
 }

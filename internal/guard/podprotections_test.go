@@ -44,3 +44,14 @@ func TestPodProtections(t *testing.T) {
 		{name: "waived", app: fixture.Pods("web", "a", fixture.Scratch, waiver)},
 	})
 }
+
+func TestLocalVolumesThatMayBeLost(t *testing.T) {
+	app := func(names string) fixture.Objects {
+		return fixture.App("web", "a", fixture.Scratch, fixture.Annotated("cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes", names))
+	}
+	run(t, podProtections, decision.CheckProtection, []row{
+		{name: "one of a list", app: app("cache, scratch")},
+		{name: "a longer name", app: app("scratch-2"), want: "emptyDir volume scratch", never: true},
+		{name: "a yes names no volume", app: app("true"), want: "emptyDir volume scratch", never: true},
+	})
+}

@@ -1,8 +1,6 @@
 package guard
 
 import (
-	"fmt"
-
 	"github.com/reseat/reseat/internal/cluster"
 	"github.com/reseat/reseat/internal/decision"
 )
@@ -19,10 +17,7 @@ func checkUntouchable(s *State, c *Candidate) (answer status) {
 		answer.refuse(c.protection("it is Reseat's own pod", ""))
 	}
 	if pod.Marks.Has(cluster.MarkNeverEvict) {
-		answer.refuse(c.protection(fmt.Sprintf(`it is annotated %s: "false"`, cluster.AnnotationEvict), "remove the annotation"))
-	}
-	if pod.Marks.Has(cluster.MarkDoNotDisrupt) {
-		answer.refuse(c.protection("it is annotated "+cluster.AnnotationDoNotDisrupt, "remove the annotation"))
+		answer.refuse(c.protection("it is annotated "+cluster.OptOutOf(pod.Annotations).Describe(), "remove the annotation"))
 	}
 	return answer
 }

@@ -21,7 +21,8 @@ func TestUntouchable(t *testing.T) {
 		{name: "Reseat itself", given: self("default"), want: "it is Reseat's own pod", never: true},
 		{name: "Reseat's name in another namespace", given: self("kube-system")},
 		{name: "evict: false", pods: fixture.Annotated(cluster.AnnotationEvict, "false"), want: `evict: "false"`, never: true},
-		{name: "do-not-disrupt, despite the annotation", app: fixture.App("web", "a", fixture.Annotated(cluster.AnnotationDoNotDisrupt, "true"), waiver),
-			want: "it is annotated karpenter.sh/do-not-disrupt", never: true},
+		{name: "evict: never", pods: fixture.Annotated(cluster.AnnotationEvict, "never"), want: `evict: "never"`, never: true},
+		{name: "evict with a slip", pods: fixture.Annotated(cluster.AnnotationEvict, "ture"), want: `evict: "ture", which is not a clear yes`, never: true},
+		{name: "evict with no value", pods: fixture.Annotated(cluster.AnnotationEvict, "")},
 	})
 }

@@ -100,6 +100,8 @@ func ReconcilePlan(p Plan, o PlanObserved, now time.Time) (Plan, []Action) {
 		s.awaitLift()
 	case !o.Enabled:
 		s.giveUp(Cause{Reason: "consolidation is turned off or paused"})
+	case o.Node.Kept != "":
+		s.giveUp(Cause{Reason: "no autoscaler will remove the node: " + o.Node.Kept})
 	case o.GiveUp != nil:
 		s.giveUp(*o.GiveUp)
 	case p.Phase == Tainting:

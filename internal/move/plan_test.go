@@ -62,3 +62,13 @@ func TestAPlanThatNoStrategyStandsBehindIsLiftedWithoutABackoff(t *testing.T) {
 		}
 	}
 }
+
+func TestAPlanForANodeThatIsKeptIsLiftedWithoutABackoff(t *testing.T) {
+	node := f.Cluster(f.Nodes("a", f.Tainted(cluster.ConsolidatingTaint+":PreferNoSchedule"), f.Labelled("node-role.kubernetes.io/control-plane", ""))).Node("a")
+	for from, want := range map[PlanPhase]string{Tainting: "ReportStep Taint", Moving: "ReportStep Taint", Emptied: "ReportStep Taint", Lifting: ""} {
+		next, actions := ReconcilePlan(Plan{Phase: from, Tainted: true}, PlanObserved{Node: node, Enabled: true}, f.Now())
+		if next.Phase != Lifting || names(actions) != want {
+			t.Errorf("from %s: got %s with %q", from, next.Phase, names(actions))
+		}
+	}
+}

@@ -158,7 +158,9 @@ func (t *Tracker) commitPlan(p *Plan, next Plan, actions []Action) {
 	t.do(actions)
 	t.plansStale = t.plansStale || last.Phase != p.Phase
 
-	if last.Unfinished() && slices.ContainsFunc(actions, func(a Action) bool { _, failed := a.(BackOffNode); return failed }) {
+	node := t.cluster.Node(p.Node)
+	kept := p.Phase == Lifting && node != nil && node.Kept != ""
+	if last.Unfinished() && (kept || slices.ContainsFunc(actions, func(a Action) bool { _, failed := a.(BackOffNode); return failed })) {
 		for _, other := range t.sortedPlans() {
 			if other.For == p.Node && other.Phase != Lifting {
 				t.giveUp(other, Cause{Reason: "it was tainted for the sake of node " + p.Node})

@@ -2,6 +2,8 @@
 package trim
 
 import (
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
@@ -23,7 +25,7 @@ func Object(object runtime.Object) cluster.Object {
 	case *corev1.Node:
 		return cluster.NewNode(o)
 	case *corev1.Namespace:
-		return &cluster.Namespace{Name: o.Name, Labels: o.Labels}
+		return &cluster.Namespace{Name: o.Name, Labels: o.Labels, OptOut: cluster.OptOutOf(o.Annotations)}
 	case *corev1.Service:
 		return cluster.NewService(o)
 	case *policyv1.PodDisruptionBudget:
@@ -38,6 +40,12 @@ func Object(object runtime.Object) cluster.Object {
 		return cluster.NewCSINode(o)
 	case *schedulingv1.PriorityClass:
 		return &cluster.PriorityClass{Name: o.Name, Value: o.Value}
+	case *appsv1.DaemonSet:
+		return cluster.NewOwnerMeta(cluster.KindDaemonSet, &o.ObjectMeta)
+	case *batchv1.Job:
+		return cluster.NewOwnerMeta(cluster.KindJob, &o.ObjectMeta)
+	case *batchv1.CronJob:
+		return cluster.NewOwnerMeta(cluster.KindCronJob, &o.ObjectMeta)
 	}
 	if owner := workload.ReadOwner(object); owner != nil {
 		return owner

@@ -30,7 +30,7 @@ profiles:
   pluginConfig: [{name: RemovePodsViolatingNodeTaints}, {name: RemoveDuplicates}]
   plugins: {deschedule: {enabled: [RemovePodsViolatingNodeTaints]}, balance: {enabled: [RemoveDuplicates]}}
 `
-	dumpKinds = "nodes,pods,namespaces,services,pdb,pvc,pv,storageclasses,csinodes,priorityclasses,deployments,replicasets,statefulsets,configmaps"
+	dumpKinds = "nodes,pods,namespaces,services,pdb,pvc,pv,storageclasses,csinodes,priorityclasses,deployments,replicasets,statefulsets,daemonsets,jobs,cronjobs,configmaps"
 )
 
 func TestTheControllerEvictsWhatWasPlanned(t *testing.T) {

@@ -110,7 +110,10 @@ func TestUpstreamPermissionsAndFlagsSuffice(t *testing.T) {
 	}
 	s.Must(r.Stop(s.Ctx))
 
-	missing := []string{"csinodes", "deployments", "persistentvolumes", "replicasets", "replicationcontrollers", "services", "statefulsets", "storageclasses"}
+	missing := []string{
+		"cronjobs", "csinodes", "daemonsets", "deployments", "jobs", "persistentvolumes",
+		"replicasets", "replicationcontrollers", "services", "statefulsets", "storageclasses",
+	}
 	warnings := r.Lines(cluster.Message("Missing permission"))
 	for _, resource := range missing {
 		if !slices.ContainsFunc(warnings, func(line cluster.LogLine) bool { return strings.Contains(line.Field("rule"), "["+resource+"]") }) {

@@ -98,8 +98,8 @@ func TestWatchUnderUpstreamsRole(t *testing.T) {
 	if !f.model.Readable(cluster.KindBudget) || f.model.Readable(cluster.KindDeployment) || f.model.Readable(cluster.KindVolume) {
 		t.Error("the model is wrong about what it can know")
 	}
-	if got := f.logs.FilterMessage("Missing permission").Len(); got != 8 || f.logs.Len() != got {
-		t.Errorf("want one warning for each of 8 kinds: %v", f.logs.All())
+	if got := f.logs.FilterMessage("Missing permission").Len(); got != 11 || f.logs.Len() != got {
+		t.Errorf("want one warning for each of 11 kinds: %v", f.logs.All())
 	}
 }
 
