@@ -51,9 +51,25 @@ func follow(ctx context.Context, client kubernetes.Interface, log *zap.Logger, o
 	state := newSyncState(log, func(change Sync) { send(ctx, out, Message{Sync: change, At: time.Now()}) })
 	defer state.close()
 	emit := func(updates ...cluster.Update) { send(ctx, out, Message{Updates: updates, At: time.Now()}) }
-	for _, r := range resources {
+	start := func(r resource, emit func(...cluster.Update)) {
 		f := &feed{resource: r, client: client, log: log, state: state, waits: waits, emit: emit, trimmer: &trimmer{kind: r.kind}}
 		group.Go(func() error { return f.run(ctx) })
+	}
+	scales := newScaleFeed(newScaleReader(client, log, waits.recheck), state, emit)
+	group.Go(func() error { scales.run(ctx); return nil })
+	custom := newCustomOwners(func(r resource) { state.stale(r.kind); start(r, emit) }, scales.refresh)
+	emitPods := func(updates ...cluster.Update) {
+		for _, update := range updates {
+			custom.notice(update)
+		}
+		emit(updates...)
+	}
+	for _, r := range resources {
+		if r.kind == cluster.KindPod {
+			start(r, emitPods)
+		} else {
+			start(r, emit)
+		}
 	}
 	return group.Wait()
 }

@@ -13,6 +13,7 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes/scheme"
 )
@@ -38,13 +39,19 @@ var errTextTooLarge = errors.New("too much JSON to decode at once")
 type itemDecoder struct {
 	example runtime.Object
 	pruner  pruner
+	// text decodes JSON, in which every custom resource comes.
+	text runtime.Decoder
 	// pruned and envelope are buffers.
 	pruned   []byte
 	envelope runtime.Unknown
 }
 
 func newItemDecoder(example runtime.Object) *itemDecoder {
-	return &itemDecoder{example: example, pruner: newPruner(reflect.TypeOf(example))}
+	d := &itemDecoder{example: example, pruner: newPruner(reflect.TypeOf(example)), text: scheme.Codecs.UniversalDeserializer()}
+	if _, custom := example.(*unstructured.Unstructured); custom {
+		d.text = unstructured.UnstructuredJSONScheme
+	}
+	return d
 }
 
 func (d *itemDecoder) decode(message []byte) (_ runtime.Object, err error) {
@@ -59,7 +66,7 @@ func (d *itemDecoder) decode(message []byte) (_ runtime.Object, err error) {
 func (d *itemDecoder) readPage(body io.Reader, limit int64, each func(runtime.Object)) (position metav1.ListMeta, err error) {
 	in := bufio.NewReaderSize(body, 64<<10)
 	if magic, _ := in.Peek(len(protobufMagic)); string(magic) != protobufMagic {
-		return readWholePage(in, limit, each)
+		return d.readWholePage(in, limit, each)
 	}
 	_, _ = in.Discard(len(protobufMagic))
 	left, err := openEnvelope(in)
@@ -125,7 +132,7 @@ func readFieldHeader(in *bufio.Reader) (protowire.Number, uint64, error) {
 }
 
 // readWholePage is for a server, or a proxy, that answers in JSON.
-func readWholePage(body io.Reader, limit int64, each func(runtime.Object)) (metav1.ListMeta, error) {
+func (d *itemDecoder) readWholePage(body io.Reader, limit int64, each func(runtime.Object)) (metav1.ListMeta, error) {
 	bounded := &io.LimitedReader{R: body, N: math.MaxInt64}
 	if limit > smallPage {
 		bounded.N = largestText
@@ -137,7 +144,7 @@ func readWholePage(body io.Reader, limit int64, each func(runtime.Object)) (meta
 	if bounded.N == 0 {
 		return metav1.ListMeta{}, errTextTooLarge
 	}
-	list, err := runtime.Decode(scheme.Codecs.UniversalDeserializer(), text)
+	list, err := runtime.Decode(d.text, text)
 	if err != nil {
 		return metav1.ListMeta{}, err
 	}

@@ -60,7 +60,7 @@ func (d *itemDecoder) Decode(data []byte, _ *schema.GroupVersionKind, _ runtime.
 	envelope, isProtobuf := bytes.CutPrefix(data, []byte(protobufMagic))
 	d.envelope = runtime.Unknown{Raw: d.envelope.Raw[:0]}
 	if !isProtobuf || d.envelope.Unmarshal(envelope) != nil || d.envelope.Kind == "Status" {
-		return scheme.Codecs.UniversalDeserializer().Decode(data, nil, nil)
+		return d.text.Decode(data, nil, nil)
 	}
 	item, err := d.decode(d.envelope.Raw)
 	return item, nil, err

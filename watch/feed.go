@@ -39,6 +39,8 @@ type feed struct {
 	// denied is set from when a missing permission is reported until a watch opens again.
 	denied bool
 	denial denial
+	// missing is the same for a CRD that is not installed, which nobody needs telling.
+	missing bool
 }
 
 func (f *feed) run(ctx context.Context) error {
@@ -48,7 +50,7 @@ func (f *feed) run(ctx context.Context) error {
 		if ctx.Err() != nil {
 			return nil //nolint:nilerr // whatever failed, it failed because it was told to stop
 		}
-		if !errors.Is(err, errRelist) {
+		if f.missing = f.missing || f.absent(err); !errors.Is(err, errRelist) {
 			f.failed(err)
 		}
 		if !f.denied && f.denial.confirmed(err, f.waits.denial) {
@@ -82,7 +84,7 @@ func (f *feed) newInformer() *informer {
 }
 
 // standsIn reports whether the model holds an Unreadable for the kind, which keeps it in sync whatever happens.
-func (f *feed) standsIn() bool { return f.denied && !f.essential() }
+func (f *feed) standsIn() bool { return f.missing || (f.denied && !f.essential()) }
 
 func (f *feed) reportDenied(err error) {
 	f.denied = true
@@ -116,7 +118,7 @@ func (f *feed) watching() {
 	if f.denied {
 		f.log.Info("Permission granted", zap.String("rule", rule(f.group(), f.name(), watchVerbs)))
 	}
-	f.denied = false
+	f.denied, f.missing = false, false
 	f.denial.doubt()
 	// A list shows the moment of its first page, so a long one leaves a backlog too.
 	backlog := min(time.Since(f.began)/10, f.waits.backlog)

@@ -10,6 +10,7 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	storagev1 "k8s.io/api/storage/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -63,10 +64,23 @@ var resources = append([]resource{
 
 func owners() (all []resource) {
 	for _, adapter := range workload.Readable() {
-		all = append(all, resource{adapter.Kind, adapter.Source.Resource, adapter.Source.Example, withoutOwners})
+		if !adapter.Source.Custom {
+			all = append(all, ownerResource(adapter))
+		}
 	}
 	return all
 }
+
+func ownerResource(adapter *workload.Adapter) resource {
+	r := resource{adapter.Kind, adapter.Source.Resource, adapter.Source.Example, withoutOwners}
+	if adapter.Source.Custom {
+		r.without = "their replicas, rollouts and groups are inferred from pods and ReplicaSets, and their evict annotations go unseen"
+	}
+	return r
+}
+
+// absent reports whether an error says that the kind's CRD is not installed.
+func (r resource) absent(err error) bool { return r.kind.Group() != "" && apierrors.IsNotFound(err) }
 
 func (r resource) group() string { return r.api.Group }
 func (r resource) name() string  { return r.api.Resource }

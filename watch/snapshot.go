@@ -3,6 +3,7 @@ package watch
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"go.uber.org/zap"
@@ -18,7 +19,10 @@ import (
 func Snapshot(ctx context.Context, client kubernetes.Interface, log *zap.Logger, progress func(objects int)) (*cluster.Cluster, error) {
 	model := cluster.New()
 	objects := 0
-	for _, r := range resources {
+	wanted, scaled := slices.Clone(resources), map[cluster.Ref]bool{}
+	custom := newCustomOwners(func(r resource) { wanted = append(wanted, r) }, func(owner cluster.Ref) { scaled[owner] = true })
+	for i := 0; i < len(wanted); i++ { //nolint:intrange // the pods add to it
+		r := wanted[i]
 		list, err := r.list(ctx, client, false, func(object runtime.Object) *entry {
 			e := newEntry(r.kind, object)
 			if _, useful := e.update.(cluster.Object); useful {
@@ -31,8 +35,11 @@ func Snapshot(ctx context.Context, client kubernetes.Interface, log *zap.Logger,
 		switch {
 		case err == nil:
 			for _, item := range list.Items {
+				custom.notice(item.update)
 				model.Apply(item.update, time.Time{})
 			}
+		case r.absent(err):
+			model.Apply(&cluster.Unreadable{Kind: r.kind}, time.Time{})
 		case !apierrors.IsForbidden(err):
 			return nil, fmt.Errorf("listing %s: %w", r.name(), err)
 		case r.essential():
@@ -44,6 +51,15 @@ func Snapshot(ctx context.Context, client kubernetes.Interface, log *zap.Logger,
 		if progress != nil {
 			progress(objects)
 		}
+	}
+	scales := newScaleReader(client, log, time.Hour)
+	for owner := range scaled {
+		update, err := scales.read(ctx, owner)
+		if err != nil {
+			log.Warn("Cannot read a replica count", zap.String("workload", owner.String()), zap.Error(err))
+			break
+		}
+		model.Apply(update, time.Time{})
 	}
 	return model, nil
 }

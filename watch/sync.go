@@ -17,7 +17,8 @@ type syncState struct {
 	// to send a list until the loss of sync that covers it has gone out.
 	mu       sync.Mutex
 	announce func(Sync)
-	fresh    map[cluster.Kind]bool
+	// outdated holds the kinds that are not current.
+	outdated map[cluster.Kind]bool
 	// timers holds each kind's delayed change, which any later change cancels.
 	timers map[cluster.Kind]*time.Timer
 	synced bool
@@ -27,7 +28,11 @@ type syncState struct {
 }
 
 func newSyncState(log *zap.Logger, announce func(Sync)) *syncState {
-	return &syncState{log: log, announce: announce, fresh: map[cluster.Kind]bool{}, timers: map[cluster.Kind]*time.Timer{}}
+	s := &syncState{log: log, announce: announce, outdated: map[cluster.Kind]bool{}, timers: map[cluster.Kind]*time.Timer{}}
+	for _, r := range resources {
+		s.outdated[r.kind] = true
+	}
+	return s
 }
 
 func (s *syncState) stale(kind cluster.Kind) { s.change(kind, false, 0) }
@@ -60,11 +65,11 @@ func (s *syncState) change(kind cluster.Kind, fresh bool, delay time.Duration) {
 
 func (s *syncState) set(kind cluster.Kind, fresh bool) {
 	if fresh {
-		s.fresh[kind] = true
+		delete(s.outdated, kind)
 	} else {
-		delete(s.fresh, kind)
+		s.outdated[kind] = true
 	}
-	synced := len(s.fresh) == len(resources)
+	synced := len(s.outdated) == 0
 	if synced == s.synced {
 		return
 	}

@@ -46,6 +46,8 @@ type OwnerMeta struct {
 	OptOut   OptOut
 	// Parent is its own controller, such as a Job's CronJob, if it has one.
 	Parent Ref
+	// PendingGeneration is the template that an OnDelete DaemonSet has not given to all its pods.
+	PendingGeneration string
 }
 
 // NewOwnerMeta trims an owner to its metadata.
@@ -83,7 +85,10 @@ func (c *Cluster) Parent(owner Ref) Ref {
 
 // sharedAnnotations keeps the annotations whose values a Template needs. It is nil for most pods.
 func sharedAnnotations(in map[string]string) (out map[string]string) {
-	for _, key := range []string{AnnotationEvict, AnnotationDoNotDisrupt, AnnotationSafeToEvict, annotationSafeLocalVolumes} {
+	for _, key := range [...]string{
+		AnnotationEvict, AnnotationDoNotDisrupt, AnnotationSafeToEvict, annotationSafeLocalVolumes,
+		AnnotationVolcanoGroup, AnnotationVolcanoMinMember, AnnotationKueueGroupSize,
+	} {
 		if value, ok := in[key]; ok {
 			if out == nil {
 				out = map[string]string{}

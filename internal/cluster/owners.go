@@ -19,6 +19,8 @@ type Owner struct {
 	RollingOut bool
 	// MinReady is how long a pod must have been Ready to count as available.
 	MinReady time.Duration
+	// GroupSize is how many pods run together: a LeaderWorkerSet's size, or a PodGroup's minMember.
+	GroupSize int
 	// Ordinals is a StatefulSet's, else nil.
 	Ordinals *Ordinals
 }

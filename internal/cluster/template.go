@@ -88,7 +88,6 @@ const (
 	MarkResourceClaims
 	// MarkNoRestart is a restartPolicy of Never or OnFailure.
 	MarkNoRestart
-	MarkGang
 )
 
 // The annotations that marks come from.
@@ -101,6 +100,13 @@ const (
 	AnnotationSafeToEvict        = "cluster-autoscaler.kubernetes.io/safe-to-evict"
 	AnnotationStrimziRoll        = "strimzi.io/manual-rolling-update"
 	annotationConfigSource       = "kubernetes.io/config.source"
+)
+
+// The annotations that describe a gang.
+const (
+	AnnotationVolcanoGroup     = "scheduling.k8s.io/group-name"
+	AnnotationVolcanoMinMember = "scheduling.volcano.sh/group-min-member"
+	AnnotationKueueGroupSize   = "kueue.x-k8s.io/pod-group-total-count"
 )
 
 // Has reports whether any of the given marks is set.
@@ -234,7 +240,6 @@ func marksOf(in *corev1.Pod) Marks {
 	set(MarkGated, len(in.Spec.SchedulingGates) > 0)
 	set(MarkResourceClaims, len(in.Spec.ResourceClaims) > 0)
 	set(MarkNoRestart, in.Spec.RestartPolicy == corev1.RestartPolicyNever || in.Spec.RestartPolicy == corev1.RestartPolicyOnFailure)
-	set(MarkGang, inGang(in))
 	return marks
 }
 
@@ -248,7 +253,7 @@ func annotationMark(key, value string) Marks {
 		return MarkPreferNoEviction
 	case key == AnnotationRequestEvictOnly:
 		return MarkRequestEvictOnly
-	case key == AnnotationEvictionInProgress, key == AnnotationStrimziRoll && strings.EqualFold(value, "true"):
+	case key == AnnotationEvictionInProgress, key == AnnotationStrimziRoll && yesno.Yes(value):
 		return MarkEvictionInProgress
 	case key == AnnotationDoNotDisrupt && !yesno.No(value):
 		return MarkDoNotDisrupt

@@ -49,14 +49,14 @@ func checkAllowance(s *State, pod *cluster.Pod, pdb *cluster.Budget) status {
 		return status{}
 	}
 	// The operator is asked for one pod at a time, even where the PDB spans several workloads.
-	evacuates := workload.Evacuates(pod)
+	evacuates := workload.Evacuates(pod.Template)
 	forOperator := evacuates && s.neverOpens(pdb)
 	if forOperator && intact {
 		return status{}
 	}
 	refusal := decision.Refusal{
 		Setting: "PodDisruptionBudget " + pdb.Name, Until: "the PodDisruptionBudget allows a disruption",
-		Reason: fmt.Sprintf("PodDisruptionBudget %s allows no disruption: it needs %s, and has %d", pdb.Name, healthyPods(pdb.DesiredHealthy), healthy),
+		Reason: fmt.Sprintf("PodDisruptionBudget %s allows no disruption: it needs %s, and has %d", pdb.Name, decision.Count(pdb.DesiredHealthy, "healthy pod"), healthy),
 		Wait:   decision.On(decision.AnyOf(cluster.KindBudget, pod.Namespace)),
 	}
 	if forOperator {
@@ -97,7 +97,7 @@ func (s *State) neverOpens(pdb *cluster.Budget) bool {
 
 // leftToOperator reports whether the pod's PDB is closed on purpose, so that only its operator moves it.
 func (s *State) leftToOperator(pod *cluster.Pod) bool {
-	if !workload.Evacuates(pod) {
+	if !workload.Evacuates(pod.Template) {
 		return false
 	}
 	pdbs := s.Cluster.Budgets(pod.Template)
@@ -107,11 +107,4 @@ func (s *State) leftToOperator(pod *cluster.Pod) bool {
 // pacedByBudget reports whether a PDB says how many of the pod's replicas may be missing.
 func (s *State) pacedByBudget(pod *cluster.Pod) bool {
 	return len(s.Cluster.Budgets(pod.Template)) > 0 && !s.leftToOperator(pod)
-}
-
-func healthyPods(n int) string {
-	if n == 1 {
-		return "1 healthy pod"
-	}
-	return fmt.Sprintf("%d healthy pods", n)
 }

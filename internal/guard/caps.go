@@ -43,7 +43,7 @@ func applyCap(s *State, answer *status, limit uint, setting, place string, count
 	line.Namespace = setting + " of " + place
 	answer.refuse(decision.Refusal{
 		Setting: setting, Until: "an eviction in the background has ended",
-		Reason: fmt.Sprintf("%d pods were evicted from %s in the last %s, and %s is %d", used, place, s.Ledger.Window(), setting, limit),
+		Reason: fmt.Sprintf("Reseat evicted %s from %s in the last %s, and %s is %d", decision.Count(used, "pod"), place, s.Ledger.Window(), setting, limit),
 		Wait:   decision.Wait{Time: frees, Line: line, Topics: []decision.Topic{decision.Refunded}},
 	})
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/reseat/reseat/internal/cluster"
 	"github.com/reseat/reseat/internal/decision"
 	"github.com/reseat/reseat/internal/policy"
+	"github.com/reseat/reseat/internal/workload"
 )
 
 // check is one reason to hold a proposal back.
@@ -71,8 +72,11 @@ func (k *check) apply(s *State, c *Candidate) status {
 	for i := range answer.refusals {
 		refusal := &answer.refusals[i]
 		refusal.Check = cmp.Or(refusal.Check, k.name)
-		if c.Pod != nil { // whatever else it waits for, a change to the pod may change the answer
+		if c.Pod != nil { // whatever else it waits for, a change to the pod or its custom owners may change the answer
 			refusal.Wait.Topics = append(refusal.Wait.Topics, decision.Topic(c.Pod.Ref()))
+			for _, owner := range workload.CustomOwners(c.Pod.Template) {
+				refusal.Wait.Topics = append(refusal.Wait.Topics, decision.Topic(owner))
+			}
 		}
 	}
 	return answer

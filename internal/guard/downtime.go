@@ -24,7 +24,7 @@ func checkAllowDowntime(s *State, c *Candidate) status {
 	switch atWork := serving || c.Kind != decision.Removal; {
 	case atWork && workload.RunsOnce(pod.Template):
 		return hold("it runs once, so its work would be lost", "it has finished", decision.Wait{})
-	case atWork && pod.Marks.Has(cluster.MarkGang):
+	case atWork && workload.InGang(s.Cluster, pod.Template):
 		return hold("it is one of a gang, which may stop without it", "it has finished", decision.Wait{})
 	case !serving:
 		return status{}
@@ -39,8 +39,10 @@ func checkAllowDowntime(s *State, c *Candidate) status {
 	return status{}
 }
 
-// migrates reports whether the pod's operator moves its work before it goes.
-func migrates(pod *cluster.Pod) bool { return pod.Marks.Has(cluster.MarkRequestEvictOnly) }
+// migrates reports whether the pod's operator moves its work before it goes. A broker is restarted instead.
+func migrates(pod *cluster.Pod) bool {
+	return workload.Evacuates(pod.Template) && workload.For(pod.Workload.Kind).Identity != workload.ByName
+}
 
 // causesDowntime reports whether nothing of the pod's workload would serve without it.
 func (s *State) causesDowntime(pod *cluster.Pod) bool {

@@ -16,6 +16,6 @@ func checkMaxInFlight(s *State, c *Candidate) status {
 	}
 	return refuse(decision.Refusal{
 		Setting: "safety.maxInFlight", Until: "a replacement has a node", Wait: decision.Wait{Line: decision.Limit(decision.CheckInFlight)},
-		Reason: fmt.Sprintf("%d evicted pods have no replacement on a node yet, and maxInFlight is %d", inFlight, limit),
+		Reason: fmt.Sprintf("Reseat waits for %s to get a node, and maxInFlight is %d", decision.Count(inFlight, "replacement"), limit),
 	})
 }

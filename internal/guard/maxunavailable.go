@@ -18,7 +18,7 @@ func checkMaxUnavailable(s *State, c *Candidate) status {
 	}
 	replicas, desired := s.peers(pod)
 	limit := s.mayBeMissing(desired)
-	if pod.Marks.Has(cluster.MarkGang) {
+	if workload.InGang(s.Cluster, pod.Template) {
 		limit = 1
 	}
 	ready, wait := replicas.Available+replicas.Warming, waitForReplicas(pod, replicas)

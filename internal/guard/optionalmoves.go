@@ -31,7 +31,7 @@ func wouldLoseWork(s *State, pod *cluster.Pod) string {
 		return "it is a running Job's pod, whose work a move for balance would throw away"
 	case workload.RunsOnce(pod.Template):
 		return "it runs once, and a move for balance would throw its work away"
-	case pod.Marks.Has(cluster.MarkGang):
+	case workload.InGang(s.Cluster, pod.Template):
 		return "it is one of a gang, which a move for balance could stop"
 	case grouped:
 		return "it is one of a LeaderWorkerSet group, which a move for balance would restart whole"

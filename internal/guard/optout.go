@@ -6,6 +6,7 @@ import (
 
 	"github.com/reseat/reseat/internal/cluster"
 	"github.com/reseat/reseat/internal/decision"
+	"github.com/reseat/reseat/internal/workload"
 )
 
 var optedOut = check{decision.CheckProtection, everyStage, eachPod, checkOptedOut}
@@ -14,10 +15,16 @@ var optedOut = check{decision.CheckProtection, everyStage, eachPod, checkOptedOu
 func checkOptedOut(s *State, c *Candidate) (answer status) {
 	pod := c.Pod
 	owners := append(make([]cluster.Ref, 0, 4), pod.Workload)
-	for _, owner := range pod.Owners {
-		if ref := (cluster.Ref{Kind: owner.Kind, Namespace: pod.Namespace, Name: owner.Name}); !slices.Contains(owners, ref) {
+	add := func(ref cluster.Ref) {
+		if !slices.Contains(owners, ref) {
 			owners = append(owners, ref)
 		}
+	}
+	for _, owner := range pod.Owners {
+		add(cluster.Ref{Kind: owner.Kind, Namespace: pod.Namespace, Name: owner.Name})
+	}
+	for _, owner := range workload.CustomOwners(pod.Template) {
+		add(owner)
 	}
 	// The opt-out is that of ref, and reaches the pod through via.
 	hold := func(ref, via cluster.Ref) {

@@ -99,7 +99,8 @@ func (s *State) peers(pod *cluster.Pod) (replicas workload.Replicas, desired int
 	if owner := w.ReplicaSet(pod); owner != nil {
 		return replicas, owner.Replicas
 	}
-	return replicas, s.desired(w.Ref) - (s.replicas(w.Ref).Existing - replicas.Existing)
+	expected, overdue := s.Moves.Unreplaced(w.Ref)
+	return replicas, max(replicas.Existing+expected+overdue, s.desired(w.Ref)-(s.replicas(w.Ref).Existing-replicas.Existing))
 }
 
 // warming reports whether a Ready pod has yet to be so for minReadySeconds.

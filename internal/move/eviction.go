@@ -34,7 +34,7 @@ func (s *step) awaitReply() {
 	case result == decision.Gone:
 		s.refund(s.Reply)
 		s.enter(Confirming, s.now.Add(confirmWithin))
-	case result == decision.Unsure, workload.Evacuates(s.Pod): // its operator may have acted, and left the refusal to a PDB
+	case result == decision.Unsure, workload.Evacuates(s.Pod.Template): // its operator may have acted, and left the refusal to a PDB
 		s.enter(Confirming, s.now.Add(confirmWithin))
 	default:
 		s.refund(s.Reply)

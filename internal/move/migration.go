@@ -16,7 +16,7 @@ import (
 const migrateWithin = 10 * time.Minute
 
 func migrating(pod *cluster.Pod) bool {
-	return pod.Marks.Has(cluster.MarkEvictionInProgress) && workload.Evacuates(pod)
+	return pod.Marks.Has(cluster.MarkEvictionInProgress) && workload.Evacuates(pod.Template)
 }
 
 // adoptedMigration follows a migration that someone else started, so that it counts against the caps and is not asked for again.
@@ -51,7 +51,7 @@ func (s *step) followMigration() {
 		s.enter(AwaitingReplacement, s.now.Add(s.o.Timeout))
 	case migrating(old):
 		s.enter(Migrating, never) // it may take as long as it needs
-	case s.Phase == Migrating || (workload.Evacuates(s.Pod) && !workload.Evacuates(old)):
+	case s.Phase == Migrating || (workload.Evacuates(s.Pod.Template) && !workload.Evacuates(old.Template)):
 		s.abandonMigration("the migration was called off")
 	case s.o.Expired:
 		s.abandonMigration(fmt.Sprintf("no migration began within %s", migrateWithin))

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unique"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -171,12 +172,21 @@ func (f *FakeCluster) schedule(pod *cluster.Pod, destination string) {
 		f.change(pod, func(p *cluster.Pod) {
 			if info := f.objects.Node(node); p.Live() && info != nil && !info.Lost() {
 				p.Phase, p.Ready = corev1.PodRunning, true
+				if f.Start > 0 { // an instant cluster has no time for minReadySeconds to pass in
+					p.Conditions = f.readyNow()
+				}
 				if f.Run != nil {
 					f.Run(p)
 				}
 			}
 		})
 	})
+}
+
+// readyNow dates a pod's readiness, from which minReadySeconds runs.
+func (f *FakeCluster) readyNow() []cluster.Condition {
+	ready := cluster.ConditionState{Type: corev1.PodReady, Status: corev1.ConditionTrue}
+	return []cluster.Condition{{State: unique.Make(ready), Since: cluster.StampOf(f.clock.Now())}}
 }
 
 func (f *FakeCluster) choose(pod *cluster.Pod, destination string) string {

@@ -36,7 +36,7 @@ func policyFile(t *testing.T, text string) string {
 func TestWhichPolicyIsRead(t *testing.T) {
 	good, bad, saved := configMap("r/reseat-policy", validPolicy), configMap("r/reseat-policy", "{"), savedLedger(t, "r/reseat-ledger")
 	paused := configMap("r/paused", validPolicy)
-	paused.Annotations = map[string]string{pausedAnnotation: "true"}
+	paused.Annotations = map[string]string{"reseat/paused": "true"}
 	for name, test := range map[string]struct {
 		place   dumped
 		request Request

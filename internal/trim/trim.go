@@ -41,7 +41,7 @@ func Object(object runtime.Object) cluster.Object {
 	case *schedulingv1.PriorityClass:
 		return &cluster.PriorityClass{Name: o.Name, Value: o.Value}
 	case *appsv1.DaemonSet:
-		return cluster.NewOwnerMeta(cluster.KindDaemonSet, &o.ObjectMeta)
+		return workload.ReadDaemonSet(o)
 	case *batchv1.Job:
 		return cluster.NewOwnerMeta(cluster.KindJob, &o.ObjectMeta)
 	case *batchv1.CronJob:

@@ -25,6 +25,9 @@ var adapters = []*Adapter{
 	daemonSet,
 	job,
 	argoRollout,
+	leaderWorkerSet,
+	volcanoPodGroup,
+	coschedulingPodGroup,
 	virtualMachineInstance,
 	strimziPodSet,
 }
@@ -58,7 +61,7 @@ type Adapter struct {
 	Keeps func(*cluster.Owner, *cluster.Pod) bool
 	// blocker and nextRevision answer for the Workload methods of those names. Each may be nil.
 	blocker      func(Workload, *cluster.Pod, time.Time) string
-	nextRevision func(*cluster.Owner, *cluster.Pod) string
+	nextRevision func(Workload, *cluster.Pod) (revision string, differs bool)
 }
 
 // Identity is what a replacement has in common with the pod that it replaces.
@@ -89,12 +92,14 @@ type Source struct {
 	Resource schema.GroupVersionResource
 	// Example is an empty object, to be copied.
 	Example runtime.Object
+	// Custom is set for a custom resource, which is watched only once a pod needs it.
+	Custom bool
 	// read returns nil for an object of another type, or one that is no workload.
 	read func(runtime.Object) *cluster.Owner
 }
 
 func source[T runtime.Object](resource schema.GroupVersionResource, example T, read func(T) *cluster.Owner) *Source {
-	return &Source{resource, example, func(object runtime.Object) *cluster.Owner {
+	return &Source{Resource: resource, Example: example, read: func(object runtime.Object) *cluster.Owner {
 		if typed, ok := object.(T); ok {
 			return read(typed)
 		}
@@ -113,7 +118,7 @@ func newOwner(kind cluster.Kind, meta *metav1.ObjectMeta, replicas *int32) *clus
 func seconds(n int32) time.Duration { return time.Duration(n) * time.Second }
 
 // For returns a kind's adapter. A kind of another group that borrows a known name, as OpenKruise's
-// StatefulSet and Volcano's Job do, is taken to treat its pods alike, but its objects are not read.
+// StatefulSet and Volcano's Job do, is taken to treat its pods alike, but only its scale is read.
 func For(kind cluster.Kind) Adapter {
 	found := Adapter{}
 	for _, a := range adapters {
@@ -124,7 +129,7 @@ func For(kind cluster.Kind) Adapter {
 			found = *a
 		}
 	}
-	found.Kind, found.Source = kind, nil
+	found.Kind, found.Source, found.Keeps, found.nextRevision = kind, nil, nil, nil
 	return found
 }
 
@@ -165,7 +170,7 @@ func Identify(controller cluster.Ref, podLabels labels.Set) (workload cluster.Re
 
 // RunsOnce reports whether a pod runs to completion, so that an eviction throws its work away.
 func RunsOnce(t *cluster.Template) bool {
-	if t.Marks.Has(cluster.MarkRequestEvictOnly) {
+	if Evacuates(t) {
 		return false // it is migrated, with its work
 	}
 	return t.Marks.Has(cluster.MarkNoRestart) || slices.ContainsFunc(t.Owners, func(owner cluster.OwnerRef) bool { return For(owner.Kind).RunsOnce })

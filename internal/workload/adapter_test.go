@@ -60,7 +60,9 @@ func TestEachSourceReadsItsOwnKind(t *testing.T) {
 		t.Fatal("no kind is readable")
 	}
 	for _, a := range readable {
-		owner := workload.ReadOwner(a.Source.Example)
+		example := a.Source.Example.DeepCopyObject()
+		example.GetObjectKind().SetGroupVersionKind(a.Source.Resource.GroupVersion().WithKind(a.Kind.Name()))
+		owner := workload.ReadOwner(example)
 		if owner == nil || owner.Workload.Kind != a.Kind || a.Source.Resource.Resource != strings.ToLower(a.Kind.Name())+"s" {
 			t.Errorf("%s: reads %+v from %s", a.Kind, owner, a.Source.Resource)
 		}

@@ -19,7 +19,7 @@ func TestEvacuates(t *testing.T) {
 		"a StatefulSet's":    {pod("web-0", "a", ownedBy("apps/v1", "StatefulSet")), false},
 		"an unknown kind's":  {pod("web-0", "a", ownedBy("example.com/v1", "Database")), false},
 	} {
-		if got := workload.Of(fixture.Cluster(), test.pod.Workload).Evacuates(test.pod); got != test.want {
+		if got := workload.Evacuates(test.pod.Template); got != test.want {
 			t.Errorf("%s: got %t, want %t", name, got, test.want)
 		}
 	}

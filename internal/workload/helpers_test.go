@@ -1,6 +1,7 @@
 package workload_test
 
 import (
+	"reflect"
 	"slices"
 	"testing"
 
@@ -45,7 +46,7 @@ func load(kind cluster.Kind, objects ...runtime.Object) workload.Workload {
 func wantOwner(t *testing.T, object runtime.Object, kind cluster.Kind, want cluster.Owner) {
 	t.Helper()
 	want.Workload = ref(kind, "web")
-	if got := workload.ReadOwner(object); got == nil || *got != want {
+	if got := workload.ReadOwner(object); got == nil || !reflect.DeepEqual(*got, want) {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 }
@@ -65,7 +66,12 @@ func wantAwaited(t *testing.T, kind cluster.Kind, want bool) {
 	if len(slices.Collect(w.Pods())) != 1 {
 		t.Fatalf("the pod does not belong to %#v", w.Ref)
 	}
-	if got := w.Replicas().Awaited == 1; got != want {
+	if got := w.Replicas(fixture.Now()).Awaited == 1; got != want {
 		t.Errorf("a terminating pod of a %s is awaited: %t, want %t", kind, got, want)
 	}
+}
+
+func rollingOut(w workload.Workload) bool {
+	rolling, _ := w.RollingOut(fixture.Now())
+	return rolling
 }

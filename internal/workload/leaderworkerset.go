@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/reseat/reseat/internal/cluster"
@@ -14,6 +15,18 @@ const (
 	labelLeaderWorkerSet = "leaderworkerset.sigs.k8s.io/name"
 	labelGroupIndex      = "leaderworkerset.sigs.k8s.io/group-index"
 )
+
+// A LeaderWorkerSet owns no pod itself. It is read for the number and the size of its groups.
+var leaderWorkerSet = &Adapter{
+	Kind: "LeaderWorkerSet.leaderworkerset.x-k8s.io",
+	Source: customSource("leaderworkerset.x-k8s.io", "v1", "LeaderWorkerSet", func(in *unstructured.Unstructured, owner *cluster.Owner) {
+		owner.GroupSize = number(in, 1, "spec", "leaderWorkerTemplate", "size")
+	}),
+}
+
+func leaderWorkerSetOf(t *cluster.Template) cluster.Ref {
+	return cluster.Ref{Kind: leaderWorkerSet.Kind, Namespace: t.Namespace, Name: t.Labels[labelLeaderWorkerSet]}
+}
 
 // Groups counts a LeaderWorkerSet's groups, each of which serves only when whole. Its pods belong to several
 // StatefulSets: the leaders' has the set's name, and each group's workers' has their leader's.
@@ -27,7 +40,7 @@ type Groups struct {
 	OwnWhole bool
 	// NextAvailable is when a pod will next have been Ready for minReadySeconds, or zero.
 	NextAvailable time.Time
-	// Workloads are the StatefulSets that the counts depend on.
+	// Workloads are the owners that the counts depend on.
 	Workloads []cluster.Ref
 }
 
@@ -63,6 +76,10 @@ func GroupsOf(c *cluster.Cluster, pod *cluster.Pod, now time.Time) (Groups, bool
 		if owner := c.Owner(workers); owner != nil {
 			g.Size = max(g.Size, 1+owner.Replicas)
 		}
+	}
+	set := leaderWorkerSetOf(pod.Template)
+	if g.Workloads = append(g.Workloads, set); c.Owner(set) != nil {
+		g.Desired, g.Size = c.Owner(set).Replicas, c.Owner(set).GroupSize
 	}
 	for _, n := range available {
 		if n >= g.Size {

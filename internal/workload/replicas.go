@@ -71,9 +71,9 @@ func (w Workload) AvailableAt(pod *cluster.Pod) time.Time {
 	return pod.ReadyChanged().Add(owner.MinReady)
 }
 
-// ReplicaSet returns the ReplicaSet between a pod and an owner that Reseat does not read, or nil.
+// ReplicaSet returns the ReplicaSet between a pod and an owner whose revisions count apart, or nil.
 func (w Workload) ReplicaSet(pod *cluster.Pod) *cluster.Owner {
-	if w.Source != nil || !w.OwnsReplicaSets || len(pod.Owners) == 0 {
+	if !w.RevisionsApart || len(pod.Owners) == 0 {
 		return nil
 	}
 	return w.cluster.Owner(cluster.Ref{Kind: pod.Owners[0].Kind, Namespace: pod.Namespace, Name: pod.Owners[0].Name})

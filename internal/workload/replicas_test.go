@@ -41,7 +41,7 @@ func TestReplicas(t *testing.T) {
 		if test.given != nil {
 			test.given(c, c.Pod(fixture.Namespace, test.pod.Name))
 		}
-		if got := workload.Of(c, ref(cluster.KindStatefulSet, "web")).Replicas(); got != test.want {
+		if got := workload.Of(c, ref(cluster.KindStatefulSet, "web")).Replicas(fixture.Now()); got != test.want {
 			t.Errorf("%s: got %+v, want %+v", name, got, test.want)
 		}
 	}

@@ -54,18 +54,23 @@ func keepsOrdinal(owner *cluster.Owner, pod *cluster.Pod) bool {
 	return !ok || (ordinal >= owner.Ordinals.First && ordinal < owner.Ordinals.First+owner.Replicas)
 }
 
-func revisionOfOrdinal(owner *cluster.Owner, pod *cluster.Pod) string {
-	if ordinal, ok := ordinalOf(pod); ok && ordinal < owner.Ordinals.Partition {
-		return owner.Ordinals.CurrentRevision
+func revisionOfOrdinal(w Workload, pod *cluster.Pod) (revision string, differs bool) {
+	if w.Owner == nil || pod.Labels[w.RevisionLabel] == "" {
+		return "", false
 	}
-	return owner.Ordinals.UpdateRevision
+	revision = w.Owner.Ordinals.UpdateRevision
+	if ordinal, ok := ordinalOf(pod); ok && ordinal < w.Owner.Ordinals.Partition {
+		revision = w.Owner.Ordinals.CurrentRevision
+	}
+	return revision, revision != "" && revision != pod.Revision
 }
 
 // orderedReadyBlocker follows the rule that no pod is created while a lower ordinal is unavailable.
 // It takes a StatefulSet that cannot be read for OrderedReady, the default, and goes by the pods that it has.
 func orderedReadyBlocker(w Workload, pod *cluster.Pod, now time.Time) string {
 	own, ok := ordinalOf(pod)
-	if !ok || (w.Owner != nil && w.Owner.Ordinals.Parallel) {
+	read := w.Owner != nil && w.Owner.Ordinals != nil
+	if !ok || (read && w.Owner.Ordinals.Parallel) {
 		return ""
 	}
 	pods, first, end := map[int]*cluster.Pod{}, own, own+1
@@ -74,7 +79,7 @@ func orderedReadyBlocker(w Workload, pod *cluster.Pod, now time.Time) string {
 			pods[ordinal], first, end = sibling, min(first, ordinal), max(end, ordinal+1)
 		}
 	}
-	if w.Owner != nil {
+	if read {
 		first, end = w.Owner.Ordinals.First, w.Owner.Ordinals.First+w.Owner.Replicas
 	}
 	for ordinal := first; ordinal < end; ordinal++ {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/reseat/reseat/internal/cluster"
 	"github.com/reseat/reseat/internal/fixture"
+	"github.com/reseat/reseat/internal/workload"
 )
 
 func statefulSet(replicas int32) *appsv1.StatefulSet {
@@ -32,7 +33,9 @@ func TestReadStatefulSet(t *testing.T) {
 			set := statefulSet(3)
 			set.Spec.UpdateStrategy = test.strategy
 			set.Status = appsv1.StatefulSetStatus{CurrentRevision: "v1", UpdateRevision: test.revision, UpdatedReplicas: 1}
-			wantOwner(t, set, cluster.KindStatefulSet, cluster.Owner{Replicas: 3, RollingOut: test.want})
+			if got := workload.ReadOwner(set); got.Replicas != 3 || got.RollingOut != test.want {
+				t.Errorf("got %+v, want 3 replicas and RollingOut %t", got, test.want)
+			}
 		})
 	}
 }

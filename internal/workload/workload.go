@@ -66,11 +66,10 @@ func (w Workload) Blocker(pod *cluster.Pod, now time.Time) string {
 
 // NextRevision is the revision that the pod's replacement would have, where that is known to differ from its own.
 func (w Workload) NextRevision(pod *cluster.Pod) (revision string, differs bool) {
-	if w.Owner == nil || w.nextRevision == nil || pod.Labels[w.RevisionLabel] == "" {
+	if w.nextRevision == nil {
 		return "", false
 	}
-	revision = w.nextRevision(w.Owner, pod)
-	return revision, revision != "" && revision != pod.Revision
+	return w.nextRevision(w, pod)
 }
 
 // Watched reports whether the model would have the owner if it existed.
@@ -98,6 +97,9 @@ func (w Workload) ScaledDown(old *cluster.Pod) bool {
 		return false
 	case w.Keeps != nil:
 		return !w.keeps(old)
+	case w.RevisionsApart:
+		set := w.ReplicaSet(old)
+		return set != nil && w.cluster.Workload(w.Ref).Count(func(pod *cluster.Pod) bool { return pod.Live() && pod.Revision == old.Revision }) >= set.Replicas
 	}
 	return w.Live() >= w.Owner.Replicas
 }

@@ -18,11 +18,11 @@ var kruisePod = fixture.Pod("web-7", "a", ownedBy("apps.kruise.io/v1beta1", "Sta
 func TestNamesakeDoesNotTakeTheBuiltInOwner(t *testing.T) {
 	set := statefulSet(1)
 	set.Status.UpdateRevision = "v2"
-	if w := load(cluster.KindStatefulSet, set, kruisePod); !w.Watched() || !w.RollingOut() || w.Live() != 0 {
-		t.Errorf("built in: watched %t, rolling out %t, %d pods", w.Watched(), w.RollingOut(), w.Live())
+	if w := load(cluster.KindStatefulSet, set, kruisePod); !w.Watched() || !rollingOut(w) || w.Live() != 0 {
+		t.Errorf("built in: watched %t, rolling out %t, %d pods", w.Watched(), rollingOut(w), w.Live())
 	}
-	if w := load(kruise, set, kruisePod); w.Watched() || w.RollingOut() || w.Replicas().Existing != 1 {
-		t.Errorf("namesake: watched %t, rolling out %t, %+v", w.Watched(), w.RollingOut(), w.Replicas())
+	if w := load(kruise, set, kruisePod); w.Watched() || rollingOut(w) || w.Replicas(fixture.Now()).Existing != 1 {
+		t.Errorf("namesake: watched %t, rolling out %t, %+v", w.Watched(), rollingOut(w), w.Replicas(fixture.Now()))
 	}
 }
 

@@ -126,3 +126,16 @@ func (s *environment) awaitOutput(args []string, words ...string) {
 		return errors.Join(err, scenario.Lacks(output, words...))
 	})
 }
+
+func (s *environment) kubectl(args ...string) string {
+	s.T.Helper()
+	output, err := s.Kubectl(s.Ctx, args...)
+	s.Must(err)
+	return output
+}
+
+// apply creates or changes the objects of a manifest.
+func (s *environment) apply(manifest string) {
+	s.T.Helper()
+	s.kubectl("apply", "--server-side", "--force-conflicts", "--validate=false", "-f", s.policyFile(manifest))
+}

@@ -29,9 +29,9 @@ const Consolidation = "consolidation"
 
 // Installation is an installed Deployment of Reseat, whose container runs as a local process. It outlives Reset.
 type Installation struct {
-	// Access is the ServiceAccount'e. Give it to StartProxy to stand between Reseat and the API server.
+	// Access is the ServiceAccount's. Give it to StartProxy to stand between Reseat and the API server.
 	Access cluster.Access
-	// Args are the container'e.
+	// Args are the container's.
 	Args []string
 
 	env       Environment
@@ -128,7 +128,7 @@ func (i *Installation) Forget(ctx context.Context) error {
 }
 
 // Start runs the binary as the Deployment would, and does not wait for it. The options' Args and Env come after the
-// Deployment's, and so override them. Kubeconfig, such as a proxy's, replaces the ServiceAccount'e.
+// Deployment's, and so override them. Kubeconfig, such as a proxy's, replaces the ServiceAccount's.
 func (i *Installation) Start(options cluster.ReseatOptions) (*cluster.Reseat, error) {
 	options.Args = slices.Concat(i.Args, options.Args)
 	options.Env = slices.Concat([]string{"POD_NAMESPACE=" + i.namespace, "POD_NAME=reseat-0"}, options.Env)

@@ -29,6 +29,14 @@ func Deployment(name string, replicas int32, options ...fixture.PodOption) *apps
 	}
 }
 
+// ReplicaSet builds one for an app, with no Deployment.
+func ReplicaSet(app, name string, replicas int32, options ...fixture.PodOption) *appsv1.ReplicaSet {
+	return &appsv1.ReplicaSet{
+		ObjectMeta: meta(name),
+		Spec:       appsv1.ReplicaSetSpec{Replicas: &replicas, Selector: selector(app), Template: template(app, options)},
+	}
+}
+
 // StatefulSet builds a StatefulSet with the same pods, which start in parallel.
 func StatefulSet(name string, replicas int32, options ...fixture.PodOption) *appsv1.StatefulSet {
 	return &appsv1.StatefulSet{
