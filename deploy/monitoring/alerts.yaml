@@ -65,5 +65,5 @@ groups:
         expr: increase(reseat_panics_total[30m]) > 0
         labels: {severity: warning}
         annotations:
-          summary: An evaluation panicked, which is a bug in Reseat.
+          summary: A strategy panicked, which is a bug in Reseat.
           description: Report the "Evaluation panicked" log line of {{ $labels.instance }}.

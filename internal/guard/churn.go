@@ -20,8 +20,8 @@ func checkChurn(s *State, c *Candidate) status {
 	}
 	return refuse(decision.Refusal{
 		Setting: "safety.churn",
-		Reason: fmt.Sprintf("its workload was rebalanced %d times in %s, and churn allows %d for each of its %d replicas; something may be moving the pods back",
-			len(moves), safety.ChurnPer, safety.ChurnMovesPerReplica, replicas),
+		Reason: fmt.Sprintf("its workload was rebalanced %s in %s, and churn allows %d for each replica, of which it has %d; something may be moving the pods back",
+			decision.Count(len(moves), "time"), safety.ChurnPer, safety.ChurnMovesPerReplica, replicas),
 		Wait: decision.Wait{Time: moves[len(moves)-limit].Add(safety.ChurnPer), Topics: []decision.Topic{decision.Topic(ref), decision.Refunded}},
 	})
 }
