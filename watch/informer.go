@@ -163,9 +163,9 @@ func (i *informer) stream(ctx context.Context, options metav1.ListOptions) (apiw
 		if !i.received.Load() {
 			silence.Reset(i.waits.silence)
 		}
-		if status, failed := event.Object.(*metav1.Status); failed && !i.received.Load() {
+		if event.Type == apiwatch.Error && !i.received.Load() {
 			// With an etcd that is too old, the refusal comes as an event. A cache that lags gives a time-out instead.
-			i.unsupported.Store(strings.Contains(status.Message, "RequestWatchProgress"))
+			i.unsupported.Store(strings.Contains(apierrors.FromObject(event.Object).Error(), "RequestWatchProgress"))
 		} else if endsInitialEvents(event) {
 			silence.Stop()
 			i.received.Store(true)

@@ -159,6 +159,9 @@ func eachServer(t *testing.T, test func(*testing.T, *apiServer)) {
 }
 
 func item(resourceName, name string) object {
+	if resourceName == "rollouts" {
+		return object{"apiVersion": "argoproj.io/v1alpha1", "kind": "Rollout", "metadata": object{"namespace": "ns", "name": name, "resourceVersion": "8"}}
+	}
 	r := resources[slices.IndexFunc(resources, func(r resource) bool { return r.name() == resourceName })]
 	meta := object{"name": name, "resourceVersion": "8"}
 	if namespaced(r) {
