@@ -46,10 +46,10 @@ func onLostNode(s *Scene, proposal *decision.Proposal, node *cluster.Node) {
 		tolerance = secondsOf(*pod.Tolerations[i].TolerationSeconds)
 		break // Kubernetes too reads only the first toleration that matches
 	}
-	// A pod that runs once may still be at work, and its node may return.
-	if tolerance > defaultTolerance || (workload.RunsOnce(pod.Template) && !pod.Finished()) {
+	// A pod that runs once may still be at work, and its node may return. A VM cannot migrate from there.
+	if tolerance > defaultTolerance || ((workload.RunsOnce(pod.Template) || pod.Marks.Has(cluster.MarkNoRestart)) && !pod.Finished()) {
 		proposal.NotBefore = latest(proposal.NotBefore, node.ConditionSince.Add(tolerance))
-		proposal.Reason += fmt.Sprintf("; the pod tolerates that for %s", tolerance)
+		proposal.Reason += fmt.Sprintf("; the pod tolerates a lost node for %s", tolerance)
 	}
 }
 

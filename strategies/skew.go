@@ -27,7 +27,7 @@ type skew struct {
 // newSkew counts as the scheduler does, but leaves out an empty domain that could run neither the pod nor one of its peers.
 func newSkew(s *Scene, t *cluster.Template, spread *cluster.Spread, siblings []cluster.Spread, peers ...*cluster.Template) *skew {
 	k := &skew{
-		SpreadTally: s.Cluster.Tally(t, spread, siblings, (*cluster.Node).Consolidating),
+		SpreadTally: s.Cluster.Tally(t, spread, siblings, cluster.SettledView, (*cluster.Node).Consolidating),
 		sizes:       map[int]int{},
 		receives: func(node *cluster.Node) bool {
 			return s.Open(node) && (t.CouldRun(node) || slices.ContainsFunc(peers, func(peer *cluster.Template) bool { return peer.CouldRun(node) }))

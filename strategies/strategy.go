@@ -21,6 +21,7 @@ func All() []Definition {
 		define[nodeAffinityArgs]("RemovePodsViolatingNodeAffinity", Deschedule),
 		define[nodeTaintsArgs]("RemovePodsViolatingNodeTaints", Deschedule),
 		define[toleratedNodesArgs]("ReturnPodsToToleratedNodes", Deschedule),
+		define[unblockDrainsArgs]("UnblockDrains", Deschedule),
 		define[duplicatesArgs]("RemoveDuplicates", Balance),
 		define[spreadArgs]("RemovePodsViolatingTopologySpreadConstraint", Balance),
 		define[lowUtilizationArgs]("LowNodeUtilization", Balance),

@@ -56,6 +56,6 @@ With no command it runs the controller, as "reseat run" does.`
 	})
 	cluster.addFlags(root.PersistentFlags())
 	root.Args = nil // lets cobra suggest the nearest command
-	root.AddCommand(newRunCommand(cluster, calledAs), newPlanCommand(cluster), newExplainCommand(cluster), newValidateCommand(), newVersionCommand())
+	root.AddCommand(newRunCommand(cluster, calledAs), newPlanCommand(cluster), newExplainCommand(cluster), newValidateCommand(), newCleanupCommand(cluster), newVersionCommand())
 	return root
 }

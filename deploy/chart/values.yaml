@@ -34,6 +34,14 @@ leaderElection:
   resourceName: ""
   resourceNamespace: ""
 
+permissions:
+  # The right to patch pods, which moves.surge needs, and a ValidatingAdmissionPolicy that confines it (Kubernetes 1.30).
+  # It does not follow the policy, because turning surge off must leave the right to attach a detached pod again.
+  surge: false
+
+# Run `reseat cleanup` after `helm uninstall`, if Reseat could have left a detached pod or a taint.
+cleanupOnUninstall: true
+
 rbac:
   # The permissions to patch nodes, to read usage metrics and to read Prometheus's token follow from deschedulerPolicy.
   create: true

@@ -54,6 +54,13 @@ groups:
         annotations:
           summary: Most evictions by {{ $labels.strategy }} did not help.
           description: See the "Backing off" log lines. If kube-scheduler is customised, mirror that in the policy's scheduler block.
+      - alert: ReseatCannotAttach
+        expr: increase(reseat_surges_total{step="AttachFailed"}[1h]) > 0 and ignoring (step) reseat_detached_pods > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: A pod stays detached from its ReplicaSet, so a rollout would leave it running.
+          description: The "Cannot attach pod" log line has the API server's answer. `reseat cleanup` attaches it with your own permissions.
       - alert: ReseatQueueBacklog
         expr: reseat_queue_depth > 1000
         for: 15m

@@ -29,7 +29,7 @@ type Cluster struct {
 	// others holds every kind but pods and nodes, by kind and namespace, then by name.
 	others map[Ref]map[string]Object
 
-	evicting map[types.UID]struct{}
+	evicting, surging map[types.UID]struct{}
 	// assumed maps a reservation to the pending pod that it stands for, once that exists.
 	assumed map[*Pod]types.UID
 	loaded  bool
@@ -49,6 +49,7 @@ func New() *Cluster {
 		others:      map[Ref]map[string]Object{},
 		assumed:     map[*Pod]types.UID{},
 		evicting:    map[types.UID]struct{}{},
+		surging:     map[types.UID]struct{}{},
 	}
 }
 

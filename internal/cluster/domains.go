@@ -46,16 +46,27 @@ type SpreadTally struct {
 	skip     func(*Node) bool
 }
 
+// View says whether a detached pod counts in a spread.
+type View uint8
+
+// The views.
+const (
+	// SettledView counts its replacement alone.
+	SettledView View = iota
+	// SchedulerView counts both, as far as the detached pod's labels still match.
+	SchedulerView
+)
+
 // Tally counts one of a template's constraints. Only nodes that have the labels
 // of all the siblings of equal hardness count, and none that skip rejects.
-func (c *Cluster) Tally(t *Template, spread *Spread, siblings []Spread, skip func(*Node) bool) *SpreadTally {
+func (c *Cluster) Tally(t *Template, spread *Spread, siblings []Spread, view View, skip func(*Node) bool) *SpreadTally {
 	tally := &SpreadTally{Spread: spread, Counts: map[string]int{}, cluster: c, template: t, skip: skip}
 	for i := range siblings {
 		if siblings[i].Hard == spread.Hard {
 			tally.keys = append(tally.keys, siblings[i].TopologyKey)
 		}
 	}
-	for pod := range c.counted(t, spread) {
+	for pod := range c.counted(t, spread, view) {
 		if node := c.Node(pod.NodeName); node != nil && tally.Eligible(node.Node) {
 			tally.Counts[node.Labels[spread.TopologyKey]]++
 		}

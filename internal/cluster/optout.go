@@ -87,7 +87,7 @@ func (c *Cluster) Parent(owner Ref) Ref {
 func sharedAnnotations(in map[string]string) (out map[string]string) {
 	for _, key := range [...]string{
 		AnnotationEvict, AnnotationDoNotDisrupt, AnnotationSafeToEvict, annotationSafeLocalVolumes,
-		AnnotationVolcanoGroup, AnnotationVolcanoMinMember, AnnotationKueueGroupSize,
+		AnnotationVolcanoGroup, AnnotationVolcanoOwnGroup, AnnotationVolcanoMinMember, AnnotationKueueGroupSize, AnnotationMove, AnnotationSurge,
 	} {
 		if value, ok := in[key]; ok {
 			if out == nil {

@@ -7,6 +7,7 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 )
 
@@ -23,6 +24,8 @@ type Owner struct {
 	GroupSize int
 	// Ordinals is a StatefulSet's, else nil.
 	Ordinals *Ordinals
+	// Surge is a Deployment's, else nil.
+	Surge *Surge
 }
 
 // Ordinals is how a StatefulSet creates its numbered pods.
@@ -54,6 +57,8 @@ type Budget struct {
 	// Stale is set while the status describes an older spec.
 	Stale              bool
 	AlwaysAllowUnready bool
+	// Forbids quotes a spec that allows no eviction at any scale. It is empty for any other.
+	Forbids string
 }
 
 // Ref implements Object.
@@ -73,7 +78,22 @@ func NewBudget(in *policyv1.PodDisruptionBudget) *Budget {
 		Expected:           int(in.Status.ExpectedPods),
 		Stale:              in.Status.ObservedGeneration < in.Generation,
 		AlwaysAllowUnready: ptr.Deref(in.Spec.UnhealthyPodEvictionPolicy, "") == policyv1.AlwaysAllow,
+		Forbids:            forbids(&in.Spec),
 	}
+}
+
+func forbids(spec *policyv1.PodDisruptionBudgetSpec) string {
+	of100 := func(value *intstr.IntOrString) int {
+		n, _ := intstr.GetScaledValueFromIntOrPercent(value, 100, true) // the API server has checked it
+		return n
+	}
+	switch most, least := spec.MaxUnavailable, spec.MinAvailable; {
+	case most != nil && of100(most) == 0:
+		return "maxUnavailable: " + most.String()
+	case least != nil && least.Type == intstr.String && of100(least) == 100:
+		return "minAvailable: " + least.String()
+	}
+	return ""
 }
 
 // Namespace is a namespace's labels and its opt-out.

@@ -30,6 +30,8 @@ type Pod struct {
 	Terminating bool
 	// Evicting is set from the decision to evict until the pod is gone or the request has failed.
 	Evicting bool
+	// Surging is set from the decision to detach the pod until it is attached again, or Evicting.
+	Surging bool
 	// vacated is a what-if: the pod has finished terminating.
 	vacated bool
 	// Reserved marks a placeholder for a replacement that has no node yet.
@@ -210,8 +212,11 @@ func (p *Pod) Key() string { return p.Namespace + "/" + p.Name }
 // Finished reports whether the pod has succeeded or failed.
 func (p *Pod) Finished() bool { return p.Phase == corev1.PodSucceeded || p.Phase == corev1.PodFailed }
 
-// Leaving reports whether the pod is terminating or being evicted.
-func (p *Pod) Leaving() bool { return p.Terminating || p.Evicting }
+// Leaving reports whether the pod is terminating, being evicted or waiting for its replacement.
+func (p *Pod) Leaving() bool { return p.Terminating || p.Evicting || p.Surging }
+
+// StandsIn reports whether the pod goes on running beside its replacement.
+func (p *Pod) StandsIn() bool { return p.Surging && !p.Terminating && !p.Finished() }
 
 // HoldsRoom reports whether the scheduler counts the pod against its node.
 func (p *Pod) HoldsRoom() bool { return p.NodeName != "" && !p.Finished() && !p.vacated }
@@ -224,7 +229,7 @@ func (p *Pod) Settled() bool { return p != nil && p.HoldsRoom() && !p.Leaving() 
 func (p *Pod) Live() bool { return !p.Reserved && !p.Leaving() && !p.Finished() }
 
 // Serving reports whether the pod counts towards its workload's availability.
-func (p *Pod) Serving() bool { return p.Ready && p.Live() }
+func (p *Pod) Serving() bool { return p.Ready && (p.Live() || p.StandsIn()) }
 
 // ReadyChanged is when the Ready condition last changed. It is zero where the pod does not say.
 func (p *Pod) ReadyChanged() time.Time {
@@ -261,6 +266,6 @@ func (p *Pod) With(change func(*Pod)) *Pod {
 
 func (p *Pod) equal(q *Pod) bool {
 	return p.Template == q.Template && p.UID == q.UID && p.NodeName == q.NodeName && p.Phase == q.Phase &&
-		p.Started == q.Started && p.Ready == q.Ready && p.Terminating == q.Terminating && p.Evicting == q.Evicting &&
+		p.Started == q.Started && p.Ready == q.Ready && p.Terminating == q.Terminating && p.Evicting == q.Evicting && p.Surging == q.Surging &&
 		slices.Equal(p.Conditions, q.Conditions) && (p.Detail == q.Detail || reflect.DeepEqual(p.Detail, q.Detail))
 }

@@ -122,8 +122,10 @@ func (c *Cluster) putPod(pod *Pod, seen time.Time) {
 		c.removePod(old)
 		old = nil
 	}
-	if _, evicting := c.evicting[pod.UID]; evicting != pod.Evicting {
-		pod = pod.With(func(p *Pod) { p.Evicting = evicting })
+	_, evicting := c.evicting[pod.UID]
+	_, surging := c.surging[pod.UID]
+	if surging = !evicting && (surging || pod.Marks.Has(MarkDetached)); evicting != pod.Evicting || surging != pod.Surging {
+		pod = pod.With(func(p *Pod) { p.Evicting, p.Surging = evicting, surging })
 	}
 	if pod.Detail.Unknown != "" {
 		detail := *pod.Detail
@@ -148,6 +150,7 @@ func (c *Cluster) putPod(pod *Pod, seen time.Time) {
 func (c *Cluster) removePod(pod *Pod) {
 	delete(c.namespaces[pod.Namespace].pods, pod.Name)
 	delete(c.evicting, pod.UID)
+	delete(c.surging, pod.UID)
 	c.swap(pod, nil)
 	c.record(Change{Old: pod})
 }

@@ -1,17 +1,23 @@
 package cluster
 
-import "time"
+import (
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+)
 
 // SetEvicting takes a pod out of the settled view, or puts it back.
-func (c *Cluster) SetEvicting(pod *Pod, evicting bool) {
+func (c *Cluster) SetEvicting(pod *Pod, evicting bool) { c.setMark(c.evicting, pod, evicting) }
+
+func (c *Cluster) setMark(marked map[types.UID]struct{}, pod *Pod, on bool) {
 	current := c.Current(pod)
 	if current == nil {
 		return
 	}
-	if evicting {
-		c.evicting[pod.UID] = struct{}{}
+	if on {
+		marked[pod.UID] = struct{}{}
 	} else {
-		delete(c.evicting, pod.UID)
+		delete(marked, pod.UID)
 	}
 	c.putPod(current, time.Time{})
 }
@@ -94,7 +100,7 @@ func (w *WhatIf) Evict(pod *Pod) *Pod {
 
 // Vacate supposes that the pod is gone.
 func (w *WhatIf) Vacate(pod *Pod) {
-	w.swap(pod, pod.With(func(p *Pod) { p.Evicting, p.vacated = true, true }))
+	w.swap(pod, pod.With(func(p *Pod) { p.Evicting, p.Surging, p.vacated = true, false, true }))
 }
 
 // Reserve supposes that a pod like the given one is on the node.

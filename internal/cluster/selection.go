@@ -119,8 +119,8 @@ func (c *Cluster) Spreading(namespace string) []*Group {
 	return nil
 }
 
-// counted yields the settled pods that a constraint of the template counts.
-func (c *Cluster) counted(t *Template, spread *Spread) iter.Seq[*Pod] {
+// counted yields the pods that a constraint of the template counts.
+func (c *Cluster) counted(t *Template, spread *Spread, view View) iter.Seq[*Pod] {
 	pods := c.Selected(t.Namespace, spread.Selector)
 	if spread.Owner != nil {
 		pods = c.Workload(t.Workload).Pods()
@@ -132,7 +132,7 @@ func (c *Cluster) counted(t *Template, spread *Spread) iter.Seq[*Pod] {
 			if pod.Template != last {
 				last, counts = pod.Template, spread.Selects(pod.Template)
 			}
-			if counts && pod.Settled() && !yield(pod) {
+			if counts && (pod.Settled() || (view == SchedulerView && pod.StandsIn())) && !yield(pod) {
 				return
 			}
 		}

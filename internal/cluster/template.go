@@ -88,6 +88,9 @@ const (
 	MarkResourceClaims
 	// MarkNoRestart is a restartPolicy of Never or OnFailure.
 	MarkNoRestart
+	MarkDetached
+	// MarkDisk is a block device that the pod names without a claim.
+	MarkDisk
 )
 
 // The annotations that marks come from.
@@ -105,6 +108,7 @@ const (
 // The annotations that describe a gang.
 const (
 	AnnotationVolcanoGroup     = "scheduling.k8s.io/group-name"
+	AnnotationVolcanoOwnGroup  = "scheduling.volcano.sh/group-name"
 	AnnotationVolcanoMinMember = "scheduling.volcano.sh/group-min-member"
 	AnnotationKueueGroupSize   = "kueue.x-k8s.io/pod-group-total-count"
 )
@@ -161,6 +165,9 @@ func newTemplate(in *corev1.Pod, marks Marks, specHash uint64, identify Identify
 	t.setOwners(in)
 	if t.Workload, t.Revision = identify(t.Workload, t.Labels); t.Revision == "" {
 		t.Revision = strconv.FormatUint(specHash, 36)
+	}
+	if marks.Has(MarkDetached) {
+		t.Revision = t.Labels[LabelDetached]
 	}
 	for i := range in.Spec.Containers {
 		t.Images = append(t.Images, intern(in.Spec.Containers[i].Image))
@@ -237,6 +244,10 @@ func marksOf(in *corev1.Pod) Marks {
 	for i := range in.OwnerReferences {
 		set(MarkDaemon, Kind(in.OwnerReferences[i].Kind) == KindDaemonSet)
 	}
+	for i := range in.Spec.Volumes {
+		set(MarkDisk, mountsDisk(&in.Spec.Volumes[i]))
+	}
+	set(MarkDetached, IsDetached(&in.ObjectMeta))
 	set(MarkGated, len(in.Spec.SchedulingGates) > 0)
 	set(MarkResourceClaims, len(in.Spec.ResourceClaims) > 0)
 	set(MarkNoRestart, in.Spec.RestartPolicy == corev1.RestartPolicyNever || in.Spec.RestartPolicy == corev1.RestartPolicyOnFailure)

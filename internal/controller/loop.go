@@ -163,6 +163,7 @@ func (c *Controller) publishState() {
 	if c.term != nil {
 		load := c.term.load()
 		state.Queued, state.Waiting, state.Timers, state.InFlight = load.Queued, load.Waiting, load.Timers, load.InFlight
+		state.Detached = load.Detached
 	}
 	c.Metrics.SetState(state)
 }

@@ -49,6 +49,18 @@ func (t *term) Taint(request decision.TaintRequest) {
 	t.writer.Taint(t.ctx, request)
 }
 
+// Detach implements engine.Actor.
+func (t *term) Detach(request decision.DetachRequest) {
+	t.asked++
+	t.writer.Detach(t.ctx, request)
+}
+
+// Attach implements engine.Actor.
+func (t *term) Attach(request decision.AttachRequest) {
+	t.asked++
+	t.writer.Attach(t.ctx, request)
+}
+
 func (t *term) answered(reply decision.Reply) {
 	t.asked--
 	t.engine.Reply(reply)
@@ -150,7 +162,7 @@ func (t *term) load() engine.Load {
 		load := e.Load()
 		sum.Queued, sum.Waiting, sum.Timers = sum.Queued+load.Queued, sum.Waiting+load.Waiting, sum.Timers+load.Timers
 		if e == t.engine {
-			sum.InFlight = load.InFlight
+			sum.InFlight, sum.Detached = load.InFlight, load.Detached
 		}
 	}
 	return sum

@@ -18,6 +18,7 @@ type Observer interface {
 	Held(Case, Refusal)
 	// EvictionFailed reports a request that was not accepted.
 	EvictionFailed(Case, Reply)
+	Surging(Surge)
 	Replaced(Outcome)
 	BackedOff(Backoff)
 	Consolidating(Consolidation)

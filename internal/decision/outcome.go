@@ -44,7 +44,9 @@ type Outcome struct {
 	// Ready is false when the replacement ended before it was Ready.
 	Ready      bool
 	UnreadyFor time.Duration
-	DryRun     bool
+	// Surge is set when the old pod served until the replacement did.
+	Surge  bool
+	DryRun bool
 }
 
 // Backoff is a pause that a futile eviction caused.

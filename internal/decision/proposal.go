@@ -40,6 +40,8 @@ type Proposal struct {
 	BadState bool
 	// DespiteDrain is set when the policy asks for the pod although another controller drains its node.
 	DespiteDrain bool
+	// SurgeOnly is set when the pod must stay unless its replacement can start first.
+	SurgeOnly bool
 	// WithoutRoom names the strategy's setting that asks for the move although no node has room, if one does.
 	WithoutRoom string
 	// NodeLimit caps the strategy's evictions from the pod's node in one window. Nil is no cap.

@@ -59,10 +59,10 @@ const (
 	Unsure Result = "Unsure"
 )
 
-// Reply is the answer to a Request, or to a TaintRequest.
+// Reply is the answer to a write.
 type Reply struct {
 	ID ActionID
-	// Pod is the Request's; it is nil for a taint.
+	// Pod is the request's; it is nil for a taint.
 	Pod *cluster.Pod
 	// Node and Tainted repeat what was asked of a node.
 	Node    string

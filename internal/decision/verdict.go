@@ -19,6 +19,7 @@ const (
 	CheckCap          Check = "cap"
 	CheckChurn        Check = "churn"
 	CheckRollout      Check = "rollout"
+	CheckSurge        Check = "surge"
 	CheckBudget       Check = "pdb"
 	CheckAvailability Check = "availability"
 	CheckInFlight     Check = "maxInFlight"
@@ -57,6 +58,9 @@ type Verdict struct {
 	Prediction
 	// Downtime is set when the pod is its workload's only available replica.
 	Downtime bool
+	// Surge is set when the new pod starts first. NoSurge says why it does not, where the policy would have it.
+	Surge   bool
+	NoSurge string
 }
 
 // Prediction is where a replacement is expected.

@@ -76,6 +76,8 @@ type bench struct {
 }
 
 func (b *bench) Evict(r decision.Request)    { b.requests = append(b.requests, r); b.asked++ }
+func (*bench) Detach(decision.DetachRequest) {}
+func (*bench) Attach(decision.AttachRequest) {}
 func (b *bench) Taint(decision.TaintRequest) {}
 
 func newBench(c *cluster.Cluster, p *policy.Policy) *bench {

@@ -30,6 +30,8 @@ import (
 type Actor interface {
 	Evict(decision.Request)
 	Taint(decision.TaintRequest)
+	Detach(decision.DetachRequest)
+	Attach(decision.AttachRequest)
 }
 
 // defaultWindow is the time over which upstream's per-cycle caps count, unless an interval is given.
@@ -127,7 +129,9 @@ func (e *Engine) configure(p *policy.Policy) {
 	}
 	e.ledger.Configure(safety, e.now())
 	e.rounds, e.told = map[triggers.Key]*round{}, map[triggers.Key]map[types.UID]summary{}
-	e.moves.Configure(move.Settings{Timeout: safety.ReplacementTimeout, Background: e.options.Background, DryRun: e.options.DryRun})
+	e.moves.Configure(move.Settings{
+		Timeout: safety.ReplacementTimeout, SurgeTimeout: p.Moves.SurgeTimeout, Background: e.options.Background, DryRun: e.options.DryRun,
+	})
 }
 
 func (e *Engine) queueName() string {
@@ -145,7 +149,7 @@ func (e *Engine) Stop() { e.dispatcher.Stop() }
 
 func (e *Engine) start(event cluster.Event) {
 	e.dispatcher.Start(event)
-	e.moves.ReviewPlans()
+	e.moves.Review()
 	e.Notice(nil)
 }
 
@@ -155,7 +159,7 @@ func (e *Engine) SetPaused(paused bool) {
 		return
 	}
 	e.checks.Paused = paused
-	e.moves.ReviewPlans()
+	e.moves.Review()
 	e.dispatcher.Wake(decision.Limit(decision.CheckPaused))
 	e.Notice(nil)
 }
@@ -216,6 +220,7 @@ func (e *Engine) checkBrake() {
 		e.brakeReleased = e.now()
 		e.dispatcher.RestartUnknownClocks(e.brakeReleased)
 		e.dispatcher.Wake(decision.Limit(decision.CheckBrake))
+		e.moves.Review()
 	}
 }
 
@@ -241,12 +246,12 @@ func (e *Engine) Deadline() time.Time {
 // Load counts what the engine has outstanding.
 type Load struct {
 	triggers.Load
-	InFlight int
+	InFlight, Detached int
 }
 
 // Load returns the counts.
 func (e *Engine) Load() Load {
-	load := Load{e.dispatcher.Load(), e.moves.InFlight()}
+	load := Load{e.dispatcher.Load(), e.moves.InFlight(), e.moves.Detached()}
 	load.Timers += e.moves.Timers()
 	return load
 }

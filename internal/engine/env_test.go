@@ -155,6 +155,9 @@ func (r *env) story() string {
 	for i, e := range r.Evictions[:min(len(r.Evictions), 30)] {
 		fmt.Fprintf(&story, "%s: evicted %s from %s to %s by %s: %s\n", r.times[i], e.Pod.Name, e.Pod.NodeName, e.Verdict.Destination, e.Strategy.Name, e.Reason)
 	}
+	for _, s := range r.Surges[:min(len(r.Surges), 15)] {
+		fmt.Fprintf(&story, "%s %s on %s for %s by %s: %s\n", s.Step, s.Pod.Name, s.Pod.NodeName, s.Verdict.Destination, s.Strategy.Name, s.Cause)
+	}
 	for _, h := range r.Holds[max(0, len(r.Holds)-15):] {
 		fmt.Fprintf(&story, "held by %s, %s: %s\n", h.Case.Strategy.Name, h.Check, h.Reason)
 	}

@@ -35,6 +35,8 @@ func (e *Engine) answer(s *policy.Strategy, pod *cluster.Pod) Answer {
 	switch {
 	case answer.Proposal != nil:
 		answer.Reason, answer.Verdict = answer.Proposal.Reason, guard.Explain(e.state(), s, *answer.Proposal)
+	case pod.StandsIn():
+		answer.Reason = "the pod is detached, and serves until its replacement is available"
 	case pod.Leaving():
 		answer.Reason = "the pod is already on its way out"
 	default:

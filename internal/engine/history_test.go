@@ -34,6 +34,7 @@ var (
 		{"ReturnPodsToToleratedNodes"},
 		{low, "LowNodeUtilization {useDeviationThresholds: true, thresholds: {cpu: 10}, targetThresholds: {cpu: 10}}"},
 		{high},
+		{unblock},
 		{unknownPods},
 		{"RemoveFailedPods"},
 		{"RemovePodsHavingTooManyRestarts {podRestartThreshold: 5}"},
@@ -101,6 +102,7 @@ func newHistory(t *rapid.T, settings ...string) *history {
 		}
 	}
 	settings = append(settings, rapid.SampledFrom([]string{"", "DefaultEvictor {nodeFit: true}", noFit, "DefaultEvictor {evictDaemonSetPods: true}"}).Draw(t, "evictor"))
+	settings = append(settings, rapid.SampledFrom([]string{"", whenNeeded, always}).Draw(t, "surge"))
 	h := &history{draw: t, models: map[string]*cluster.Pod{}}
 	nodes := nodeNames[:rapid.IntRange(2, len(nodeNames)).Draw(t, "nodes")]
 	var parts []f.Objects

@@ -5,6 +5,7 @@ import (
 
 	"github.com/reseat/reseat/internal/cluster"
 	"github.com/reseat/reseat/internal/decision"
+	"github.com/reseat/reseat/internal/guard"
 	"github.com/reseat/reseat/internal/move"
 	"github.com/reseat/reseat/internal/policy"
 	"github.com/reseat/reseat/strategies"
@@ -22,7 +23,16 @@ func (h host) Do(action move.Action) {
 		h.options.Actor.Evict(decision.Request{
 			ID: a.ID, Pod: a.Case.Pod, Strategy: a.Case.Strategy, Reason: a.Case.Reason, Destination: a.Destination, GracePeriodSeconds: h.policy.GracePeriodSeconds,
 		})
+		if a.Detached {
+			h.ledger.Redate(&a.Case, now)
+		} else {
+			h.ledger.Spend(&a.Case, now)
+		}
+	case move.Detach:
+		h.options.Actor.Detach(a.DetachRequest)
 		h.ledger.Spend(&a.Case, now)
+	case move.Attach:
+		h.options.Actor.Attach(a.AttachRequest)
 	case move.Taint:
 		h.options.Actor.Taint(a.TaintRequest)
 
@@ -34,7 +44,7 @@ func (h host) Do(action move.Action) {
 	case move.BackOff:
 		for _, backoff := range h.ledger.Futile(a.Strategy, a.Pod, a.Reason, now) {
 			h.observer.BackedOff(backoff)
-			h.moves.ReviewPlans() // it may have paused the strategy
+			h.moves.Review() // it may have paused the strategy
 		}
 	case move.ResetBackoff:
 		h.ledger.Useful(a.Strategy, a.Workload, now)
@@ -42,7 +52,7 @@ func (h host) Do(action move.Action) {
 		if !h.GivenUp(a.Node) {
 			h.ledger.GiveUp(a.Node, a.Reason, h.cluster, now)
 		}
-	case move.CountMigration:
+	case move.KeepCounting:
 		h.ledger.SetBackground(a.Pod, a.Running, now)
 		h.dispatcher.Wake(decision.Refunded)
 
@@ -63,6 +73,8 @@ func (h host) Do(action move.Action) {
 		h.observer.Evicted(a.Eviction)
 	case move.ReportFailure:
 		h.observer.EvictionFailed(a.Case, a.Reply)
+	case move.ReportSurge:
+		h.observer.Surging(a.Surge)
 	case move.ReportOutcome:
 		h.observer.Replaced(a.Outcome)
 	case move.ReportStep:
@@ -75,10 +87,13 @@ func (h host) Do(action move.Action) {
 }
 
 // Assess implements move.Host. What cannot be judged is not held against a move.
-func (h host) Assess(m *move.Move) (landing move.Landing) {
-	s, pod := h.strategy(m.Strategy), h.cluster.Current(m.Replacement)
+func (h host) Assess(m *move.Move, pod *cluster.Pod) (landing move.Landing) {
+	s := h.strategy(m.Strategy)
 	if s == nil {
 		return landing
+	}
+	if m.Detached() {
+		landing.Skews = h.checks.Forecaster.SkewedLater(pod)
 	}
 	h.contain(s, pod, func() {
 		switch m.Kind {
@@ -91,6 +106,24 @@ func (h host) Assess(m *move.Move) (landing move.Landing) {
 		}
 	})
 	return landing
+}
+
+// JudgeEviction implements move.Host.
+func (h host) JudgeEviction(m *move.Move, old *cluster.Pod) (stop string, refusal *decision.Refusal) {
+	s := h.strategy(m.Strategy)
+	switch {
+	case m.Strategy.Name == "":
+		return "its annotation " + cluster.AnnotationMove + " cannot be read", nil
+	case s == nil || !h.options.Runs(s):
+		return fmt.Sprintf("the policy no longer enforces %s in profile %s", m.Strategy.Name, m.Strategy.Profile), nil
+	case h.policy.Moves.Surge == policy.SurgeNever:
+		return "moves.surge is Never", nil
+	}
+	refusal = guard.JudgeEviction(h.state(), s, m.Kind, old)
+	if refusal != nil && (refusal.Check == decision.CheckProtection || refusal.Check == decision.CheckPaused) {
+		return refusal.Reason, nil
+	}
+	return "", refusal
 }
 
 // Consolidator implements move.Host.

@@ -32,6 +32,13 @@ func checkHistories(t *testing.T, property func(*rapid.T) *history) {
 			seen["an eviction from a "+string(e.Pod.Workload.Kind)]++
 			seen["an eviction of kind "+string(e.Kind)]++
 		}
+		for _, s := range h.Surges {
+			seen["a surge that was "+string(s.Step)]++
+		}
+		for _, pod := range h.detached() {
+			since := decision.ReadSurgeRecord(pod.Annotations).Since
+			expect(h.env, pod.Name+" stays detached beyond the timeout", h.clock.Since(since) > h.policy.Moves.SurgeTimeout, false)
+		}
 		seen["a consolidation"] += len(h.Consolidations)
 		seen["a restart with a move in flight"] += h.restartsInFlight
 	})
@@ -40,6 +47,7 @@ func checkHistories(t *testing.T, property func(*rapid.T) *history) {
 		"an eviction from a Deployment", "an eviction from a StatefulSet", "an eviction from a Job", "an eviction from a DaemonSet",
 		"an eviction of kind Removal", "an eviction of kind RequiredMove", "an eviction of kind OptionalMove",
 		"a consolidation", "a restart with a move in flight",
+		"a surge that was Detached", "a surge that was Resumed", "a surge that was RolledBack",
 	} {
 		if seen[what] < 5 {
 			t.Errorf("the histories had %s only %d times", what, seen[what])
@@ -108,10 +116,18 @@ func TestNoHistoryBreaksACapAProtectionOrAvailability(t *testing.T) {
 			}
 			if budgets := objects.Budgets(pod.Template); len(budgets) > 0 {
 				needed = budgets[0].DesiredHealthy
+			} else if pod.Marks.Has(cluster.MarkDetached) {
+				needed = 0 // held to what it had, below
 			} else if needed >= 10 {
 				needed--
 			}
 			expect(h.env, pod.Name+" leaves enough Ready", !pod.Ready || left >= needed, true)
+			if pod.Marks.Has(cluster.MarkDetached) {
+				had := min(decision.ReadSurgeRecord(pod.Annotations).Available, objects.Owner(pod.Workload).Replicas)
+				expect(h.env, pod.Name+" surged, and leaves as many Ready as there were", objects.Workload(pod.Workload).Count(func(other *cluster.Pod) bool {
+					return other != pod && other.Serving()
+				}) >= had, true)
+			}
 			return decision.Accepted
 		}
 		h.unfold()

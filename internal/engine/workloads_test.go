@@ -179,3 +179,10 @@ func TestWithoutDowntimeALoneReplicaWaitsForASecond(t *testing.T) {
 	r.expectEvicted("web-0")
 	expect(r, "downtime", r.Evictions[0].Verdict.Downtime, false)
 }
+
+func TestADaemonSetPodThatIsNotWantedBackHoldsNoOther(t *testing.T) {
+	r := newEnv(t, f.Policy("PodLifeTime {maxPodLifeTimeSeconds: 36000, labelSelector: {matchLabels: {app: logs}}}", "DefaultEvictor {evictDaemonSetPods: true}"),
+		brokenAndSpare(), f.Nodes("c"), f.Pods("logs", "a b c", f.Owner("DaemonSet", "logs")))
+	r.run(time.Minute)
+	r.expectEvicted("logs-0 logs-1 logs-2")
+}

@@ -4,12 +4,11 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/util/retry"
 
 	"github.com/reseat/reseat/internal/cluster"
@@ -31,8 +30,7 @@ func (w *Writer) Taint(ctx context.Context, request decision.TaintRequest) {
 			<-previous
 		}
 		w.attempt(ctx, decision.Reply{ID: request.ID, Node: node, Tainted: on}, func(ctx context.Context) error {
-			backoff := wait.Backoff{Duration: 10 * time.Millisecond, Factor: 1.5, Jitter: 1, Steps: 10}
-			return retry.RetryOnConflict(backoff, func() error { return w.setTaint(ctx, node, on) })
+			return setTaint(ctx, w.client, node, on)
 		})
 		close(done)
 		w.mu.Lock()
@@ -43,15 +41,20 @@ func (w *Writer) Taint(ctx context.Context, request decision.TaintRequest) {
 	})
 }
 
-func (w *Writer) setTaint(ctx context.Context, name string, on bool) error {
-	nodes := w.client.CoreV1().Nodes()
+func isConsolidationTaint(taint corev1.Taint) bool { return taint.Key == cluster.ConsolidatingTaint }
+
+func setTaint(ctx context.Context, client kubernetes.Interface, name string, on bool) error {
+	return retry.RetryOnConflict(conflictBackoff, func() error { return patchTaints(ctx, client, name, on) })
+}
+
+func patchTaints(ctx context.Context, client kubernetes.Interface, name string, on bool) error {
+	nodes := client.CoreV1().Nodes()
 	node, err := nodes.Get(ctx, name, metav1.GetOptions{})
 	if err != nil {
 		return err
 	}
-	ours := func(taint corev1.Taint) bool { return taint.Key == cluster.ConsolidatingTaint }
 	taints := node.Spec.Taints
-	if slices.ContainsFunc(taints, ours) == on {
+	if slices.ContainsFunc(taints, isConsolidationTaint) == on {
 		return nil
 	}
 	if on {
@@ -59,7 +62,7 @@ func (w *Writer) setTaint(ctx context.Context, name string, on bool) error {
 			Key: cluster.ConsolidatingTaint, Effect: corev1.TaintEffectPreferNoSchedule, TimeAdded: new(metav1.Now()),
 		})
 	} else {
-		taints = slices.DeleteFunc(taints, ours)
+		taints = slices.DeleteFunc(taints, isConsolidationTaint)
 	}
 	// A patch replaces the whole list. The version turns another writer's change into a conflict.
 	patch, err := json.Marshal(map[string]any{

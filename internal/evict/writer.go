@@ -1,4 +1,4 @@
-// Package evict makes every write to the cluster: evictions, the consolidation taint and Events.
+// Package evict makes every write to the cluster: evictions, the patches of a surge, the consolidation taint and Events.
 package evict
 
 import (
@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/reseat/reseat/internal/decision"
@@ -19,6 +20,9 @@ const (
 	// of a whole node would all finish as late as the last; sent strictly in turn, one that hangs would hold up the rest.
 	headStart = 20 * time.Millisecond
 )
+
+// conflictBackoff paces the tries at an object that others write to as well.
+var conflictBackoff = wait.Backoff{Duration: 10 * time.Millisecond, Factor: 1.5, Jitter: 1, Steps: 10}
 
 // Writer runs requests beside the goroutine that decides. Each yields one Reply, unless its context ends first.
 type Writer struct {

@@ -19,6 +19,8 @@ type destinations struct {
 	others  []*measure
 	// opensAt is when the first node that was too young will be old enough.
 	opensAt time.Time
+	// skewedLater is set for a surge of a pod that has a hard spread constraint.
+	skewedLater func(*cluster.Node) string
 }
 
 // destinationsFor needs the pod to be out of the settled view.
@@ -43,6 +45,7 @@ type flaw uint8
 
 const (
 	flawless flaw = iota
+	skewing
 	ownNode
 	notReady
 	tooYoung
@@ -54,6 +57,10 @@ const (
 
 func (d *destinations) flaw(node *cluster.NodeInfo) flaw {
 	switch {
+	case d.skewedLater != nil && d.skewedLater(node.Node) != "":
+		return skewing
+	case d.request.anyNodeWillDo():
+		return flawless
 	case node.Name == d.request.Pod.NodeName:
 		return ownNode
 	case !node.Ready():
@@ -92,6 +99,8 @@ func (d *destinations) harmed(node *cluster.NodeInfo) *measure {
 // describe completes "node x ...".
 func (d *destinations) describe(node *cluster.NodeInfo) string {
 	switch d.flaw(node) {
+	case skewing:
+		return fmt.Sprintf("would break the spread over %s once the old pod has gone", d.skewedLater(node.Node))
 	case ownNode:
 		return "is the pod's own"
 	case notReady:

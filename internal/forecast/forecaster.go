@@ -37,8 +37,15 @@ type Request struct {
 	Strategy *policy.Strategy
 	// Unreplaced counts the workload's evictions whose replacement does not exist yet.
 	Unreplaced int
+	// Surge is set when the old pod goes on running, detached, until the replacement is available.
+	Surge bool
 	// Explain asks why each node was ruled out.
 	Explain bool
+}
+
+// anyNodeWillDo holds for a removal, unless nodeFit asks for another node.
+func (r *Request) anyNodeWillDo() bool {
+	return r.Kind == decision.Removal && !ptr.Deref(r.Strategy.Evictor.NodeFit, false)
 }
 
 // forecast is the placement of one pod's replacement.
@@ -48,7 +55,7 @@ type forecast struct {
 	forecaster *Forecaster
 	cluster    *cluster.Cluster
 	placer     *placement.Placer
-	// leaving is the old pod in the what-if: terminating, and still holding its room.
+	// leaving is the old pod in the what-if: terminating or detached, and still holding its room.
 	leaving    *cluster.Pod
 	prediction decision.Prediction
 }
@@ -57,7 +64,12 @@ type forecast struct {
 func (f *Forecaster) Predict(request Request) (decision.Prediction, *decision.Refusal) {
 	whatIf := f.placer.Cluster.WhatIf()
 	defer whatIf.Undo()
-	one := &forecast{Request: request, forecaster: f, cluster: f.placer.Cluster, placer: &f.placer, leaving: whatIf.Evict(request.Pod)}
+	one := &forecast{Request: request, forecaster: f, cluster: f.placer.Cluster, placer: &f.placer}
+	if request.Surge {
+		one.leaving = whatIf.Detach(request.Pod)
+	} else {
+		one.leaving = whatIf.Evict(request.Pod)
+	}
 	one.measure()
 	refusal := one.predict()
 	if refusal != nil {
@@ -79,7 +91,7 @@ func (f *forecast) measure() {
 }
 
 func (f *forecast) predict() *decision.Refusal {
-	if f.Kind == decision.Removal && !ptr.Deref(f.Strategy.Evictor.NodeFit, false) {
+	if f.anyNodeWillDo() && !f.Surge {
 		cycle := f.placer.PreFilter(f.Pod.Template)
 		f.expect(cycle.Rank(cycle.Sample(f.Pod.Name)).Best())
 		return nil

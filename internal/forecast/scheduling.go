@@ -69,6 +69,9 @@ func (f *forecast) run(pending []*cluster.Pod) *decision.Refusal {
 	if f.Kind == decision.OptionalMove {
 		judge = f.helps
 	}
+	if f.Surge {
+		return f.surge(whatIf, judge)
+	}
 	fits, refusal := judge(f.placer.PreFilter(f.Pod.Template))
 	if fits && (refusal != nil || f.Kind != decision.OptionalMove) {
 		return refusal

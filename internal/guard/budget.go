@@ -24,7 +24,7 @@ func checkBudget(s *State, c *Candidate) status {
 	case 0:
 		return status{}
 	case 1:
-		return checkAllowance(s, c.Pod, pdbs[0])
+		return checkAllowance(s, c, pdbs[0])
 	default:
 		var names []string
 		for _, pdb := range pdbs {
@@ -39,8 +39,11 @@ func checkBudget(s *State, c *Candidate) status {
 
 // checkAllowance mirrors the Eviction API. A PDB's status trails Reseat's own evictions,
 // and in a dry run never shows them, so the healthy pods are counted here too.
-func checkAllowance(s *State, pod *cluster.Pod, pdb *cluster.Budget) status {
-	healthy := s.healthy(pdb)
+func checkAllowance(s *State, c *Candidate, pdb *cluster.Budget) status {
+	pod, healthy := c.Pod, s.healthy(pdb)
+	if c.method.surges() && !pdb.Stale && healthy >= pdb.DesiredHealthy {
+		return status{} // the replacement will open it
+	}
 	intact := min(healthy, pdb.CurrentHealthy) >= pdb.DesiredHealthy && pdb.DesiredHealthy > 0
 	if !pod.Ready && (pdb.AlwaysAllowUnready || intact) {
 		return status{}
@@ -71,7 +74,11 @@ func checkAllowance(s *State, pod *cluster.Pod, pdb *cluster.Budget) status {
 	if evacuates {
 		refusal.Wait.Topics = append(refusal.Wait.Topics, decision.Topic(pod.Workload))
 	}
-	if pdb.Allowed > 0 || pdb.CurrentHealthy > healthy {
+	if pod.Ready && !evacuates && !pod.Surging && s.neverOpens(pdb) {
+		refusal.Reason += "; it can never open, as it needs every replica"
+		refusal = unlessSurged(s, c, refusal)
+	}
+	if pdb.Allowed > 0 || pdb.CurrentHealthy > healthy || c.method.surges() {
 		refusal.Wait.Topics = append(refusal.Wait.Topics, decision.AnyOf(decision.TopicReadiness, pod.Namespace), decision.AnyOf(cluster.KindNode, ""))
 	}
 	return refuse(refusal)

@@ -42,7 +42,7 @@ func applyCap(s *State, answer *status, limit uint, setting, place string, count
 	line := decision.Limit(decision.CheckCap)
 	line.Namespace = setting + " of " + place
 	answer.refuse(decision.Refusal{
-		Setting: setting, Until: "an eviction in the background has ended",
+		Setting: setting, Until: "a surge, or an eviction in the background, has ended",
 		Reason: fmt.Sprintf("Reseat evicted %s from %s in the last %s, and %s is %d", decision.Count(used, "pod"), place, s.Ledger.Window(), setting, limit),
 		Wait:   decision.Wait{Time: frees, Line: line, Topics: []decision.Topic{decision.Refunded}},
 	})

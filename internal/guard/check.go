@@ -51,7 +51,26 @@ type Candidate struct {
 	Strategy *policy.Strategy
 	// Explain asks for every refusal, not only the first.
 	Explain bool
+	// method is the pod's, and nil once it is detached. methods has one for each pod of a plan.
+	method  *method
+	methods []*method
 }
+
+// surges counts the pods that would surge.
+func (c *Candidate) surges() (n int) {
+	if c.method.surges() {
+		return 1
+	}
+	for _, m := range c.methods {
+		if m.surges() {
+			n++
+		}
+	}
+	return n
+}
+
+// keepsServing reports whether the pod goes only once its replacement is available.
+func (c *Candidate) keepsServing() bool { return c.method.surges() || c.Pod.Surging }
 
 // status is a check's answer. The zero value passes.
 type status struct {
@@ -74,6 +93,7 @@ func (k *check) apply(s *State, c *Candidate) status {
 		refusal.Check = cmp.Or(refusal.Check, k.name)
 		if c.Pod != nil { // whatever else it waits for, a change to the pod or its custom owners may change the answer
 			refusal.Wait.Topics = append(refusal.Wait.Topics, decision.Topic(c.Pod.Ref()))
+			awaitSurge(s, c, refusal)
 			for _, owner := range workload.CustomOwners(c.Pod.Template) {
 				refusal.Wait.Topics = append(refusal.Wait.Topics, decision.Topic(owner))
 			}
@@ -84,8 +104,8 @@ func (k *check) apply(s *State, c *Candidate) status {
 
 // eachPod judges the moves of a plan to empty a node, and takes over their refusals.
 func (c *Candidate) eachPod(judge func(*Candidate) status) (all status) {
-	for _, pod := range c.Drain.Pods {
-		move := Candidate{Proposal: decision.Proposal{Kind: decision.OptionalMove, Pod: pod}, Strategy: c.Strategy, Explain: c.Explain}
+	for i, pod := range c.Drain.Pods {
+		move := Candidate{Proposal: decision.Proposal{Kind: decision.OptionalMove, Pod: pod}, Strategy: c.Strategy, Explain: c.Explain, method: c.methods[i]}
 		for _, refusal := range judge(&move).refusals {
 			refusal.Reason = fmt.Sprintf("node %s would not be freed, as pod %s stays: %s", c.Drain.Node, pod.Key(), refusal.Reason)
 			all.refuse(refusal)

@@ -1,7 +1,7 @@
 package guard
 
 import (
-	corev1 "k8s.io/api/core/v1"
+	"time"
 
 	"github.com/reseat/reseat/internal/cluster"
 	"github.com/reseat/reseat/internal/decision"
@@ -12,41 +12,53 @@ var allowDowntime = check{decision.CheckAvailability, admit | evict, eachPod, ch
 
 func checkAllowDowntime(s *State, c *Candidate) status {
 	pod := c.Pod
-	if s.Policy.Safety.AllowDowntime || pod.Finished() || pod.Phase == corev1.PodPending || migrates(pod) {
+	if s.Policy.Safety.AllowDowntime || c.keepsServing() || s.broken(c) || pod.NodeName == "" || s.operatorKeepsItUp(pod) {
 		return status{}
 	}
-	hold := func(reason, until string, wait decision.Wait) status {
+	hold := func(reason, until string, wait decision.Wait) decision.Refusal {
 		wait.Topics = append(wait.Topics, decision.NodeTopic(pod.NodeName))
-		return refuse(decision.Refusal{Reason: reason + ", and allowDowntime is false", Setting: "safety.allowDowntime", Until: until, Wait: wait})
+		return decision.Refusal{Reason: reason + ", and allowDowntime is false", Setting: "safety.allowDowntime", Until: until, Wait: wait}
 	}
-	serving := workload.Available(s.Cluster, pod)
-	// A pod that does not serve may still be at work. Only a removal says that it is broken.
-	switch atWork := serving || c.Kind != decision.Removal; {
-	case atWork && workload.RunsOnce(pod.Template):
-		return hold("it runs once, so its work would be lost", "it has finished", decision.Wait{})
-	case atWork && workload.InGang(s.Cluster, pod.Template):
-		return hold("it is one of a gang, which may stop without it", "it has finished", decision.Wait{})
-	case !serving:
+	// A pod that does not serve may still be at work.
+	switch {
+	case workload.RunsOnce(pod.Template):
+		return refuse(hold("it runs once, so its work would be lost", "it has finished", decision.Wait{}))
+	case workload.InGang(s.Cluster, pod.Template):
+		return refuse(hold("it is one of a gang, which may stop without it", "it has finished, or left the gang", decision.Wait{}))
+	case !workload.Available(s.Cluster, pod):
 		return status{}
 	}
 	if groups, grouped := workload.GroupsOf(s.Cluster, pod, s.Now); grouped {
 		if groups.OwnWhole && groups.Whole == 1 {
-			return hold("it is of the last whole group of LeaderWorkerSet "+groups.Set, "another group is whole", waitForGroups(groups))
+			return refuse(hold("it is of the last whole group of LeaderWorkerSet "+groups.Set, "another group is whole", waitForGroups(groups)))
 		}
 	} else if replicas, _ := s.peers(pod); s.othersAvailable(pod, replicas) <= 0 {
-		return hold("it is its workload's last available replica", "another replica is available", waitForReplicas(pod, replicas))
+		wait := waitForReplicas(pod, replicas)
+		if replicas.Warming == 1 && s.warming(pod) {
+			wait.Time = time.Time{} // its own turn changes nothing
+		}
+		return refuse(unlessSurged(s, c, hold("it is its workload's last available replica", "another replica is available", wait)))
 	}
 	return status{}
 }
 
-// migrates reports whether the pod's operator moves its work before it goes. A broker is restarted instead.
-func migrates(pod *cluster.Pod) bool {
-	return workload.Evacuates(pod.Template) && workload.For(pod.Workload.Kind).Identity != workload.ByName
+// broken reports whether the pod goes because it has stopped working. Being old, or unready for a moment, is not that.
+func (s *State) broken(c *Candidate) bool {
+	return c.Pod.Finished() || (c.BadState && !workload.Available(s.Cluster, c.Pod))
+}
+
+// operatorKeepsItUp reports whether an eviction request is known to stop nothing that has no stand-in. A VM migrates if
+// its pod or its closed PDB says so, and else shuts down. A broker is restarted, while those of the other pools serve.
+func (s *State) operatorKeepsItUp(pod *cluster.Pod) bool {
+	if workload.For(pod.Workload.Kind).Identity == workload.ByName {
+		return s.leftToOperator(pod) && s.healthy(s.Cluster.Budgets(pod.Template)[0]) > 1
+	}
+	return pod.Marks.Has(cluster.MarkRequestEvictOnly) || s.leftToOperator(pod)
 }
 
 // causesDowntime reports whether nothing of the pod's workload would serve without it.
 func (s *State) causesDowntime(pod *cluster.Pod) bool {
-	if !workload.Available(s.Cluster, pod) || migrates(pod) {
+	if !workload.Available(s.Cluster, pod) || s.operatorKeepsItUp(pod) {
 		return false
 	}
 	if groups, grouped := workload.GroupsOf(s.Cluster, pod, s.Now); grouped {

@@ -17,6 +17,7 @@ var checks = []check{
 	untouchable,
 	optedOut,
 	doNotDisrupt,
+	groupMates,
 	selectors,
 	priority,
 	drainedNode,
@@ -39,10 +40,12 @@ var checks = []check{
 	rollout,
 	sameRevision,
 	completeWorkload,
+	surge,
 	budget,
 	minReadySeconds,
 	maxUnavailable,
 	wholeGroups,
+	gang,
 	ordering,
 	allowDowntime,
 	maxInFlight,
@@ -52,9 +55,18 @@ var checks = []check{
 }
 
 // Judge returns the verdict with its first refusal, and spends nothing. A node to empty is admitted as a plan.
-// A pod's move starts and evicts in one step, so it has to pass both of those stages.
+// A pod's move has to pass the stages start and evict at once, although a surge evicts only later.
 func Judge(s *State, strategy *policy.Strategy, proposal decision.Proposal) decision.Verdict {
 	return judge(s, Candidate{Proposal: proposal, Strategy: strategy}, checks)
+}
+
+// JudgeEviction returns what holds the eviction of a detached pod, or nil.
+func JudgeEviction(s *State, strategy *policy.Strategy, kind decision.Kind, pod *cluster.Pod) *decision.Refusal {
+	c := Candidate{Proposal: decision.Proposal{Kind: kind, Pod: pod}, Strategy: strategy}
+	if verdict := runChecks(s, &c, checks, evict); len(verdict.Refusals) > 0 {
+		return &verdict.Refusals[0]
+	}
+	return nil
 }
 
 // Explain returns the verdict with every refusal, and the nodes that were ruled out.
@@ -68,17 +80,40 @@ func Protections(s *State, strategy *policy.Strategy, pod *cluster.Pod) []decisi
 	return judge(s, Candidate{Proposal: decision.Proposal{Kind: decision.RequiredMove, Pod: pod}, Strategy: strategy, Explain: true}, protections).Refusals
 }
 
+// judge tries each pod as a surge where that is wanted, and again as an eviction if its replacement finds no place so.
 func judge(s *State, c Candidate, checks []check) decision.Verdict {
 	stages := start | evict
 	if c.Drain != nil {
-		stages = admit
+		stages, c.methods = admit, make([]*method, len(c.Drain.Pods))
+		for i, pod := range c.Drain.Pods {
+			c.methods[i] = methodOf(s, &decision.Proposal{Kind: decision.OptionalMove, Pod: pod})
+		}
+	} else {
+		c.method = methodOf(s, &c.Proposal)
 	}
+	for {
+		surges := c.surges()
+		verdict := runChecks(s, &c, checks, stages)
+		if c.surges() < surges {
+			continue
+		}
+		if c.Pod != nil && (c.Explain || len(verdict.Refusals) == 0) {
+			verdict.Surge = c.method.surges()
+			if verdict.Downtime = !verdict.Surge && s.causesDowntime(c.Pod); c.method.obstacle != nil {
+				verdict.NoSurge = c.method.obstacle.Reason
+			}
+		}
+		return verdict
+	}
+}
+
+func runChecks(s *State, c *Candidate, checks []check, stages stage) decision.Verdict {
 	var verdict decision.Verdict
 	for i := range checks {
 		if checks[i].stages&stages == 0 {
 			continue
 		}
-		status := checks[i].apply(s, &c)
+		status := checks[i].apply(s, c)
 		if verdict.Refusals = append(verdict.Refusals, status.refusals...); len(verdict.Refusals) > 0 && !c.Explain {
 			return decision.Verdict{Refusals: verdict.Refusals[:1]}
 		}
@@ -86,6 +121,5 @@ func judge(s *State, c Candidate, checks []check) decision.Verdict {
 			verdict.Prediction = *status.prediction
 		}
 	}
-	verdict.Downtime = c.Pod != nil && s.causesDowntime(c.Pod)
 	return verdict
 }

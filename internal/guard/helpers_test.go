@@ -167,9 +167,11 @@ type fakeMoves struct {
 	inFlight, expected, overdue int
 	consolidating               string
 	cannotTaint                 bool
+	surgeForbiddenUntil         time.Time
 }
 
 func (m fakeMoves) InFlight() int                     { return m.inFlight }
 func (m fakeMoves) Unreplaced(cluster.Ref) (int, int) { return m.expected, m.overdue }
 func (m fakeMoves) Consolidating() string             { return m.consolidating }
 func (m fakeMoves) CanTaint() bool                    { return !m.cannotTaint }
+func (m fakeMoves) SurgeForbiddenUntil() time.Time    { return m.surgeForbiddenUntil }

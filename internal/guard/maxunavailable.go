@@ -13,7 +13,11 @@ var maxUnavailable = check{decision.CheckAvailability, admit | evict, eachPod, c
 // checkMaxUnavailable stands in for the PDB of a pod that has none.
 func checkMaxUnavailable(s *State, c *Candidate) status {
 	pod := c.Pod
-	if skipsBudgets(pod) || !workload.Available(s.Cluster, pod) || s.pacedByBudget(pod) {
+	if c.keepsServing() || skipsBudgets(pod) || !workload.Available(s.Cluster, pod) {
+		return status{}
+	}
+	// A PDB over several revisions may be met by pods that get no traffic.
+	if s.pacedByBudget(pod) && (!workload.For(pod.Workload.Kind).RevisionsApart || !s.replicas(pod.Workload).Mixed) {
 		return status{}
 	}
 	replicas, desired := s.peers(pod)
@@ -23,7 +27,7 @@ func checkMaxUnavailable(s *State, c *Candidate) status {
 	}
 	ready, wait := replicas.Available+replicas.Warming, waitForReplicas(pod, replicas)
 	switch {
-	case ready > desired && !replicas.Mixed:
+	case ready-replicas.StandingIn > desired && !replicas.Mixed:
 		// The owner is about to delete pods of its own choice, on top of any that Reseat would evict.
 		return refuse(decision.Refusal{
 			Reason: fmt.Sprintf("its workload is scaling down from %d replicas to %d", ready, desired),

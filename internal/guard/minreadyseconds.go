@@ -13,7 +13,7 @@ var minReadySeconds = check{decision.CheckAvailability, admit | evict, eachPod, 
 func checkMinReadySeconds(s *State, c *Candidate) status {
 	pod := c.Pod
 	replicas := s.replicas(pod.Workload)
-	if replicas.Warming == 0 || !workload.Available(s.Cluster, pod) {
+	if replicas.Warming == 0 || c.keepsServing() || !workload.Available(s.Cluster, pod) {
 		return status{}
 	}
 	othersWarming := replicas.Available + replicas.Warming - 1 - s.othersAvailable(pod, replicas)

@@ -17,7 +17,11 @@ func checkNodePlacement(s *State, c *Candidate) status {
 	answer := c.eachPod(func(move *Candidate) status {
 		placed := podPlacement.apply(s, move)
 		if placed.prediction != nil && placed.prediction.Destination != "" {
-			whatIf.Evict(move.Pod)
+			if move.method.surges() {
+				whatIf.Detach(move.Pod)
+			} else {
+				whatIf.Evict(move.Pod)
+			}
 			whatIf.Reserve(move.Pod, placed.prediction.Destination)
 		}
 		return placed

@@ -6,7 +6,7 @@ import (
 	"github.com/reseat/reseat/internal/decision"
 )
 
-var rate = check{decision.CheckRate, start, eachPod, checkRate}
+var rate = check{decision.CheckRate, start | evict, eachPod, checkRate}
 
 func checkRate(s *State, _ *Candidate) status {
 	wait := s.Ledger.UntilToken(s.Now)

@@ -14,7 +14,7 @@ var sameRevision = check{decision.CheckRollout, everyStage, eachPod, checkSameRe
 func checkSameRevision(s *State, c *Candidate) status {
 	w := workload.Of(s.Cluster, c.Pod.Workload)
 	next, differs := w.NextRevision(c.Pod)
-	if !differs || c.waived() || (c.Kind == decision.Removal && !workload.Available(s.Cluster, c.Pod)) {
+	if !differs || c.waived() || s.broken(c) {
 		return status{}
 	}
 	return refuse(decision.Refusal{

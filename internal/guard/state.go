@@ -52,6 +52,8 @@ type Moves interface {
 	Consolidating() string
 	// CanTaint is false once Reseat has learnt that it may not patch nodes.
 	CanTaint() bool
+	// SurgeForbiddenUntil is when Reseat will next try, once it has learnt that it may not patch pods.
+	SurgeForbiddenUntil() time.Time
 }
 
 // counts remembers what has been counted since the model last changed. Without it, judging every

@@ -43,7 +43,7 @@ type Spent struct {
 	UID       types.UID `json:"uid"`
 	Namespace string    `json:"namespace"`
 	Node      string    `json:"node"`
-	// lasting keeps an eviction in the background counting for as long as it runs.
+	// lasting keeps an eviction in the background, or a surge, counting for as long as it runs.
 	lasting bool
 }
 
@@ -81,6 +81,16 @@ func (l *Ledger) Spend(c *decision.Case, now time.Time) {
 	if c.Kind == decision.OptionalMove {
 		l.optional[c.Pod.Workload] = append(l.optional[c.Pod.Workload], now)
 	}
+}
+
+// Redate moves the eviction that a surge has counted as to now, when it is asked for. That takes a token too.
+func (l *Ledger) Redate(c *decision.Case, now time.Time) {
+	l.bucket.ReserveN(now, 1)
+	if i := l.lastSpent(c.Pod); i >= 0 {
+		l.spent = slices.Delete(l.spent, i, i+1)
+	}
+	l.count(c.Strategy, c.Pod, now)
+	l.SetBackground(c.Pod, true, now)
 }
 
 func (l *Ledger) count(s decision.Strategy, pod *cluster.Pod, now time.Time) {

@@ -23,6 +23,19 @@ type (
 		ID          decision.ActionID
 		Case        decision.Case
 		Destination string
+		// Detached is set when it has counted since the surge began.
+		Detached bool
+	}
+	// Detach begins a surge, which counts against the caps and the rate as an eviction does.
+	Detach struct {
+		action
+		decision.DetachRequest
+		Case decision.Case
+	}
+	// Attach rolls one back.
+	Attach struct {
+		action
+		decision.AttachRequest
 	}
 	// Taint adds or removes the consolidation taint.
 	Taint struct {
@@ -63,8 +76,8 @@ type (
 		action
 		Node, Reason string
 	}
-	// CountMigration has a pod count against the caps for as long as it migrates.
-	CountMigration struct {
+	// KeepCounting has a pod count against the caps for as long as it migrates or is detached.
+	KeepCounting struct {
 		action
 		Pod     *cluster.Pod
 		Running bool
@@ -102,6 +115,11 @@ type (
 		action
 		Case  decision.Case
 		Reply decision.Reply
+	}
+	// ReportSurge says how far a surge has come.
+	ReportSurge struct {
+		action
+		decision.Surge
 	}
 	// ReportOutcome says, once, what came of it.
 	ReportOutcome struct {

@@ -11,9 +11,7 @@ func (t *Tracker) commit(m *Move, next Move, actions []Action) {
 	last := *m
 	*m = next
 	t.deadlines.Set(m.ID, m.Deadline)
-	if last.UnderWay() != m.UnderWay() {
-		t.cluster.SetEvicting(m.Pod, m.UnderWay())
-	}
+	t.mark(&last, m)
 	t.reserve(m)
 	if last.wantsReplacement() && !m.wantsReplacement() && placed(m.Replacement) && m.Reply.Result != decision.Gone {
 		t.workloads[m.Pod.Workload].forget(m.Replacement)
@@ -33,6 +31,19 @@ func (t *Tracker) commit(m *Move, next Move, actions []Action) {
 	}
 }
 
+// mark sets a new mark on the old pod before it takes the last away, so that the pod is never back in the settled view between.
+func (t *Tracker) mark(last, m *Move) {
+	if m.oldPodServes() && !last.oldPodServes() {
+		t.cluster.SetSurging(m.Pod, true)
+	}
+	if m.oldPodEvicted() != last.oldPodEvicted() {
+		t.cluster.SetEvicting(m.Pod, m.oldPodEvicted())
+	}
+	if last.oldPodServes() && !m.oldPodServes() {
+		t.cluster.SetSurging(m.Pod, false)
+	}
+}
+
 // consequences keeps the count of slots, and returns what must hear of the change.
 func (t *Tracker) consequences(last, m *Move) (actions []Action) {
 	if m.HoldsSlot() && !last.HoldsSlot() {
@@ -44,8 +55,13 @@ func (t *Tracker) consequences(last, m *Move) (actions []Action) {
 	if last.AwaitsNode() && (!m.AwaitsNode() || (m.Phase == Missing && last.Phase != Missing)) {
 		actions = append(actions, Wake{Topic: decision.Topic(m.Pod.Workload)})
 	}
-	if last.Background() != m.Background() {
-		actions = append(actions, CountMigration{Pod: m.Pod, Running: m.Background()})
+	if last.Background() != m.Background() || last.Detached() != m.Detached() {
+		actions = append(actions, KeepCounting{Pod: m.Pod, Running: m.Background() || m.Detached()})
+	}
+	if m.Detached() {
+		t.detached[m.ID] = m
+	} else {
+		delete(t.detached, m.ID)
 	}
 	return actions
 }

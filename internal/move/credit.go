@@ -55,14 +55,18 @@ func creditByCounts(w workload.Workload, moves []*Move, created []*cluster.Pod) 
 
 // preferences pairs a move with the pod that it could best have caused, so that a scale-up's does not make it look futile.
 var preferences = []func(*Move, *cluster.Pod) bool{
+	func(m *Move, pod *cluster.Pod) bool { return pod.UID == m.Assessed },
 	func(m *Move, pod *cluster.Pod) bool {
-		return m.Phase == AwaitingReplacement && pod.NodeName == m.Verdict.Destination
+		return m.fresh() && pod.NodeName == m.Verdict.Destination
 	},
 	func(m *Move, pod *cluster.Pod) bool {
-		return m.Phase == AwaitingReplacement && pod.NodeName != m.Pod.NodeName
+		return m.fresh() && pod.NodeName != m.Pod.NodeName
 	},
 	func(*Move, *cluster.Pod) bool { return true },
 }
+
+// fresh holds for a move whose replacement is due now.
+func (m *Move) fresh() bool { return m.Phase == AwaitingReplacement || m.Detached() }
 
 func falseFirst(a, b bool) int {
 	switch {

@@ -12,20 +12,43 @@ import (
 // or to show that an operator has acted on a request that was refused.
 const confirmWithin = 5 * time.Second
 
-// request is the ID of the move's one write.
-func (m *Move) request() decision.ActionID { return decision.ActionID{Owner: m.ID, Serial: 1} }
+// request is the ID of the move's latest write.
+func (m *Move) request() decision.ActionID { return decision.ActionID{Owner: m.ID, Serial: m.Writes} }
+
+func (s *step) nextRequest() decision.ActionID {
+	s.Writes, s.Reply = s.Writes+1, decision.Reply{}
+	return s.request()
+}
+
+// answered takes in a reply to the latest write, and reports whether there is one.
+func (s *step) answered() bool {
+	if s.o.Reply == nil || s.o.Reply.ID != s.request() {
+		return false
+	}
+	s.Reply, s.Latency = *s.o.Reply, s.now.Sub(s.Due)
+	return true
+}
+
+func (s *step) begin() {
+	if s.Verdict.Surge {
+		s.detach()
+	} else {
+		s.evict()
+	}
+}
 
 func (s *step) evict() {
-	s.do(Evict{ID: s.request(), Case: s.Case, Destination: s.Verdict.Destination})
+	s.do(Evict{ID: s.nextRequest(), Case: s.Case, Destination: s.Verdict.Destination, Detached: s.Detached()})
 	s.enter(Evicting, never) // the request has a timeout of its own
 }
 
 func (s *step) awaitReply() {
-	if s.o.Reply == nil || s.o.Reply.ID != s.request() {
+	if !s.answered() {
 		return
 	}
-	s.Reply, s.Latency = *s.o.Reply, s.now.Sub(s.Due)
 	switch result := s.Reply.Result; {
+	case s.Detached():
+		s.surgeEvictionAnswered()
 	case result == decision.Accepted:
 		s.enter(Confirming, s.Started.Add(s.o.Timeout))
 		s.reportEviction()
@@ -42,9 +65,14 @@ func (s *step) awaitReply() {
 	}
 }
 
+// left reports whether the old pod is terminating or gone.
+func (s *step) left() bool { return s.o.Old == nil || s.o.Old.Terminating }
+
 func (s *step) confirm() {
 	result := s.Reply.Result
-	switch left := s.o.Old == nil || s.o.Old.Terminating; {
+	switch left := s.left(); {
+	case s.Detached():
+		s.confirmSurgeEviction()
 	case left && result == decision.Gone:
 		s.enter(Failed, never)
 	case s.operatorActed():

@@ -5,6 +5,8 @@ package move
 import (
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/reseat/reseat/internal/cluster"
 	"github.com/reseat/reseat/internal/decision"
 )
@@ -19,6 +21,12 @@ type Phase string
 const (
 	// Pending has passed the guard, and has asked for nothing yet.
 	Pending Phase = "Pending"
+	// Detaching waits for the watch to show the old pod detached from its ReplicaSet.
+	Detaching Phase = "Detaching"
+	// Surging lasts while the old pod serves, until its replacement is available and it may be evicted.
+	Surging Phase = "Surging"
+	// RollingBack lasts until the watch shows the old pod attached again.
+	RollingBack Phase = "RollingBack"
 	// Evicting waits for the Eviction API's answer.
 	Evicting Phase = "Evicting"
 	// Confirming waits for the watch to show the old pod leaving. No answer alone is proof of that.
@@ -81,6 +89,8 @@ type Spec struct {
 	Shortfall int
 	// HadOwner is set when the owner's absence from the model would mean that it was deleted.
 	HadOwner bool
+	// Record is what a surge writes on the old pod.
+	Record decision.SurgeRecord
 	// Inherited is set when someone else asked for the eviction, and has reported it.
 	Inherited bool
 }
@@ -93,12 +103,33 @@ type Move struct {
 	Result Result
 	// Deadline is when the phase expires; zero for never.
 	Deadline time.Time
-	// Reply is the Eviction API's answer, and Latency the time from Due until it came.
+	// Writes counts the move's requests. Only a reply to the latest decides anything.
+	Writes int
+	// Reply is the answer to it, and Latency the time from Due until it came.
 	Reply   decision.Reply
 	Latency time.Duration
 	// Replacement is the pod that stands for the replacement so far, if any.
 	Replacement *cluster.Pod
+
+	// GiveUpAt is when a surge's time is over. It is zero once the old pod has gone, or was never to be detached.
+	GiveUpAt time.Time
+	// Assessed is the replacement whose node a surge has found to help.
+	Assessed types.UID
+	// Cause is why a surge is rolled back, and AttachRefused is set once the API server has been in the way of that.
+	Cause         string
+	AttachRefused bool
 }
+
+// Detached reports whether the old pod is detached, or about to be.
+func (m *Move) Detached() bool { return m.UnderWay() && !m.GiveUpAt.IsZero() }
+
+// oldPodServes reports whether the old pod is out of the settled view but not yet on its way out.
+func (m *Move) oldPodServes() bool {
+	return m.Phase == Detaching || m.Phase == Surging || m.Phase == RollingBack
+}
+
+// oldPodEvicted is the rest of UnderWay.
+func (m *Move) oldPodEvicted() bool { return m.UnderWay() && !m.oldPodServes() }
 
 // Ended reports whether nothing is left to follow.
 func (m *Move) Ended() bool { return m.Phase == Succeeded || m.Phase == Failed }
@@ -111,7 +142,7 @@ func (m *Move) Background() bool { return m.UnderWay() && m.Reply.Result == deci
 
 // wantsReplacement holds until the move has settled on a pod that has a node.
 func (m *Move) wantsReplacement() bool {
-	return m.UnderWay() && m.Phase != AwaitingReady && m.Expects != NoReplacement && m.Reply.Result != decision.Gone
+	return m.UnderWay() && m.Phase != AwaitingReady && m.Phase != RollingBack && m.Expects != NoReplacement && m.Reply.Result != decision.Gone
 }
 
 // AwaitsNode reports whether a replacement is expected and has no node yet.
@@ -128,7 +159,7 @@ func (m *Move) ReservesRoom() bool {
 	return m.AwaitsNode() && m.Verdict.Destination != "" && m.Phase != Unschedulable && m.Phase != Missing
 }
 
-// Saved reports whether the ledger has the move.
-func (m *Move) Saved() bool { return m.AwaitsNode() }
+// Saved reports whether the ledger has the move. A surge's record is on its pod.
+func (m *Move) Saved() bool { return m.AwaitsNode() && !m.Detached() }
 
 func placed(pod *cluster.Pod) bool { return pod != nil && pod.NodeName != "" }

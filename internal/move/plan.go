@@ -159,6 +159,8 @@ func (s *planStep) awaitTaints() {
 func (s *planStep) awaitMoves() {
 	empty := s.o.Node.MovablePods == 0
 	switch {
+	case s.o.Expired && slices.ContainsFunc(s.o.Moves, (*Move).Detached): // a surge has a timeout of its own
+		s.Deadline = s.now.Add(s.o.Timeout)
 	// Once every pod has its new node, one that starts slowly is no reason to undo that.
 	case empty && (len(s.o.Moves) == 0 || (s.o.Expired && !slices.ContainsFunc(s.o.Moves, (*Move).AwaitsNode))):
 		s.Phase, s.Deadline = Emptied, never

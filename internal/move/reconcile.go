@@ -11,6 +11,8 @@ import (
 type Settings struct {
 	// Timeout is safety.replacementTimeout.
 	Timeout time.Duration
+	// SurgeTimeout is moves.surgeTimeout.
+	SurgeTimeout time.Duration
 	// Background is the EvictionsInBackground feature gate. It adopts the migrations that others began.
 	Background bool
 	// DryRun marks what is reported of the moves and plans that were taken over.
@@ -39,6 +41,8 @@ type Observed struct {
 	Owner       OwnerState
 	// Landing is filled once the move has a replacement on a node, and no Result.
 	Landing Landing
+	// Surge is filled in the phase Surging.
+	Surge SurgeState
 }
 
 // OwnerState is what the owner is known to want in the old pod's place.
@@ -62,6 +66,8 @@ type Landing struct {
 	NoGain bool
 	// Violation is the hard rule that a required move's replacement breaks there.
 	Violation string
+	// Skews is the topology key of a hard spread that a surge's replacement breaks once the old pod has gone.
+	Skews string
 }
 
 // Reconcile takes a move one step, if what is observed allows it. It is pure.
@@ -71,6 +77,9 @@ func Reconcile(m Move, o Observed, now time.Time) (Move, []Action) {
 		s.Replacement = o.Replacement
 	}
 	switch {
+	case o.Superseded && m.Phase == Surging:
+		s.rollBack("its replacement was evicted while it waited for a node", Futile)
+	case o.Superseded && m.Detached():
 	case o.Superseded:
 		s.enter(Failed, never)
 	case o.Relapse != "":
@@ -95,7 +104,13 @@ var never time.Time
 func (s *step) advance() {
 	switch s.Phase {
 	case Pending:
-		s.evict()
+		s.begin()
+	case Detaching:
+		s.awaitDetach()
+	case Surging:
+		s.surge()
+	case RollingBack:
+		s.awaitAttach()
 	case Evicting:
 		s.awaitReply()
 	case Confirming:

@@ -34,7 +34,7 @@ func names(actions []Action) string {
 }
 
 func moveIn(phase Phase, changes ...func(*Move)) Move {
-	m := Move{ID: 7, Phase: phase, Spec: Spec{Started: f.Now(), Expects: ReplacementInSlot}}
+	m := Move{ID: 7, Writes: 1, Phase: phase, Spec: Spec{Started: f.Now(), Expects: ReplacementInSlot}}
 	m.Kind, m.Pod, m.Verdict.Destination = decision.RequiredMove, pod("old", "a"), "b"
 	for _, change := range changes {
 		change(&m)

@@ -76,22 +76,35 @@ func (s *step) awaitReady() {
 
 // judge goes by where the replacement has landed.
 func (s *step) judge() {
-	pod, landed, landing := s.Pod.Key(), s.Replacement.NodeName, s.o.Landing
-	cameBack := landed == s.Pod.NodeName && s.Kind != decision.Removal
-	switch {
-	case cameBack && s.Kind == decision.RequiredMove && landing.Violation == "":
+	switch fault := s.landingFault(); {
+	case s.cameBack() && s.Kind == decision.RequiredMove && s.o.Landing.Violation == "":
 		s.Result = Moot
-	case cameBack:
-		s.futile(fmt.Sprintf("the replacement of %s came back to node %s, so something that Reseat cannot see draws it there", pod, landed))
-	case landing.Violation != "":
-		s.futile(fmt.Sprintf("the replacement of %s landed on node %s and breaks the same rule: %s", pod, landed, landing.Violation))
-	case landing.NoGain:
-		s.futile(fmt.Sprintf("the replacement of %s landed on node %s, which did not help", pod, landed))
+	case fault != "":
+		s.futile(fault)
 	case s.BadState:
 		s.Result, s.Deadline = Provisional, s.now.Add(s.o.Timeout)
 	default:
 		s.helped()
 	}
+}
+
+func (s *step) cameBack() bool {
+	return s.Replacement.NodeName == s.Pod.NodeName && s.Kind != decision.Removal
+}
+
+// landingFault says why the replacement's node is of no use, if it is not.
+func (s *step) landingFault() string {
+	switch pod, landed, landing := s.Pod.Key(), s.Replacement.NodeName, s.o.Landing; {
+	case s.cameBack():
+		return fmt.Sprintf("the replacement of %s came back to node %s, so something that Reseat cannot see draws it there", pod, landed)
+	case landing.Violation != "":
+		return fmt.Sprintf("the replacement of %s landed on node %s and breaks the same rule: %s", pod, landed, landing.Violation)
+	case landing.Skews != "":
+		return fmt.Sprintf("the replacement of %s landed on node %s, which breaks the spread over %s without the old pod", pod, landed, landing.Skews)
+	case landing.NoGain:
+		return fmt.Sprintf("the replacement of %s landed on node %s, which did not help", pod, landed)
+	}
+	return ""
 }
 
 func (s *step) verify() {
@@ -116,6 +129,9 @@ func (s *step) reportOutcome() {
 	outcome := decision.Outcome{
 		Strategy: s.Strategy, Workload: s.Pod.Workload, Pod: s.Pod.Key(), From: s.Pod.NodeName,
 		Helped: s.Result == Helped || s.Result == Provisional, UnreadyFor: s.now.Sub(s.Started), DryRun: s.DryRun,
+	}
+	if outcome.Surge = s.Verdict.Surge; outcome.Surge {
+		outcome.UnreadyFor = 0
 	}
 	if r := s.Replacement; r != nil {
 		outcome.Replacement, outcome.Node, outcome.Ready = r.Key(), r.NodeName, r.Ready

@@ -1,6 +1,7 @@
 package move
 
 import (
+	"slices"
 	"time"
 
 	"k8s.io/utils/clock"
@@ -12,10 +13,12 @@ import (
 
 // Host is the Tracker's way to the strategies, the ledger and the cluster.
 type Host interface {
-	// Do carries an action out. It must not call back into the Tracker, except for ReviewPlans.
+	// Do carries an action out. It must not call back into the Tracker, except for Review.
 	Do(Action)
 	// Assess says what a move's strategy makes of its replacement, which has a node.
-	Assess(*Move) Landing
+	Assess(m *Move, replacement *cluster.Pod) Landing
+	// JudgeEviction says why a surge must stop, or else what holds the eviction of its detached pod now.
+	JudgeEviction(m *Move, old *cluster.Pod) (stop string, refusal *decision.Refusal)
 	// Consolidator returns a strategy that may empty nodes now, preferring the one named.
 	Consolidator(preferred decision.Strategy) (decision.Strategy, bool)
 	// GivenUp reports whether a node's last consolidation was given up too recently for another.
@@ -38,6 +41,9 @@ type Tracker struct {
 	// reservations holds the placeholder of each move that reserves room.
 	reservations map[ID]*cluster.Pod
 	inFlight     int
+	// detached holds the surges whose old pod is still there.
+	detached            map[ID]*Move
+	surgeForbiddenUntil time.Time
 	// stale holds the workloads whose moves may be able to advance.
 	stale []cluster.Ref
 
@@ -53,20 +59,27 @@ func NewTracker(c *cluster.Cluster, clock clock.PassiveClock, host Host) *Tracke
 	return &Tracker{
 		cluster: c, clock: clock, host: host,
 		moves: map[ID]*Move{}, workloads: map[cluster.Ref]*workloadMoves{}, reservations: map[ID]*cluster.Pod{}, plans: map[string]*Plan{},
+		detached: map[ID]*Move{},
 	}
 }
 
 // Configure applies a policy's settings. Deadlines that are set already stay.
 func (t *Tracker) Configure(settings Settings) {
-	t.settings, t.taintForbidden = settings, false // the permission may have come with the policy
+	t.settings, t.taintForbidden, t.surgeForbiddenUntil = settings, false, never // the permissions may have come with the policy
 }
 
-// Adopt takes over the migrations and the consolidation taints that the model has.
+// Adopt takes over the migrations, the detached pods and the consolidation taints that the model has.
 func (t *Tracker) Adopt() {
-	if t.settings.Background {
-		for pod := range t.cluster.Pods() {
-			t.adoptMigration(pod)
+	var found []*cluster.Pod
+	for pod := range t.cluster.Pods() {
+		if pod.Marks.Has(cluster.MarkDetached | cluster.MarkEvictionInProgress) {
+			found = append(found, pod)
 		}
+	}
+	slices.SortFunc(found, func(a, b *cluster.Pod) int { return a.Ref().Compare(b.Ref()) })
+	for _, pod := range found {
+		t.adoptMigration(pod)
+		t.adoptSurge(pod)
 	}
 	for _, node := range t.cluster.Nodes() {
 		t.adoptTaint(node)
@@ -77,6 +90,12 @@ func (t *Tracker) Adopt() {
 func (t *Tracker) Notice(change cluster.Change) {
 	t.noticeForPlans(change)
 	t.noticeForMoves(change)
+}
+
+// Review has the next Reconcile look at every plan and surge, since a strategy may have stopped standing behind it.
+func (t *Tracker) Review() {
+	t.plansStale = true
+	t.reviewSurges("")
 }
 
 // Reconcile takes every move and plan as far as the changes so far allow.
@@ -95,6 +114,9 @@ func (t *Tracker) Reconcile() {
 // Reply takes in the answer to a write.
 func (t *Tracker) Reply(reply decision.Reply) {
 	if m := t.moves[reply.ID.Owner]; m != nil {
+		if m.Phase == Detaching && reply.Result == decision.Forbidden {
+			t.surgeForbiddenUntil = t.clock.Now().Add(forbiddenRetry)
+		}
 		t.deliver(m, Event{Reply: &reply})
 	} else if reply.Pod == nil {
 		t.taintAnswered(reply)
@@ -129,7 +151,7 @@ func (t *Tracker) Timers() int { return t.deadlines.Len() }
 func (t *Tracker) Busy() bool {
 	since := t.clock.Now().Add(-t.settings.Timeout)
 	for _, m := range t.moves {
-		if m.UnderWay() && !m.Background() && m.Started.After(since) {
+		if m.UnderWay() && !m.Background() && (m.Started.After(since) || m.GiveUpAt.After(since)) {
 			return true
 		}
 	}

@@ -53,9 +53,12 @@ func (t *Tracker) Start(c decision.Case, verdict decision.Verdict, due time.Time
 	spec := Spec{Case: c, Verdict: verdict, Due: due, Started: t.clock.Now(), Budgets: t.cluster.Budgets(pod.Template), HadOwner: w.Owner != nil}
 	expected, _ := t.Unreplaced(w.Ref)
 	spec.Shortfall = shortfall(w, expected)
+	if verdict.Surge {
+		spec.Record = surgeRecord(w, &spec)
+	}
 	earlier := t.replacedBy(pod)
 	switch {
-	case !c.Replaceable():
+	case !c.Replaceable(), pod.NodeBound() && !w.WantsPodOn(pod):
 	case pod.NodeName != "" || (earlier != nil && earlier.HoldsSlot()):
 		spec.Expects = ReplacementInSlot
 	default:
@@ -125,6 +128,9 @@ func (t *Tracker) noticeForMoves(change cluster.Change) {
 	if old != nil {
 		t.markStale(old.Workload)
 	}
+	if (old == nil && pod == nil) || (old != nil && old.Marks.Has(cluster.MarkDetached)) {
+		t.reviewSurges(change.Ref().Namespace) // a PDB, a node or an opt-out; or a pod that may have lost its workload
+	}
 	if pod == nil {
 		t.markStale(change.Ref()) // an owner that scales down or goes
 		return
@@ -134,6 +140,9 @@ func (t *Tracker) noticeForMoves(change cluster.Change) {
 	}
 	t.markStale(pod.Workload)
 	t.adoptMigration(pod)
+	if pod.Marks.Has(cluster.MarkDetached) {
+		t.adoptSurge(pod)
+	}
 }
 
 func (t *Tracker) adoptMigration(pod *cluster.Pod) {
@@ -158,11 +167,11 @@ func (t *Tracker) reconcileWorkload(ref cluster.Ref) {
 	}
 	credited := t.credit(ref, moves)
 	for _, m := range slices.Clone(moves.moves) {
-		replacement, before := t.live(m.Replacement), m.Phase
+		replacement, before, awaited := t.live(m.Replacement), m.Phase, m.AwaitsNode()
 		if m.wantsReplacement() {
 			replacement = credited[m.ID]
 		}
-		if t.step(m, Event{}, replacement); m.Phase != before {
+		if t.step(m, Event{}, replacement); m.Phase != before || m.AwaitsNode() != awaited {
 			t.markStale(ref)
 		}
 	}
@@ -200,7 +209,15 @@ func (t *Tracker) step(m *Move, event Event, replacement *cluster.Pod) {
 		o.Owner = ownerState(workload.Of(t.cluster, m.Pod.Workload), m)
 	case AwaitingReady:
 		if m.Result == Undecided && replacement != nil {
-			o.Landing = t.host.Assess(m)
+			o.Landing = t.host.Assess(m, replacement)
+		}
+	case Surging:
+		if o.Old != nil {
+			o.Surge = t.observeSurge(m, o.Old, replacement)
+		}
+		// Not before the step in which it got its node: until then its reservation counts too.
+		if placed(replacement) && placed(m.Replacement) && replacement.UID != m.Assessed {
+			o.Landing, o.Surge.Assessed = t.host.Assess(m, replacement), true
 		}
 	}
 	next, actions := Reconcile(*m, o, t.clock.Now())

@@ -33,9 +33,6 @@ func (t *Tracker) Progress(node string, from time.Time) {
 	}
 }
 
-// ReviewPlans has the next Reconcile look at every plan, since a strategy may have stopped standing behind it.
-func (t *Tracker) ReviewPlans() { t.plansStale = true }
-
 // Consolidating names a node whose plan is unfinished, if there is one.
 func (t *Tracker) Consolidating() string {
 	first := ""

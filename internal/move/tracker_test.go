@@ -30,8 +30,9 @@ func newEnv(t *testing.T, parts ...f.Objects) *env {
 	return e
 }
 
-func (e *env) Do(action Action)   { e.actions = append(e.actions, action) }
-func (*env) Assess(*Move) Landing { return Landing{} }
+func (e *env) Do(action Action)                                            { e.actions = append(e.actions, action) }
+func (*env) Assess(*Move, *cluster.Pod) Landing                            { return Landing{} }
+func (*env) JudgeEviction(*Move, *cluster.Pod) (string, *decision.Refusal) { return "", nil }
 func (*env) Consolidator(decision.Strategy) (decision.Strategy, bool) {
 	return decision.Strategy{}, true
 }

@@ -63,7 +63,7 @@ func (p *Placer) PreFilter(t *cluster.Template) *CycleState {
 	}
 	cycle.volumes, cycle.Unknown = findVolumes(p.Cluster, t)
 	cycle.MayBePinned = cycle.Unknown != ""
-	cycle.spread = countHardSpread(p.Cluster, t, cycle.constraints)
+	cycle.spread = countHardSpread(p.Cluster, t, cycle.constraints, cluster.SchedulerView)
 	cycle.affinity = countPodAffinity(p.Cluster, t)
 	switch {
 	case cycle.Unknown != "":

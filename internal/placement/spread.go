@@ -14,14 +14,14 @@ type hardSpread struct {
 	most int
 }
 
-func countHardSpread(c *cluster.Cluster, t *cluster.Template, constraints []cluster.Spread) []hardSpread {
+func countHardSpread(c *cluster.Cluster, t *cluster.Template, constraints []cluster.Spread, view cluster.View) []hardSpread {
 	var counted []hardSpread
 	for i := range constraints {
 		constraint := &constraints[i]
 		if !constraint.Hard {
 			continue
 		}
-		tally := c.Tally(t, constraint, constraints, nil)
+		tally := c.Tally(t, constraint, constraints, view, nil)
 		smallest := 0
 		if len(tally.Counts) > 0 && !tally.TooFewDomains() && len(tally.Empty(1, nil)) == 0 {
 			smallest = math.MaxInt
@@ -40,12 +40,31 @@ func countHardSpread(c *cluster.Cluster, t *cluster.Template, constraints []clus
 
 // skewed returns the first constraint that the node would break.
 func (cycle *CycleState) skewed(node *cluster.Node) *hardSpread {
-	for i, spread := range cycle.spread {
+	return firstBroken(cycle.spread, node)
+}
+
+func firstBroken(constraints []hardSpread, node *cluster.Node) *hardSpread {
+	for i, spread := range constraints {
 		if value, ok := node.Labels[spread.TopologyKey]; !ok || spread.Counts[value] > spread.most {
-			return &cycle.spread[i]
+			return &constraints[i]
 		}
 	}
 	return nil
+}
+
+// SkewedLater returns a test that names the topology key of a DoNotSchedule constraint which the new pod would break on
+// a node once the detached pods have gone, or nothing. The test is nil for a pod that has no such constraint.
+func (cycle *CycleState) SkewedLater() func(*cluster.Node) string {
+	settled := countHardSpread(cycle.placer.Cluster, cycle.template, cycle.constraints, cluster.SettledView)
+	if len(settled) == 0 {
+		return nil
+	}
+	return func(node *cluster.Node) string {
+		if broken := firstBroken(settled, node); broken != nil {
+			return broken.TopologyKey
+		}
+		return ""
+	}
 }
 
 // scoreSpread adds the score of the ScheduleAnyway constraints.
@@ -61,7 +80,7 @@ func (cycle *CycleState) scoreSpread(ranking Ranking) {
 		if constraint.Hard {
 			continue
 		}
-		tally := c.Tally(cycle.template, constraint, siblings, nil)
+		tally := c.Tally(cycle.template, constraint, siblings, cluster.SchedulerView, nil)
 		if raw == nil {
 			raw, ignored = make([]float64, len(ranking)), make([]bool, len(ranking))
 			for j := range ranking {

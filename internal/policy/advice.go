@@ -18,6 +18,9 @@ func advise(r *report, root, body *node, p *Policy, plugins []plugin) {
 	enabled := map[string]bool{}
 	for _, plugin := range plugins {
 		enabled[plugin.ID.Name] = true
+		if plugin.ID.Name == "UnblockDrains" && p.Moves.Surge == SurgeNever {
+			r.warn(plugin.enabledAt, "has no effect: %s only surges, and moves.surge is %s; set it to %s", plugin.ID.Name, SurgeNever, SurgeWhenNeeded)
+		}
 	}
 	adviseOpposites(r, plugins, enabled)
 	adviseDestinations(r, p.NodeSelector, plugins)

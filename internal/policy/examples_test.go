@@ -36,7 +36,7 @@ var yamlExample = regexp.MustCompile("(?s)```yaml\n(.*?)```")
 func asPolicy(example string) string {
 	if entry, ok := strings.CutPrefix(example, "name: "); ok {
 		name, args, _ := strings.Cut(entry, "\nargs:")
-		return withArgs(name, strings.ReplaceAll(args, "\n", "\n    "))
+		return withArgs(name, strings.ReplaceAll(args, "\n", "\n    ")) + "\nmoves: {surge: WhenNeeded}\n"
 	}
 	if strings.HasPrefix(example, "apiVersion:") {
 		return example

@@ -33,6 +33,7 @@ type Policy struct {
 	Triggers  []Trigger
 	Queue     Queue
 	Safety    Safety
+	Moves     Moves
 	Scheduler Scheduler
 }
 

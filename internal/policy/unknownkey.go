@@ -49,7 +49,8 @@ func meantForReseat(n *node, valid keys) bool {
 		return k.name == "mode" || n.kind == mapNode || n.kind == listNode
 	}
 	_, setting := keysOf(reflect.TypeFor[safetyBlock]()).find(n.key)
-	return isOwnBlock(n.key) || setting
+	_, move := keysOf(reflect.TypeFor[movesBlock]()).find(n.key)
+	return isOwnBlock(n.key) || setting || move
 }
 
 // modeAsKey returns the mode that a key such as `dryRun: true` asks for, or nothing.

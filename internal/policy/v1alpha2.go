@@ -21,6 +21,7 @@ type ownBlocks struct {
 	Triggers  []triggerEntry `json:"triggers" policy:"own"`
 	Queue     queueBlock     `json:"queue" policy:"own"`
 	Safety    safetyBlock    `json:"safety" policy:"own"`
+	Moves     movesBlock     `json:"moves" policy:"own"`
 	Scheduler schedulerBlock `json:"scheduler" policy:"own"`
 }
 
@@ -30,7 +31,7 @@ func isOwnBlock(key string) bool {
 }
 
 func defaultKeys() commonKeys {
-	return commonKeys{ownBlocks: ownBlocks{Queue: defaultQueue(), Safety: defaultSafety(), Scheduler: defaultScheduler()}}
+	return commonKeys{ownBlocks: ownBlocks{Queue: defaultQueue(), Safety: defaultSafety(), Moves: defaultMoves(), Scheduler: defaultScheduler()}}
 }
 
 type v1alpha2File struct {
@@ -88,6 +89,7 @@ func (f *v1alpha2File) assemble(r *report, root, body *node, plugins []plugin) *
 		Triggers:           readTriggers(r, root.get("triggers"), f.Triggers),
 		Queue:              f.Queue.read(r, root.get("queue")),
 		Safety:             f.Safety.read(r, root.get("safety")),
+		Moves:              f.Moves.read(r, root.get("moves")),
 		Scheduler:          f.Scheduler.read(r, root.get("scheduler")),
 	}
 	for _, point := range strategyPoints {

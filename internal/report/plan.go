@@ -45,7 +45,9 @@ type Eviction struct {
 	Kind     decision.Kind `json:"kind"`
 	Reason   string        `json:"reason"`
 	Downtime bool          `json:"downtime"`
-	Notes    []string      `json:"notes,omitempty"`
+	// Surge is set when the replacement starts first.
+	Surge bool     `json:"surge"`
+	Notes []string `json:"notes,omitempty"`
 }
 
 // Consolidation is how far the emptying of one node comes.
@@ -130,11 +132,14 @@ func (r *run) basis(in *Input) Basis {
 }
 
 func (r *run) eviction(in *Input, i int) Eviction {
-	e := &r.evictions[i]
+	e, noSurge := &r.evictions[i], ""
+	if e.Verdict.NoSurge != "" {
+		noSurge = "it cannot surge: " + e.Verdict.NoSurge
+	}
 	return Eviction{
 		Step: i + 1, Subject: subjectOf(&e.Proposal), Destination: e.Verdict.Destination, Alternatives: max(0, len(e.Verdict.Likely)-1),
-		Strategy: in.strategy(e.Strategy), Kind: e.Kind, Reason: e.Reason, Downtime: e.Verdict.Downtime,
-		Notes: slices.DeleteFunc([]string{e.Note, e.Verdict.Caveat}, func(note string) bool { return note == "" }),
+		Strategy: in.strategy(e.Strategy), Kind: e.Kind, Reason: e.Reason, Downtime: e.Verdict.Downtime, Surge: e.Verdict.Surge,
+		Notes: slices.DeleteFunc([]string{e.Note, noSurge, e.Verdict.Caveat}, func(note string) bool { return note == "" }),
 	}
 }
 

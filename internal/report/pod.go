@@ -24,7 +24,7 @@ const (
 	OutcomeSpared Outcome = "Spared"
 	// OutcomeStays is of a pod that no strategy proposes.
 	OutcomeStays Outcome = "Stays"
-	// OutcomeLeaving is of a pod that is terminating or being evicted.
+	// OutcomeLeaving is of a pod that is terminating, detached or being evicted.
 	OutcomeLeaving Outcome = "Leaving"
 )
 
@@ -99,7 +99,9 @@ func (r *run) outcome(in *Input, pod *cluster.Pod, answers []Answer) PodOutcome 
 		return outcome
 	}
 	if pod.Leaving() {
-		if outcome.Outcome, outcome.Summary = OutcomeLeaving, "it is terminating"; !pod.Terminating {
+		if outcome.Outcome, outcome.Summary = OutcomeLeaving, "it is terminating"; pod.StandsIn() {
+			outcome.Summary = "it is detached, and serves until its replacement is available"
+		} else if !pod.Terminating {
 			outcome.Summary = "Reseat has asked for its eviction"
 		}
 		return outcome

@@ -95,6 +95,7 @@ func (r *recorder) Panicked(s decision.Strategy, target cluster.Target, cause st
 
 func (*recorder) Evaluated(decision.Evaluation)                {}
 func (*recorder) EvictionFailed(decision.Case, decision.Reply) {}
+func (*recorder) Surging(decision.Surge)                       {}
 func (*recorder) Replaced(decision.Outcome)                    {}
 func (*recorder) BackedOff(decision.Backoff)                   {}
 func (*recorder) TaintFailed(decision.Reply)                   {}

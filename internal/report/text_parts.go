@@ -75,6 +75,9 @@ func (p *page) cautions(indent int, e *Eviction) {
 	if e.Downtime {
 		p.sentence(indent, span{red, "downtime: "}, span{text: "it is its workload's only Ready replica"})
 	}
+	if e.Surge {
+		p.sentence(indent, span{cyan, "surge: "}, span{text: "it serves until its replacement is available"})
+	}
 	for _, note := range e.Notes {
 		p.sentence(indent, span{faint, "note: "}, span{text: note})
 	}

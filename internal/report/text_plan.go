@@ -43,8 +43,15 @@ func (plan *Plan) summary() string {
 	if plan.Evicts() {
 		parts[0] = count(len(plan.Evictions), "eviction")
 	}
+	var ways []string
+	if n := len(slices.DeleteFunc(slices.Clone(plan.Evictions), func(e Eviction) bool { return !e.Surge })); n > 0 {
+		ways = append(ways, fmt.Sprintf("%d by surge", n))
+	}
 	if n := len(slices.DeleteFunc(slices.Clone(plan.Evictions), func(e Eviction) bool { return !e.Downtime })); n > 0 {
-		parts[0] += fmt.Sprintf(" (%d with downtime)", n)
+		ways = append(ways, fmt.Sprintf("%d with downtime", n))
+	}
+	if len(ways) > 0 {
+		parts[0] += " (" + strings.Join(ways, ", ") + ")"
 	}
 	pods, nodes := 0, 0
 	for _, group := range grouped(plan.Held, func(h Held) Subject { return h.Subject }) {

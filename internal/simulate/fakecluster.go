@@ -34,6 +34,8 @@ type Behaviour struct {
 	// Answer replaces the acceptance of an eviction, where set; RefuseTaints refuses every taint.
 	Answer       func(decision.Request) decision.Result
 	RefuseTaints bool
+	// RefusePatches, where set, is the answer to each request to detach or attach a pod.
+	RefusePatches decision.Result
 	// RemovesReplacements lets rules about age and state remove replacements too. A dry run
 	// must not, or it would report pods that do not exist.
 	RemovesReplacements bool
@@ -52,6 +54,8 @@ type FakeCluster struct {
 	unplaced []*cluster.Pod
 	retrying bool
 	created  int
+	// counted holds the PDBs whose status the FakeCluster keeps.
+	counted map[cluster.Ref]bool
 	overlay
 }
 
@@ -64,7 +68,9 @@ func (f *FakeCluster) after(delay time.Duration, action func()) {
 
 // Apply changes the cluster, as its users or controllers would.
 func (f *FakeCluster) Apply(update cluster.Update) {
+	budgets := f.budgetsTouchedBy(update)
 	f.objects.Apply(update, f.clock.Now())
+	f.recount(budgets...)
 	if len(f.unplaced) == 0 || f.retrying || !f.objects.HasChanges() {
 		return
 	}
@@ -105,21 +111,30 @@ func (f *FakeCluster) Evict(request decision.Request) {
 
 // Delete terminates a pod and has its owner replace it, on the given node if that fits.
 func (f *FakeCluster) Delete(pod *cluster.Pod, destination string) {
-	f.hide(pod)
-	f.change(pod, func(p *cluster.Pod) { p.Terminating, p.Ready = true, false })
-	waitsForOld := workload.For(pod.Workload.Kind).Timing == workload.WhenGone
-	if !waitsForOld {
-		f.replace(pod, destination)
+	replace := func() { f.replace(pod, destination) }
+	switch {
+	case pod.Marks.Has(cluster.MarkDetached): // it was hidden and replaced when it was detached
+		f.terminate(pod, func() {})
+	case workload.For(pod.Workload.Kind).Timing == workload.WhenGone:
+		f.hide(pod)
+		f.terminate(pod, replace)
+	default:
+		f.hide(pod)
+		f.change(pod, func(p *cluster.Pod) { p.Terminating, p.Ready = true, false })
+		replace()
+		f.terminate(pod, func() {})
 	}
+}
+
+func (f *FakeCluster) terminate(pod *cluster.Pod, whenGone func()) {
+	f.change(pod, func(p *cluster.Pod) { p.Terminating, p.Ready = true, false })
 	f.after(f.Stop, func() {
 		node := f.objects.Node(pod.NodeName)
 		if f.objects.Current(pod) == nil || (node != nil && node.Lost() && !pod.Finished()) {
 			return // no kubelet confirms the end
 		}
 		f.Apply(cluster.Deleted{Object: pod.Ref()})
-		if waitsForOld {
-			f.replace(pod, destination)
-		}
+		whenGone()
 	})
 }
 

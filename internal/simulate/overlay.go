@@ -33,6 +33,17 @@ func (o *overlay) standIn(old, replacement *cluster.Pod) {
 	o.hidden[origin], o.origin[replacement.UID] = replacement, origin
 }
 
+// restore undoes standIn, for a surge that was rolled back.
+func (o *overlay) restore(old, replacement *cluster.Pod) {
+	switch origin, simulated := o.origin[replacement.UID]; {
+	case simulated && origin == old.UID:
+		delete(o.origin, replacement.UID)
+		delete(o.hidden, origin)
+	case simulated:
+		o.standIn(replacement, old)
+	}
+}
+
 // Mirror takes in a change of the real cluster. A pod that the FakeCluster has evicted
 // stays evicted, so that it is reported once, until the real pod leaves too.
 func (f *FakeCluster) Mirror(change cluster.Change) {

@@ -23,7 +23,7 @@ type Simulation struct {
 
 // New starts from copies of options.Cluster, which it leaves alone. It supplies options.Actor itself.
 func New(options engine.Options, p *policy.Policy, paused bool, saved *ledger.Snapshot, behaviour Behaviour) *Simulation {
-	fake := &FakeCluster{Behaviour: behaviour, objects: options.Cluster.Clone(), clock: options.Clock, overlay: newOverlay()}
+	fake := &FakeCluster{Behaviour: behaviour, objects: options.Cluster.Clone(), clock: options.Clock, counted: map[cluster.Ref]bool{}, overlay: newOverlay()}
 	fake.placer = placement.Placer{Cluster: fake.objects, Config: placement.Config(p.Scheduler)}
 	s := &Simulation{FakeCluster: fake, model: options.Cluster.Clone(), undatedIsOld: options.UndatedIsOld}
 	fake.reply = func(reply decision.Reply) { s.Engine.Reply(reply) }

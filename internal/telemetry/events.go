@@ -26,7 +26,9 @@ func (r *Reporter) record(c decision.Case, eventType, reason, action, note strin
 
 func (r *Reporter) recordEviction(e decision.Eviction) {
 	note := fmt.Sprintf("%s: %s", evictionFrom(e.Case), e.Reason)
-	if e.Verdict.Destination != "" {
+	if e.Verdict.Surge {
+		note += "; its replacement is available already"
+	} else if e.Verdict.Destination != "" {
 		note += "; its replacement is expected on " + e.Verdict.Destination
 	}
 	r.record(e.Case, corev1.EventTypeNormal, e.Strategy.Name, evict.ActionDescheduled, note)

@@ -21,19 +21,20 @@ type Metrics struct {
 
 	podsEvicted, events, evaluations, refusals  *prometheus.CounterVec
 	evictionFailures, outcomes, backoffs, steps *prometheus.CounterVec
+	surges                                      *prometheus.CounterVec
 	panics, policyFailures                      prometheus.Counter
 	strategyDuration                            *prometheus.HistogramVec
 	reaction, unready                           prometheus.Histogram
 
-	queued, waiting, timers, inFlight     prometheus.Gauge
-	synced, leading, brake, policyCurrent prometheus.Gauge
-	policy                                *prometheus.GaugeVec
+	queued, waiting, timers, inFlight, detached prometheus.Gauge
+	synced, leading, brake, policyCurrent       prometheus.Gauge
+	policy                                      *prometheus.GaugeVec
 }
 
 // State is the loop's state after a turn.
 type State struct {
-	Queued, Waiting, Timers, InFlight int
-	Synced, Leading                   bool
+	Queued, Waiting, Timers, InFlight, Detached int
+	Synced, Leading                             bool
 }
 
 // NewMetrics registers every series.
@@ -70,6 +71,7 @@ func NewMetrics(version string) *Metrics {
 		outcomes:         counters("reseat_outcomes_total", "Evictions followed to their end: helped or futile.", "outcome", "strategy", "profile"),
 		backoffs:         counters("reseat_backoffs_total", "Pauses of a workload or a whole strategy after futile evictions.", "scope", "strategy", "profile"),
 		steps:            counters("reseat_consolidations_total", "Steps in emptying nodes.", "step"),
+		surges:           counters("reseat_surges_total", "Steps of the moves that start the new pod first.", "step"),
 		panics:           counters("reseat_panics_total", "Calls into a strategy that panicked.").WithLabelValues(),
 		policyFailures:   counters("reseat_policy_reload_failures_total", "Policies that were rejected.").WithLabelValues(),
 
@@ -82,6 +84,7 @@ func NewMetrics(version string) *Metrics {
 		waiting:       gauge("reseat_waiting_keys", "Keys that wait for a change."),
 		timers:        gauge("reseat_timers", "Keys that wait for a time."),
 		inFlight:      gauge("reseat_evictions_in_flight", "Evictions whose replacement has no node yet."),
+		detached:      gauge("reseat_detached_pods", "Pods that serve, detached, until their replacement is available."),
 		synced:        gauge("reseat_synced", "1 while the model of the cluster is current."),
 		leading:       gauge("reseat_leader", "1 while this replica is the one that evicts."),
 		brake:         gauge("reseat_outage_brake", "1 while the outage brake holds all evictions."),
@@ -99,6 +102,11 @@ func NewMetrics(version string) *Metrics {
 		decision.Gone, decision.BudgetClosed, decision.Throttled, decision.SeveralBudgets, decision.Forbidden, decision.Failed, decision.Unsure,
 	} {
 		m.evictionFailures.WithLabelValues(string(result))
+	}
+	for _, step := range []decision.SurgeStep{
+		decision.SurgeDetached, decision.SurgeResumed, surgeCompleted, decision.SurgeRolledBack, decision.SurgeDetachFailed, decision.SurgeAttachFailed,
+	} {
+		m.surges.WithLabelValues(string(step))
 	}
 	return m
 }
@@ -148,6 +156,7 @@ func (m *Metrics) SetState(state State) {
 	m.waiting.Set(float64(state.Waiting))
 	m.timers.Set(float64(state.Timers))
 	m.inFlight.Set(float64(state.InFlight))
+	m.detached.Set(float64(state.Detached))
 	m.synced.Set(oneIf(state.Synced))
 	m.leading.Set(oneIf(state.Leading))
 	if !state.Leading {

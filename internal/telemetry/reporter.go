@@ -18,8 +18,8 @@ type Reporter struct {
 	events  *evict.Recorder
 
 	failureEvents atomic.Bool
-	// taintDenied is set once the missing permission has been logged.
-	taintDenied atomic.Bool
+	// taintDenied and surgeDenied are set once the missing permission has been logged.
+	taintDenied, surgeDenied atomic.Bool
 }
 
 var _ decision.Observer = (*Reporter)(nil)
@@ -42,7 +42,8 @@ func (r *Reporter) Evaluated(e decision.Evaluation) {
 func (r *Reporter) Evicted(e decision.Eviction) {
 	r.log.Info("Evicted pod", caseFields(e.Case,
 		zap.String("reason", e.Reason), zap.String("destination", e.Verdict.Destination), zap.Duration("latency", e.Latency),
-		flag("downtime", e.Verdict.Downtime), flag("background", e.Background), optional("note", e.Note), optional("caveat", e.Verdict.Caveat))...)
+		flag("downtime", e.Verdict.Downtime), flag("surge", e.Verdict.Surge), optional("noSurge", e.Verdict.NoSurge),
+		flag("background", e.Background), optional("note", e.Note), optional("caveat", e.Verdict.Caveat))...)
 	if e.DryRun {
 		r.countEviction(e.Case, "dry-run")
 		return
@@ -99,7 +100,7 @@ func (r *Reporter) Replaced(o decision.Outcome) {
 	r.log.Info("Pod replaced", append([]zap.Field{
 		zap.String("pod", o.Pod), optional("replacement", o.Replacement), zap.String("workload", o.Workload.String()),
 		optional("from", o.From), zap.String("node", o.Node), zap.Bool("helped", o.Helped), zap.Bool("predicted", o.Predicted),
-		zap.Bool("ready", o.Ready), zap.Duration("unreadyFor", o.UnreadyFor),
+		zap.Bool("ready", o.Ready), zap.Duration("unreadyFor", o.UnreadyFor), flag("surge", o.Surge),
 	}, strategyFields(o.Strategy, flag("dryRun", o.DryRun))...)...)
 	if o.DryRun {
 		return
@@ -109,7 +110,9 @@ func (r *Reporter) Replaced(o decision.Outcome) {
 		outcome = "helped"
 	}
 	r.metrics.outcomes.WithLabelValues(outcome, o.Strategy.Name, o.Strategy.Profile).Inc()
-	if o.Ready {
+	if o.Surge {
+		r.metrics.surges.WithLabelValues(string(surgeCompleted)).Inc()
+	} else if o.Ready {
 		r.metrics.unready.Observe(o.UnreadyFor.Seconds())
 	}
 }

@@ -27,6 +27,12 @@ func ReadDaemonSet(in *appsv1.DaemonSet) *cluster.OwnerMeta {
 	return meta
 }
 
+// WantsPodOn reports whether a DaemonSet would make another pod for this one's node. It looks at labels and taints alone.
+func (w Workload) WantsPodOn(pod *cluster.Pod) bool {
+	node := w.cluster.Node(pod.NodeName)
+	return node != nil && pod.Admits(node.Node)
+}
+
 func pendingGeneration(w Workload, pod *cluster.Pod) (revision string, differs bool) {
 	meta := cluster.Find[*cluster.OwnerMeta](w.cluster, w.Ref.Kind, w.Ref.Namespace, w.Ref.Name)
 	if meta == nil || meta.PendingGeneration == "" {

@@ -1,10 +1,13 @@
 package workload
 
 import (
+	"cmp"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
 
 	"github.com/reseat/reseat/internal/cluster"
 )
@@ -25,5 +28,24 @@ func readDeployment(in *appsv1.Deployment) *cluster.Owner {
 		return c.Type == appsv1.DeploymentProgressing && c.Status == corev1.ConditionFalse
 	})
 	owner.RollingOut = in.Status.Replicas > in.Status.UpdatedReplicas && !overdue && !in.Spec.Paused
+	owner.Surge = readSurge(in, owner.Replicas)
 	return owner
+}
+
+func readSurge(in *appsv1.Deployment, replicas int) *cluster.Surge {
+	surge := &cluster.Surge{Recreate: in.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType}
+	surge.Annotation, surge.Annotated = in.Annotations[cluster.AnnotationSurge]
+	maxSurge := intstr.FromString("25%") // the API's default, for a hand-written dump
+	if rolling := in.Spec.Strategy.RollingUpdate; rolling != nil {
+		maxSurge = ptr.Deref(rolling.MaxSurge, maxSurge)
+	}
+	if !surge.Recreate {
+		surge.Max, _ = intstr.GetScaledValueFromIntOrPercent(&maxSurge, replicas, true) // an error gives zero
+	}
+	for _, c := range in.Status.Conditions {
+		if c.Type == appsv1.DeploymentReplicaFailure && c.Status == corev1.ConditionTrue && c.Reason != "FailedDelete" {
+			surge.ReplicaFailure = cmp.Or(c.Message, c.Reason, string(c.Type))
+		}
+	}
+	return surge
 }

@@ -32,6 +32,7 @@ func TestReadDeployment(t *testing.T) {
 			d := fixture.Deployment("web", 3)
 			d.Status = appsv1.DeploymentStatus{Replicas: 3, UpdatedReplicas: 1}
 			test.change(d)
+			test.want.Surge = &cluster.Surge{Max: min(1, test.want.Replicas)}
 			wantOwner(t, d, cluster.KindDeployment, test.want)
 		})
 	}

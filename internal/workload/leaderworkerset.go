@@ -89,3 +89,12 @@ func GroupsOf(c *cluster.Cluster, pod *cluster.Pod, now time.Time) (Groups, bool
 	g.OwnWhole = available[pod.Labels[labelGroupIndex]] >= g.Size
 	return g, g.Size > 1
 }
+
+// RestartsWith returns the other pods of a pod's LeaderWorkerSet group, by name.
+func RestartsWith(c *cluster.Cluster, pod *cluster.Pod) []*cluster.Pod {
+	if pod.Labels[labelLeaderWorkerSet] == "" {
+		return nil
+	}
+	group := labels.Set{labelLeaderWorkerSet: pod.Labels[labelLeaderWorkerSet], labelGroupIndex: pod.Labels[labelGroupIndex]}
+	return othersWhere(c, pod, labels.SelectorFromValidatedSet(group), (*cluster.Pod).Live)
+}

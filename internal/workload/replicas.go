@@ -17,6 +17,9 @@ type Replicas struct {
 	NextAvailable time.Time
 	// Awaited counts the pods, terminating or without their node, that the owner may replace only once they are gone.
 	Awaited int
+	// Detached counts the pods that run beside a replacement, which counts as Existing in their place.
+	// StandingIn is those of them that count as Available: one for each attached replica that is not.
+	Detached, StandingIn int
 	// Mixed is set while the existing pods are of more than one revision.
 	Mixed bool
 }
@@ -28,6 +31,7 @@ func (w Workload) Replicas(now time.Time) Replicas { return w.ReplicasOf("", now
 func (w Workload) ReplicasOf(only string, now time.Time) Replicas {
 	var r Replicas
 	var revision string
+	serving := 0
 	for pod := range w.Pods() {
 		switch {
 		case only != "" && pod.Revision != only:
@@ -37,6 +41,10 @@ func (w Workload) ReplicasOf(only string, now time.Time) Replicas {
 			r.Awaited++
 		case pod.Finished():
 			r.Finished++
+		case pod.Marks.Has(cluster.MarkDetached) && !pod.Terminating, pod.StandsIn():
+			if r.Detached++; Available(w.cluster, pod) && !w.AvailableAt(pod).After(now) {
+				serving++
+			}
 		case !pod.Live() || !w.keeps(pod):
 		case pod.NodeName != "" && w.cluster.Node(pod.NodeName) == nil:
 			r.Awaited++
@@ -53,6 +61,10 @@ func (w Workload) ReplicasOf(only string, now time.Time) Replicas {
 			}
 		}
 	}
+	if r.StandingIn = serving; w.Owner != nil {
+		r.StandingIn = min(serving, max(0, w.Owner.Replicas-r.Available))
+	}
+	r.Available += r.StandingIn
 	return r
 }
 

@@ -41,6 +41,8 @@ func readStatefulSet(in *appsv1.StatefulSet) *cluster.Owner {
 	owner.Ordinals, owner.MinReady = ordinals, seconds(in.Spec.MinReadySeconds)
 	owner.RollingOut = in.Spec.UpdateStrategy.Type != appsv1.OnDeleteStatefulSetStrategyType &&
 		in.Status.UpdateRevision != in.Status.CurrentRevision && int(in.Status.UpdatedReplicas) < owner.Replicas-keptBack
+	// Until the controller has seen a new spec, the revisions in the status may be wrong.
+	owner.RollingOut = owner.RollingOut || in.Status.ObservedGeneration < in.Generation
 	return owner
 }
 

@@ -14,11 +14,12 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-// controllers are those that decide where pods exist. Each further one costs informers at every start.
+// controllers are those that decide where pods exist, and which serve. Each further one costs informers at every start.
 var controllers = []string{
 	"deployment-controller", "replicaset-controller", "statefulset-controller", "daemonset-controller", "job-controller",
 	"disruption-controller", "node-lifecycle-controller", "taint-eviction-controller",
 	"garbage-collector-controller", "pod-garbage-collector-controller", "namespace-controller", "serviceaccount-controller",
+	"endpointslice-controller", "resourcequota-controller",
 	"persistentvolume-binder-controller", "persistentvolume-protection-controller", "persistentvolumeclaim-protection-controller",
 }
 

@@ -3,7 +3,9 @@ package cluster
 import (
 	"context"
 	"fmt"
+	"net/netip"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -27,6 +29,8 @@ type podRunner struct {
 	pods     cache.Store
 	queue    workqueue.TypedDelayingInterface[podTask]
 	halt     func()
+	// addresses counts the pod IPs that were given out.
+	addresses atomic.Uint32
 }
 
 // podTask tells a pod's start from its end, and from a namesake's, so that each waits for its own delay.
@@ -165,6 +169,10 @@ func (r *podRunner) report(ctx context.Context, pod *corev1.Pod, state PodState)
 	}
 	updated := pod.DeepCopy()
 	state.Apply(updated)
+	if updated.Status.PodIP == "" && state != PodUntouched { // without one, a pod is no endpoint. Nothing listens there.
+		n := r.addresses.Add(1)
+		updated.Status.PodIP = netip.AddrFrom4([4]byte{10, 128 + byte(n>>16), byte(n >> 8), byte(n)}).String()
+	}
 	if equality.Semantic.DeepEqual(pod.Status, updated.Status) {
 		return nil
 	}

@@ -33,6 +33,8 @@ var sweeps = []sweep{
 	{resource: "nodes"},
 	{group: "coordination.k8s.io", resource: "leases", fields: "metadata.namespace=" + corev1.NamespaceNodeLease},
 	{resource: "services", fields: "metadata.name!=kubernetes"},
+	{group: "discovery.k8s.io", resource: "endpointslices"},
+	{resource: "resourcequotas"},
 	{resource: "persistentvolumeclaims"},
 	{resource: "persistentvolumes"},
 	{group: "storage.k8s.io", resource: "storageclasses"},
@@ -42,7 +44,7 @@ var sweeps = []sweep{
 }
 
 // Reset readies the cluster for another test. It removes the pod hook and, in every namespace, all nodes, workloads,
-// pods, PDBs, Services, volumes, storage and priority classes, and Events. Namespaces, ConfigMaps, Secrets, accounts,
+// pods, PDBs, Services, quotas, volumes, storage and priority classes, and Events. Namespaces, ConfigMaps, Secrets, accounts,
 // roles and election Leases stay: deleting a namespace takes seconds. Stop Reseat first.
 func (c *Cluster) Reset(ctx context.Context) error {
 	c.kubelets.reset()

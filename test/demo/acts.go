@@ -59,12 +59,16 @@ func (d *demo) play(ctx context.Context) error {
 	var results []result
 	acts := d.acts()
 	for i, a := range acts {
-		heading(fmt.Sprintf("%d of %d: %s", i+1, len(acts), a.title))
+		heading(fmt.Sprintf("%d of %d: %s", i+1, len(acts)+1, a.title))
 		r, err := d.perform(ctx, a)
 		if err != nil {
 			return fmt.Errorf("%s: %w", a.trigger, err)
 		}
 		results = append(results, r)
+	}
+	heading(fmt.Sprintf("%d of %[1]d: A lone replica moves with no downtime", len(acts)+1))
+	if err := d.surge(ctx); err != nil {
+		return fmt.Errorf("surge: %w", err)
 	}
 	showResults(results)
 	return nil

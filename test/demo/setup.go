@@ -29,8 +29,8 @@ type demo struct {
 func (d *demo) setUp(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	say("Applying deploy/base.")
-	installed, err := d.Install(ctx)
+	say("Applying deploy/base and the component surge.")
+	installed, err := d.Install(ctx, scenario.Surge)
 	if err != nil {
 		return err
 	}
@@ -76,7 +76,7 @@ func shortenedPolicy() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	say("The policy is the shipped one, with two waits shortened:")
+	say("The policy is the shipped one, with moves.surge: WhenNeeded and two waits shortened:")
 	for _, wait := range []struct {
 		event string
 		to    time.Duration
@@ -91,5 +91,5 @@ func shortenedPolicy() (string, error) {
 		say("  %s after %s, not %s", wait.event, wait.to, shipped)
 	}
 	// The shipped entry names one strategy. The others would keep the default before they move pods to a new node.
-	return strings.Replace(policy, "\nprofiles:", fmt.Sprintf("  - {event: NodeReady, after: %s}\n\nprofiles:", nodeReadyAfter), 1), nil
+	return strings.Replace(policy, "\nprofiles:", fmt.Sprintf("  - {event: NodeReady, after: %s}\n\nmoves: {surge: WhenNeeded}\n\nprofiles:", nodeReadyAfter), 1), nil
 }

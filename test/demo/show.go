@@ -18,7 +18,7 @@ import (
 
 // mainFields are shown on a log line's first row, and sentences on a row each. The rest would crowd a terminal.
 var (
-	mainFields = []string{"trigger", "target", "pod", "node", "destination", "strategy", "strategies", "check", "examined", "evicted", "held", "helped", "mode"}
+	mainFields = []string{"trigger", "target", "pod", "node", "destination", "strategy", "strategies", "check", "examined", "evicted", "held", "helped", "surge", "mode"}
 	sentences  = []string{"reason", "note", "problem", "error"}
 )
 

@@ -71,7 +71,7 @@ func TestPermissionsFollowThePolicy(t *testing.T) {
 		"supplied by the user": {`null`, nil},
 	} {
 		t.Run(name, func(t *testing.T) {
-			added := without(render(t, "deschedulerPolicy: "+test.policy).permissions(t), defaults)
+			added := slices.Compact(without(render(t, "deschedulerPolicy: "+test.policy).permissions(t), defaults))
 			if diff := cmp.Diff(test.want, added); diff != "" {
 				t.Errorf("added permissions (-want +got):\n%s", diff)
 			}
@@ -88,6 +88,18 @@ func TestPolicyChangeLeavesThePodAlone(t *testing.T) {
 	want["maxNoOfPodsToEvictTotal"] = 3.0
 	if diff := cmp.Diff(want, after.policy(t)); diff != "" {
 		t.Errorf("policy (-want +got):\n%s", diff)
+	}
+}
+
+func TestOneSafetyKeyKeepsTheOthersOfTheShippedPolicy(t *testing.T) {
+	for given, want := range map[string]string{
+		"{mode: DryRun}":        "{mode: DryRun, allowDowntime: false}",
+		"{allowDowntime: true}": "{allowDowntime: true}",
+	} {
+		got := render(t, "deschedulerPolicy: {safety: "+given+"}").policy(t)["safety"]
+		if diff := cmp.Diff(any(parseYAML(t, want)), got); diff != "" {
+			t.Errorf("safety for %s (-want +got):\n%s", given, diff)
+		}
 	}
 }
 

@@ -15,6 +15,8 @@ var (
 	steady = scenario.NewPool(1, cluster.Options{NodeGracePeriod: 10 * time.Minute})
 	// fragile is for the tests that stop a kubelet or need frequent heartbeats.
 	fragile = scenario.NewPool(1, cluster.Options{NodeGracePeriod: 10 * time.Second})
+	// surging has the permission to patch pods.
+	surging = scenario.NewPool(1, cluster.Options{NodeGracePeriod: 10 * time.Minute}, scenario.Surge)
 )
 
-func TestMain(m *testing.M) { scenario.Main(m, steady, fragile) }
+func TestMain(m *testing.M) { scenario.Main(m, steady, fragile, surging) }

@@ -40,6 +40,8 @@ func (e Environment) Create(ctx context.Context, objects ...runtime.Object) erro
 			_, err = e.Client.PolicyV1().PodDisruptionBudgets(o.Namespace).Create(ctx, o, options)
 		case *corev1.Pod:
 			_, err = core.Pods(o.Namespace).Create(ctx, o, options)
+		case *corev1.Service:
+			_, err = core.Services(o.Namespace).Create(ctx, o, options)
 		case *corev1.PersistentVolume:
 			_, err = core.PersistentVolumes().Create(ctx, o, options)
 		case *corev1.PersistentVolumeClaim:

@@ -24,8 +24,11 @@ const (
 	policyKey       = "policy.yaml"
 )
 
-// Consolidation is the component that grants the permission to patch nodes.
-const Consolidation = "consolidation"
+// The components that grant the permission to patch nodes, and pods.
+const (
+	Consolidation = "consolidation"
+	Surge         = "surge"
+)
 
 // Installation is an installed Deployment of Reseat, whose container runs as a local process. It outlives Reset.
 type Installation struct {

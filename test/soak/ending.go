@@ -26,6 +26,7 @@ func (s *soak) conclude(ctx context.Context) []result {
 	}{
 		{"comes to rest", s.comesToRest},
 		{"nothing is missed", s.nothingIsMissed},
+		{"no pod stays detached", s.noPodStaysDetached},
 		{"no stale series", s.noStaleSeries},
 		{"no orphaned taint", s.noOrphanedTaint},
 		{"clean exit", func(ctx context.Context) (string, error) { return "on SIGTERM", s.reseat.Stop(ctx) }},
@@ -80,6 +81,21 @@ func (s *soak) nothingIsMissed(ctx context.Context) (string, error) {
 		err = errors.Join(err, errors.New(line.Text))
 	}
 	return fmt.Sprintf("a fresh dry run would evict %d pods", len(missed)), err
+}
+
+func (s *soak) noPodStaysDetached(ctx context.Context) (string, error) {
+	pods, err := s.env.Client.CoreV1().Pods("").List(ctx, metav1.ListOptions{LabelSelector: detachedLabel})
+	if err != nil {
+		return "", err
+	}
+	for _, pod := range pods.Items {
+		err = errors.Join(err, fmt.Errorf("pod %s is detached", pod.Name))
+	}
+	begun := len(s.reseat.Lines(cluster.Message("Pod detached")))
+	if begun == 0 {
+		err = errors.Join(err, errors.New("no pod surged, so nothing is shown"))
+	}
+	return fmt.Sprintf("%d surges, %d finished by an eviction, %d rolled back", begun, s.referee.tally().surged, len(s.reseat.Lines(cluster.Message("Surge rolled back")))), err
 }
 
 var placeLabel = regexp.MustCompile(`[{,](node|namespace)="([^"]+)"`)

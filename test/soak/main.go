@@ -91,7 +91,7 @@ func run(ctx context.Context, o options) error {
 }
 
 func (s *soak) start(ctx context.Context) (err error) {
-	if s.installation, err = s.env.Install(ctx, scenario.Consolidation); err != nil {
+	if s.installation, err = s.env.Install(ctx, scenario.Consolidation, scenario.Surge); err != nil {
 		return err
 	}
 	s.generator = &generator{Environment: s.env, installation: s.installation, referee: s.referee, random: rand.New(rand.NewPCG(s.seed, 0))}

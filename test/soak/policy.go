@@ -28,6 +28,7 @@ var strategies = []strategy{
 	{"deschedule", "RemovePodsViolatingNodeAffinity", "{nodeAffinityType: [requiredDuringSchedulingIgnoredDuringExecution, preferredDuringSchedulingIgnoredDuringExecution]}"},
 	{"deschedule", "RemovePodsViolatingInterPodAntiAffinity", "{}"},
 	{"deschedule", "ReturnPodsToToleratedNodes", "{}"},
+	{"deschedule", "UnblockDrains", "{}"},
 	{"balance", "RemoveDuplicates", "{}"},
 	{"balance", "RemovePodsViolatingTopologySpreadConstraint", "{constraints: [DoNotSchedule, ScheduleAnyway]}"},
 	{"balance", "LowNodeUtilization", "{thresholds: {cpu: 25}, targetThresholds: {cpu: 60}}"},
@@ -49,6 +50,7 @@ safety:
   replacementTimeout: 15s
   backoff: {initial: 5s, max: %[7]s}
   churn: {movesPerReplica: 1, per: %[7]s}
+moves: {surge: WhenNeeded, surgeTimeout: %[7]s}
 triggers:
 - {event: NodeReady, after: 2s}
 - {event: TaintChanged, after: 1s}

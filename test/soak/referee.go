@@ -19,6 +19,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/cache"
 
+	"github.com/reseat/reseat/internal/decision"
 	"github.com/reseat/reseat/test/cluster"
 	"github.com/reseat/reseat/test/scenario"
 )
@@ -31,6 +32,8 @@ const (
 	// requestLag bounds the time from a decision to its request's arrival.
 	requestLag = 2 * time.Second
 )
+
+const detachedLabel = "reseat/detached"
 
 // eviction is a request that the API server accepted.
 type eviction struct {
@@ -59,7 +62,9 @@ type referee struct {
 	floors    map[string]floor
 	evictions []eviction
 	// judged counts the evictions that were held to a floor.
-	judged     int
+	judged int
+	// surged counts those of a detached pod.
+	surged     int
 	lastAction time.Time
 	fouls      []error
 }
@@ -117,7 +122,8 @@ func (r *referee) read(line cluster.LogLine) {
 	switch msg := line.Field("msg"); {
 	case line.Fields == nil || msg == "Evaluation panicked":
 		r.fouls = append(r.fouls, fmt.Errorf("a panic, or a line that is not JSON: %s", line.Text))
-	case msg == "Evicted pod" || msg == "Eviction failed" || msg == "Consolidating node" || msg == "Consolidation lifted":
+	case msg == "Evicted pod" || msg == "Eviction failed" || msg == "Consolidating node" || msg == "Consolidation lifted" ||
+		msg == "Pod detached" || msg == "Surge rolled back":
 		r.lastAction = line.Time
 	}
 }
@@ -188,6 +194,15 @@ func (r *referee) checkPace() error {
 // checkFloor holds the eviction of a Ready pod to maxUnavailable or the PDB.
 func (r *referee) checkFloor(pod *corev1.Pod, pods []corev1.Pod, at time.Time) error {
 	oldest, spells, floor := at.Add(-viewLag), r.spells[pod.Namespace], r.floors[pod.Namespace]
+	if pod.Labels[detachedLabel] != "" {
+		// A surge loses no replica. Those that were down before it began are not its doing.
+		r.surged++
+		if record := decision.ReadSurgeRecord(pod.Annotations); floor.since.Before(record.Since) {
+			floor.pods = record.Available
+		} else {
+			floor.pods = 0
+		}
+	}
 	spell, known := spells[pod.UID]
 	if !scenario.IsReady(pod) || !known || spell.since.After(oldest) || floor.since.After(oldest) {
 		return nil // Reseat may have seen it unready, or another floor
@@ -220,12 +235,12 @@ func (r *referee) verdict() error {
 }
 
 type tally struct {
-	evictions, judged int
-	lastAction        time.Time
+	evictions, judged, surged int
+	lastAction                time.Time
 }
 
 func (r *referee) tally() tally {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return tally{len(r.evictions), r.judged, r.lastAction}
+	return tally{len(r.evictions), r.judged, r.surged, r.lastAction}
 }

@@ -76,6 +76,9 @@ func (g *generator) createWorkload(ctx context.Context, i int) error {
 	}
 	deployment := scenario.Deployment(l.name, int32(l.replicas), options...)
 	deployment.Namespace = l.name
+	if g.random.IntN(2) == 0 { // the others surge only when they need to
+		deployment.Annotations = map[string]string{"reseat/surge": "true"}
+	}
 	return g.Create(ctx, deployment)
 }
 

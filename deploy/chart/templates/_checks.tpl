@@ -21,5 +21,9 @@
     {{- fail (printf "The chart sets --%s itself. Use %s instead of cmdOptions.%s." $flag . $key) -}}
   {{- end -}}
 {{- end -}}
-{{- include "reseat.checkStops" (include "reseat.policy" . | fromYaml) -}}
+{{- $policy := include "reseat.policy" . | fromYaml -}}
+{{- include "reseat.checkStops" $policy -}}
+{{- if and (has ($policy.moves).surge (list "WhenNeeded" "Always")) (not ($values.permissions).surge) -}}
+  {{- fail (printf "deschedulerPolicy.moves.surge is %s, which needs the right to patch pods. Set permissions.surge: true." $policy.moves.surge) -}}
+{{- end -}}
 {{- end }}

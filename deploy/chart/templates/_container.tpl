@@ -1,3 +1,7 @@
+{{- define "reseat.image" -}}
+{{ printf "%s:%s" .Values.image.repository (.Values.image.tag | default .Chart.AppVersion) | quote }}
+{{- end }}
+
 {{- define "reseat.port" -}}
 {{- $options := .Values.cmdOptions | default dict -}}
 {{ hasKey $options "secure-port" | ternary (get $options "secure-port") 10258 | int }}

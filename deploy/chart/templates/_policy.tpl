@@ -9,7 +9,14 @@
       {{- fail "A descheduler/v1alpha1 policy needs deschedulerPolicy.strategies." -}}
     {{- end -}}
     {{- range $key, $value := .Files.Get "policy.yaml" | fromYaml -}}
-      {{- if not (hasKey $policy $key) }}{{ $_ := set $policy $key $value }}{{ end -}}
+      {{- if not (hasKey $policy $key) -}}
+        {{- $_ := set $policy $key $value -}}
+      {{- else if and (kindIs "map" $value) (kindIs "map" (get $policy $key)) -}}
+        {{- /* Key by key, so that safety.mode does not take allowDowntime: false with it. merge would overwrite a false. */ -}}
+        {{- range $inner, $default := $value -}}
+          {{- if not (hasKey (get $policy $key) $inner) }}{{ $_ := set (get $policy $key) $inner $default }}{{ end -}}
+        {{- end -}}
+      {{- end -}}
     {{- end -}}
   {{- end -}}
 apiVersion: {{ $version }}

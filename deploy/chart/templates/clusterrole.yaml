@@ -56,6 +56,11 @@ rules:
     resources: [nodes]
     verbs: [patch]
   {{- end }}
+  {{- if (.Values.permissions).surge }}
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [patch]
+  {{- end }}
   {{- with .Values.rbac.extraRules }}
   {{- toYaml . | nindent 2 }}
   {{- end }}

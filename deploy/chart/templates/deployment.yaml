@@ -38,7 +38,7 @@ spec:
       {{- include "reseat.optional" $pod | nindent 6 }}
       containers:
         - name: reseat
-          image: {{ printf "%s:%s" $values.image.repository ($values.image.tag | default .Chart.AppVersion) | quote }}
+          image: {{ include "reseat.image" . }}
           imagePullPolicy: {{ $values.image.pullPolicy }}
           args: {{- include "reseat.args" . | nindent 12 }}
           env:

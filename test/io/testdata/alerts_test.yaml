@@ -24,6 +24,8 @@ tests:
       - {series: 'reseat_policy_last_reload_successful{job="r",instance="a"}', values: 0x60}
       - {series: 'reseat_panics_total{job="r",instance="a"}', values: 0x40 1x20}
       - {series: 'reseat_queue_depth{job="r",instance="a"}', values: 5000x60}
+      - {series: 'reseat_surges_total{job="r",instance="a",step="AttachFailed"}', values: 0x20 1x40}
+      - {series: 'reseat_detached_pods{job="r",instance="a"}', values: 1x60}
       - {series: 'reseat_eviction_failures_total{job="r",instance="a",result="Forbidden"}', values: 0+1x60}
       - {series: 'reseat_outcomes_total{job="r",instance="a",outcome="futile",strategy="S"}', values: 0+1x60}
     promql_expr_test:
@@ -35,6 +37,7 @@ tests:
           - {labels: '{alertname="ReseatOutageBrake"}', value: 1}
           - {labels: '{alertname="ReseatPolicyRejected"}', value: 1}
           - {labels: '{alertname="ReseatPanicked"}', value: 1}
+          - {labels: '{alertname="ReseatCannotAttach"}', value: 1}
           - {labels: '{alertname="ReseatQueueBacklog"}', value: 1}
           - {labels: '{alertname="ReseatEvictionsFailing"}', value: 1}
           - {labels: '{alertname="ReseatEvictionsFutile"}', value: 1}
