@@ -171,6 +171,14 @@ func (l *lowUtilization) Evaluate(s *Scene, target cluster.Target) Result {
 		Are:     fmt.Sprintf("below %s (`thresholds`)", low.describe()),
 		Include: func(node *cluster.NodeInfo) bool { return s.Open(node.Node) && s.receives(node.Node) },
 	}
+	if l.source != "" {
+		receivers.Usage = func(node *cluster.NodeInfo) (sum float64) {
+			for _, name := range l.resources {
+				sum += m.node(node, name)
+			}
+			return sum
+		}
+	}
 	everything := scopeArgs{Namespaces: l.args.EvictableNamespaces}.scope(&Problems{})
 	return judgeNode(s, target.Name, everything, func(pod *cluster.Pod, node *cluster.NodeInfo) *decision.Proposal {
 		if !l.relieves(m, high, pod, node) {

@@ -3,6 +3,7 @@ package strategies
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"reflect"
 	"slices"
 	"strings"
@@ -191,6 +192,12 @@ func (p *spread) carriers(s *Scene, pod *cluster.Pod) []*cluster.Template {
 	return carriers
 }
 
+// hardMove is what a move that a DoNotSchedule constraint needs adds to the Cost. No sum of soft ones reaches it.
+const hardMove = 1 << 24
+
+// HardPart is the share of a Cost that comes from DoNotSchedule constraints, which outrank every other measure.
+func (p *spread) HardPart(cost float64) float64 { return math.Floor(cost / hardMove) }
+
 // Cost sums every enforced constraint that counts the pod.
 func (p *spread) Cost(s *Scene, pod *cluster.Pod) decision.Cost {
 	var terms []func(*cluster.Node) int
@@ -199,7 +206,8 @@ func (p *spread) Cost(s *Scene, pod *cluster.Pod) decision.Cost {
 		// A domain that only some replicas can use counts for all, or its first pod would be a new skew to the others.
 		peers := slices.DeleteFunc(slices.Clone(carriers), func(t *cluster.Template) bool { return t == carrier || t.Workload != carrier.Workload })
 		for _, k := range p.skews(s, carrier, pod.Template, peers...) {
-			terms = append(terms, k.withPodOn(s))
+			moves, weight := k.withPodOn(s), max(1, hardMove*rank(k.Hard))
+			terms = append(terms, func(node *cluster.Node) int { return weight * moves(node) })
 		}
 	}
 	if len(terms) == 0 {

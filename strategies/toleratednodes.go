@@ -3,6 +3,7 @@ package strategies
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -95,23 +96,23 @@ func (t *toleratedNodes) Evaluate(s *Scene, target cluster.Target) Result {
 			Kind: decision.OptionalMove, Pod: pod,
 			Reason:    fmt.Sprintf("the pod tolerates the taint %s of node %s, and its own node %s has no such taint", taint.ToString(), home.Name, node.Name),
 			NotBefore: s.oldEnoughAt(cluster.TaintChanged, home, taint, taint.Since),
-			Advice:    "a toleration does not attract; a preferred node affinity of weight 100 for " + labelFor(home, node.Node, taint) + " would bring the pod back",
+			Advice:    advice(home, node.Node, taint),
 		}
 	})
 }
 
-// labelFor picks a label that tells the tainted node from the pod's own, preferring one that echoes the taint.
-func labelFor(home, own *cluster.Node, taint *cluster.Taint) string {
-	key := corev1.LabelHostname
-	score := func(k string) int {
-		return 4*rank(k == taint.Key) + 2*rank(home.Labels[k] == taint.Value || home.Labels[k] == taint.Key) + rank(k == corev1.LabelHostname)
-	}
-	for k, value := range home.Labels {
-		if own.Labels[k] != value && cmp.Or(cmp.Compare(score(k), score(key)), cmp.Compare(key, k)) > 0 {
-			key = k
+// advice names a label that echoes the taint, and so stands for the pool. Any other may be one short-lived node's.
+func advice(home, own *cluster.Node, taint *cluster.Taint) string {
+	const text = "a toleration does not attract"
+	_, word, _ := strings.Cut(taint.Key, "/")
+	for _, key := range slices.Sorted(maps.Keys(home.Labels)) {
+		value := home.Labels[key]
+		echoes := key == taint.Key || (value != "" && slices.Contains([]string{taint.Key, word, taint.Value}, value))
+		if echoes && key != corev1.LabelHostname && own.Labels[key] != value {
+			return fmt.Sprintf("%s, but a preferred node affinity of weight 100 for %s=%s would", text, key, value)
 		}
 	}
-	return key + "=" + cmp.Or(home.Labels[key], home.Name)
+	return text
 }
 
 func (t *toleratedNodes) Measure() string { return "number of pods outside their tolerated nodes" }

@@ -104,7 +104,7 @@ func TestAReasonNamesTheKeyThatCausesIt(t *testing.T) {
 	for want, dump := range map[string]string{
 		"no available node is below 5% cpu and 5% memory (`thresholds`)": balance("LowNodeUtilization", low, "") + podsYAML("web", "", "a", "a", "b"),
 		"`numberOfNodes` requires at least 2 available nodes":            balance("LowNodeUtilization", low, "") + podsYAML("web", "", "a", "a"),
-		"the args of RemoveDuplicates in profile p": balance("RemoveDuplicates",
+		"priorities: list RemovePodsViolatingNodeAffinity before RemoveDuplicates": balance("RemoveDuplicates",
 			"{name: RemoveDuplicates}, {name: RemovePodsViolatingNodeAffinity, args: {nodeAffinityType: [preferredDuringSchedulingIgnoredDuringExecution]}}",
 			"RemovePodsViolatingNodeAffinity") + podsYAML("web", prefers, "a", "b"),
 	} {

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,6 +20,7 @@ import (
 	"github.com/reseat/reseat/internal/lease"
 	"github.com/reseat/reseat/internal/ledger"
 	"github.com/reseat/reseat/internal/server"
+	"github.com/reseat/reseat/internal/steer"
 )
 
 const intervalFlag = "descheduling-interval"
@@ -51,6 +54,7 @@ type runFlags struct {
 	lease       lease.Options
 
 	server         server.Options
+	webhook        steer.Options
 	disableMetrics bool
 	loggingFormat  string
 	verbosity      int
@@ -76,7 +80,7 @@ func (f *runFlags) add(flags *pflag.FlagSet) {
 	flags.DurationVar(&f.lease.RenewDeadline, "leader-elect-renew-deadline", 107*time.Second, "how long a leader tries to renew before it stands down")
 	flags.DurationVar(&f.lease.RetryPeriod, "leader-elect-retry-period", 26*time.Second, "time between attempts to take or renew the Lease")
 
-	flags.StringVar(&f.server.BindAddress, "bind-address", "0.0.0.0", "address of /healthz, /readyz and /metrics")
+	flags.StringVar(&f.server.BindAddress, "bind-address", "0.0.0.0", "address of /healthz, /readyz, /metrics and the webhook")
 	flags.IntVar(&f.server.Port, "secure-port", 10258, "their HTTPS port; 0 turns them off")
 	flags.BoolVar(&f.disableMetrics, "disable-metrics", false, "do not serve /metrics")
 	flags.BoolVar(&f.server.HTTP2, "enable-http2", false, "serve HTTP/2 too")
@@ -84,6 +88,10 @@ func (f *runFlags) add(flags *pflag.FlagSet) {
 	flags.StringVar(&f.server.KeyFile, "tls-private-key-file", "", "its private key")
 	flags.StringVar(&f.server.MinTLSVersion, "tls-min-version", "", "lowest TLS version, such as VersionTLS13")
 	flags.StringSliceVar(&f.server.CipherSuites, "tls-cipher-suites", nil, "TLS cipher suites")
+
+	flags.IntVar(&f.webhook.Port, "webhook-port", 0, "HTTPS port of the webhook that moves.steer needs (default: that of --webhook-url, else none)")
+	flags.StringVar(&f.webhook.URL, "webhook-url", "", "outside a cluster: the https `URL` at which the API server reaches that port; Reseat creates the webhook's configuration")
+	flags.StringVar(&f.webhook.Configuration, "webhook-configuration", "reseat", "in a cluster: the installed MutatingWebhookConfiguration, whose CA bundle Reseat keeps")
 
 	flags.StringVar(&f.cluster.kubeconfig, "client-connection-kubeconfig", "", "the same as --kubeconfig")
 	flags.Float32Var(&f.cluster.qps, "client-connection-qps", 0, fmt.Sprintf("requests a second to the API server (default %d)", defaultQPS))
@@ -106,13 +114,17 @@ func (f *runFlags) options(flags *pflag.FlagSet, self types.NamespacedName) (con
 	if f.interval < 0 {
 		return controller.Options{}, fmt.Errorf("--%s must not be negative", intervalFlag)
 	}
+	webhook, err := f.webhookOptions(self)
+	if err != nil {
+		return controller.Options{}, err
+	}
 	background, err := backgroundGate(f.featureGates)
 	// Upstream runs once when it has no interval, and its CronJob counts on that.
 	once := f.once || (f.interval == 0 && (flags.Changed(intervalFlag) || f.calledAs == "descheduler"))
 	options := controller.Options{
 		Settings:  engine.Settings{Window: f.interval, Self: self, Background: background, UndatedIsOld: once},
 		ConfigMap: f.configMap.NamespacedName, PolicyFile: f.policyFile, Ledger: f.ledger.NamespacedName,
-		DryRun: f.dryRun, Once: once,
+		DryRun: f.dryRun, Once: once, Webhook: webhook,
 	}
 	switch {
 	case flags.Changed("ledger"):
@@ -125,6 +137,23 @@ func (f *runFlags) options(flags *pflag.FlagSet, self types.NamespacedName) (con
 		options.Lease = &f.lease
 	}
 	return options, err
+}
+
+func (f *runFlags) webhookOptions(self types.NamespacedName) (steer.Options, error) {
+	options := f.webhook
+	options.BindAddress, options.Self = f.server.BindAddress, self
+	if options.URL != "" {
+		address, err := url.Parse(options.URL)
+		if err != nil || address.Scheme != "https" || address.Hostname() == "" || address.User != nil || address.RawQuery+address.Fragment != "" {
+			return options, fmt.Errorf("--webhook-url must be like https://HOST:PORT, not %q", options.URL)
+		}
+		port, _ := strconv.Atoi(cmp.Or(address.Port(), "443")) // Parse has checked that it is digits
+		options.Port = cmp.Or(options.Port, port)
+	}
+	if options.Port < 0 || options.Port > math.MaxUint16 {
+		return options, fmt.Errorf("the webhook's port must be from 1 to %d, not %d", math.MaxUint16, options.Port)
+	}
+	return options, nil
 }
 
 // backgroundGate reads upstream's feature gates, of which one does something.

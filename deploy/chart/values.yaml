@@ -38,8 +38,14 @@ permissions:
   # The right to patch pods, which moves.surge needs, and a ValidatingAdmissionPolicy that confines it (Kubernetes 1.30).
   # It does not follow the policy, because turning surge off must leave the right to attach a detached pod again.
   surge: false
+  # The same for moves.steer, with a mutating webhook on the creation of pods. Read docs/steering.md on what that is trusted with.
+  steer: false
+# Private GKE clusters reach 10250 without a further firewall rule.
+webhookPort: 10250
+# For a cluster whose API server cannot reach pods, such as EKS with an overlay network. It needs another webhookPort.
+hostNetwork: false
 
-# Run `reseat cleanup` after `helm uninstall`, if Reseat could have left a detached pod or a taint.
+# Run `reseat cleanup` after `helm uninstall`, if Reseat could have left a detached pod, a gate or a taint.
 cleanupOnUninstall: true
 
 rbac:

@@ -1,4 +1,5 @@
-# Relieve nodes that are really busy, whatever their pods request. Needs metrics-server.
+# Relieve nodes that are really busy, whatever their pods request. Needs metrics-server, and the webhook:
+# the chart's permissions.steer, or deploy/components/steer for kustomize.
 apiVersion: descheduler/v1alpha2
 kind: DeschedulerPolicy
 
@@ -9,6 +10,10 @@ triggers:
   # Usage is spiky, so a node has to stay overloaded.
   - event: UtilizationChanged
     after: 5m
+
+# The scheduler goes by requests, and would put a pod back on a node that is busy but lightly requested.
+moves:
+  steer: true
 
 safety:
   allowDowntime: false

@@ -1,5 +1,6 @@
 # Spot nodes come and go. Move pods back to them, and spread replicas again, when capacity returns.
 # Assumes that spot nodes have the label pool=spot and the taint example.com/spot:NoSchedule.
+# Needs the webhook: the chart's permissions.steer, or deploy/components/steer for kustomize.
 apiVersion: descheduler/v1alpha2
 kind: DeschedulerPolicy
 
@@ -12,6 +13,12 @@ triggers:
   - event: PodUnknown
     nodeSelector: pool=spot
     after: 10s
+
+# A toleration does not attract, so each replacement is sent to its spot node.
+moves:
+  steer: true
+# Being on spot matters more than having a node to oneself.
+priorities: [ReturnPodsToToleratedNodes]
 
 safety:
   allowDowntime: false
@@ -32,7 +39,6 @@ profiles:
       - name: DefaultEvictor
         args:
           minReplicas: 2
-      # A toleration does not attract: give the pods a preferred node affinity for pool=spot too.
       - name: ReturnPodsToToleratedNodes
         args:
           includedTaints: [example.com/spot]

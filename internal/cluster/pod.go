@@ -241,6 +241,12 @@ func (p *Pod) ReadyChanged() time.Time {
 	return time.Time{}
 }
 
+// Unschedulable reports whether the scheduler has tried the pod and found no node.
+func (p *Pod) Unschedulable() bool {
+	failed := unique.Make(ConditionState{corev1.PodScheduled, corev1.ConditionFalse, corev1.PodReasonUnschedulable})
+	return p.NodeName == "" && slices.ContainsFunc(p.Conditions, func(c Condition) bool { return c.State == failed })
+}
+
 // Movable reports whether the pod is a real one that is staying on a node.
 func (p *Pod) Movable() bool { return p.Settled() && !p.Reserved }
 

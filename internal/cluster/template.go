@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"slices"
 	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
@@ -91,6 +92,8 @@ const (
 	MarkDetached
 	// MarkDisk is a block device that the pod names without a claim.
 	MarkDisk
+	// MarkSteerGate is Reseat's own scheduling gate. MarkGated is set with it.
+	MarkSteerGate
 )
 
 // The annotations that marks come from.
@@ -104,6 +107,9 @@ const (
 	AnnotationStrimziRoll        = "strimzi.io/manual-rolling-update"
 	annotationConfigSource       = "kubernetes.io/config.source"
 )
+
+// SteerGate keeps a new pod from the scheduler until Reseat has nominated its node.
+const SteerGate = "reseat/steer"
 
 // The annotations that describe a gang.
 const (
@@ -249,6 +255,7 @@ func marksOf(in *corev1.Pod) Marks {
 	}
 	set(MarkDetached, IsDetached(&in.ObjectMeta))
 	set(MarkGated, len(in.Spec.SchedulingGates) > 0)
+	set(MarkSteerGate, slices.Contains(in.Spec.SchedulingGates, corev1.PodSchedulingGate{Name: SteerGate}))
 	set(MarkResourceClaims, len(in.Spec.ResourceClaims) > 0)
 	set(MarkNoRestart, in.Spec.RestartPolicy == corev1.RestartPolicyNever || in.Spec.RestartPolicy == corev1.RestartPolicyOnFailure)
 	return marks

@@ -21,6 +21,7 @@ import (
 	"github.com/reseat/reseat/internal/lease"
 	"github.com/reseat/reseat/internal/policy"
 	"github.com/reseat/reseat/internal/policysource"
+	"github.com/reseat/reseat/internal/steer"
 	"github.com/reseat/reseat/internal/telemetry"
 	"github.com/reseat/reseat/watch"
 )
@@ -39,7 +40,8 @@ type Options struct {
 	// Ledger has no name when there is none.
 	Ledger types.NamespacedName
 	// Lease is nil without leader election.
-	Lease *lease.Options
+	Lease   *lease.Options
+	Webhook steer.Options
 	// DryRun writes nothing at all to the cluster.
 	DryRun bool
 	// Once ends the run when its paced evictions are done or cannot go on.
@@ -51,6 +53,9 @@ type Controller struct {
 	Options
 	events   *evict.Recorder
 	reporter *telemetry.Reporter
+	// janitor is nil in a dry run, and webhook also without a port.
+	janitor *steer.Janitor
+	webhook *steer.Webhook
 
 	messages chan watch.Message
 	samples  chan watch.Message
@@ -87,7 +92,7 @@ func New(options Options) *Controller {
 		samples:  make(chan watch.Message),
 		texts:    make(chan policysource.PolicyText),
 		terms:    make(chan *term),
-		failures: make(chan error, 2),
+		failures: make(chan error, 3),
 	}
 	if !options.DryRun {
 		c.events = evict.NewRecorder(options.Client, options.Log, options.Self.Name)
@@ -133,12 +138,17 @@ func (c *Controller) Run(ctx context.Context) error {
 	if err := c.firstPolicy(ctx); err != nil || ctx.Err() != nil {
 		return err
 	}
+	stopSteering, err := c.startSteering(helping)
+	if err != nil {
+		return err
+	}
 	c.helpers.Go(func() { c.fail(watch.Cluster(helping, c.Client, c.Log, c.messages)) })
 	c.helpers.Go(func() { c.fail(c.campaign(helping)) })
 	c.pollUsage(helping)
 
-	err := c.loop(ctx, helping)
+	err = c.loop(ctx, helping)
 	c.resign()
+	stopSteering()
 	return err
 }
 

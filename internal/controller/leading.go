@@ -37,6 +37,7 @@ func (c *Controller) campaign(ctx context.Context) error {
 func (c *Controller) offerTerm(ctx context.Context) {
 	t := &term{ctx: ctx, replies: make(chan decision.Reply)}
 	t.writer = evict.New(c.Client, t.replies)
+	c.leadWebhook(t)
 	if c.Ledger.Name != "" && !c.DryRun {
 		configMap, stored := store.New(c.Client, c.Ledger, c.Log), make(chan struct{})
 		t.saver, t.restored = &saver{store: configMap, stored: stored}, new(configMap.Load(ctx, c.synced.Load).Snapshot)

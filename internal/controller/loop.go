@@ -8,6 +8,7 @@ import (
 
 	"github.com/reseat/reseat/internal/cluster"
 	"github.com/reseat/reseat/internal/decision"
+	"github.com/reseat/reseat/internal/steer"
 	"github.com/reseat/reseat/internal/telemetry"
 	"github.com/reseat/reseat/internal/timers"
 	"github.com/reseat/reseat/watch"
@@ -67,8 +68,9 @@ func (c *Controller) loop(ctx, helping context.Context) error {
 func (c *Controller) receive(ctx, helping context.Context, wake <-chan time.Time) error {
 	var replies <-chan decision.Reply
 	var ended <-chan struct{}
+	var probes <-chan string
 	if c.term != nil {
-		replies, ended = c.term.replies, c.term.ctx.Done()
+		replies, ended, probes = c.term.replies, c.term.ctx.Done(), c.term.probes
 	}
 	var handle func()
 	select {
@@ -84,6 +86,8 @@ func (c *Controller) receive(ctx, helping context.Context, wake <-chan time.Time
 		handle = func() { c.usage.polled = true; c.apply(message) }
 	case reply := <-replies:
 		handle = func() { c.term.answered(reply) }
+	case down := <-probes:
+		handle = func() { c.setWebhookDown(down) }
 	case text := <-c.texts:
 		handle = func() { c.reload(helping, text) }
 	case next := <-c.terms:
@@ -98,8 +102,10 @@ func (c *Controller) receive(ctx, helping context.Context, wake <-chan time.Time
 }
 
 // deciding is false before the caches have synced, and without the lease.
+// A single run also waits for what it would otherwise be woken by.
 func (c *Controller) deciding() bool {
-	return c.term != nil && c.term.ctx.Err() == nil && c.synced.Load() && (!c.Once || c.usage.polled)
+	return c.term != nil && c.term.ctx.Err() == nil && c.synced.Load() &&
+		(!c.Once || (c.usage.polled && (c.term.begun || !c.policy.Moves.Steer || c.term.webhookDown != steer.Starting)))
 }
 
 func (c *Controller) work() bool {
@@ -131,6 +137,9 @@ func (c *Controller) apply(message watch.Message) {
 	if changes := c.model.TakeChanges(); len(changes) > 0 {
 		for _, change := range changes {
 			c.dropSeries(change)
+			if old, pod := change.Pods(); old == nil && pod != nil && c.janitor != nil {
+				c.janitor.Notice(pod)
+			}
 		}
 		if c.term != nil {
 			c.term.notice(changes)
@@ -141,6 +150,7 @@ func (c *Controller) apply(message watch.Message) {
 		if !c.loaded {
 			c.loaded = true
 			c.model.Loaded()
+			c.noticeGates()
 		}
 		c.synced.Store(true)
 		c.Log.Info("Caches synced", zap.Int("nodes", len(c.model.Nodes())), zap.Int("pods", c.model.PodCount()))
@@ -163,7 +173,7 @@ func (c *Controller) publishState() {
 	if c.term != nil {
 		load := c.term.load()
 		state.Queued, state.Waiting, state.Timers, state.InFlight = load.Queued, load.Waiting, load.Timers, load.InFlight
-		state.Detached = load.Detached
+		state.Detached, state.WebhookReachable = load.Detached, c.term.webhookDown == ""
 	}
 	c.Metrics.SetState(state)
 }

@@ -87,9 +87,13 @@ func (c *Controller) reload(ctx context.Context, text policysource.PolicyText) {
 		}
 		return
 	}
+	steered := c.policy.Moves.Steer
 	c.adopt(p, warnings, c.source())
 	c.pollUsage(ctx)
 	if t := c.term; t != nil && t.begun {
+		if p.Moves.Steer && !steered {
+			c.warnOfWebhook()
+		}
 		c.simulate(cluster.PolicyChanged)
 		if t.engine != nil {
 			t.engine.SetPolicy(p)

@@ -14,6 +14,7 @@ import (
 	"github.com/reseat/reseat/internal/ledger"
 	"github.com/reseat/reseat/internal/policy"
 	"github.com/reseat/reseat/internal/simulate"
+	"github.com/reseat/reseat/internal/steer"
 	"github.com/reseat/reseat/internal/timers"
 )
 
@@ -25,6 +26,11 @@ type term struct {
 	replies chan decision.Reply
 	// asked counts the requests that have no reply yet.
 	asked int
+
+	// webhook and probes are nil without one. webhookDown is why new pods cannot be gated, if they cannot.
+	webhook     *steer.Webhook
+	probes      chan string
+	webhookDown string
 
 	begun bool
 	// engine is nil under --dry-run. simulation is nil unless some strategy runs dry;
@@ -80,6 +86,10 @@ func (c *Controller) begin() {
 	if !c.DryRun {
 		options := c.engineOptions()
 		options.Actor, options.Runs = t, func(s *policy.Strategy) bool { return !c.runsDry(s) }
+		options.Observer, options.WebhookDown = probeAfterMiss{c.reporter, t.webhook}, t.webhookDown
+		if t.webhook == nil {
+			c.warnOfWebhook()
+		}
 		t.engine = engine.New(options, c.policy, c.paused, t.restored)
 		t.restored = nil
 		c.saveLedger()
@@ -121,6 +131,9 @@ func (t *term) engines() []*engine.Engine {
 }
 
 func (t *term) stop() {
+	if t.webhook != nil {
+		t.webhook.Clear()
+	}
 	for _, e := range t.engines() {
 		e.Stop()
 	}

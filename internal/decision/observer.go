@@ -19,6 +19,7 @@ type Observer interface {
 	// EvictionFailed reports a request that was not accepted.
 	EvictionFailed(Case, Reply)
 	Surging(Surge)
+	Steered(Steering)
 	Replaced(Outcome)
 	BackedOff(Backoff)
 	Consolidating(Consolidation)

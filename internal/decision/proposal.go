@@ -55,6 +55,8 @@ type Receivers struct {
 	// Are completes "the nodes that are ...".
 	Are     string
 	Include func(*cluster.NodeInfo) bool
+	// Usage, where set, is how busy each really is. Steering prefers the least.
+	Usage Cost
 }
 
 // Replaceable reports whether something will make a new pod once this one is evicted.

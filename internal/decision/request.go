@@ -64,6 +64,8 @@ type Reply struct {
 	ID ActionID
 	// Pod is the request's; it is nil for a taint.
 	Pod *cluster.Pod
+	// Surge is set when it is the surge that failed, and not an eviction.
+	Surge bool
 	// Node and Tainted repeat what was asked of a node.
 	Node    string
 	Tainted bool

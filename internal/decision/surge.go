@@ -20,6 +20,7 @@ type SurgeRecord struct {
 	Kind        Kind          `json:"kind"`
 	Reason      string        `json:"reason"`
 	Destination string        `json:"destination,omitempty"`
+	Steered     bool          `json:"steered,omitempty"`
 	CostBefore  float64       `json:"costBefore,omitempty"`
 	// Replicas and Available are the Deployment's when the surge began.
 	Replicas  int `json:"replicas"`

@@ -69,6 +69,8 @@ type Prediction struct {
 	Destination string
 	// Likely holds the nodes that the scheduler is expected to choose among.
 	Likely []string
+	// Steered is set when Reseat has chosen the Destination, and will send the replacement there.
+	Steered bool
 	// CostBefore is the strategy's measure with the pod where it is.
 	CostBefore float64
 	// Caveat says what the prediction could not take into account.

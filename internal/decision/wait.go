@@ -48,3 +48,6 @@ func Limit(check Check) Topic { return Topic{Kind: TopicLimit, Name: string(chec
 
 // Refunded is signalled when an eviction stops counting against the caps before its time.
 var Refunded = Topic{Kind: TopicLimit, Name: "refunded"}
+
+// SteeringWorks is signalled when replacements can be steered again.
+var SteeringWorks = Topic{Kind: TopicLimit, Name: "steering"}

@@ -75,10 +75,13 @@ type bench struct {
 	asked    int
 }
 
-func (b *bench) Evict(r decision.Request)    { b.requests = append(b.requests, r); b.asked++ }
-func (*bench) Detach(decision.DetachRequest) {}
-func (*bench) Attach(decision.AttachRequest) {}
-func (b *bench) Taint(decision.TaintRequest) {}
+func (b *bench) Evict(r decision.Request)        { b.requests = append(b.requests, r); b.asked++ }
+func (*bench) Detach(decision.DetachRequest)     {}
+func (*bench) Attach(decision.AttachRequest)     {}
+func (*bench) Nominate(decision.NominateRequest) {}
+func (*bench) Expect(decision.Expectation)       {}
+func (*bench) Forget(decision.OwnerID)           {}
+func (b *bench) Taint(decision.TaintRequest)     {}
 
 func newBench(c *cluster.Cluster, p *policy.Policy) *bench {
 	b := &bench{cluster: c, clock: clocktesting.NewFakePassiveClock(f.Now())}

@@ -32,6 +32,10 @@ type Actor interface {
 	Taint(decision.TaintRequest)
 	Detach(decision.DetachRequest)
 	Attach(decision.AttachRequest)
+	Nominate(decision.NominateRequest)
+	// Expect and Forget tell the webhook which new pods to gate. They hold at once, and have no reply.
+	Expect(decision.Expectation)
+	Forget(decision.OwnerID)
 }
 
 // defaultWindow is the time over which upstream's per-cycle caps count, unless an interval is given.
@@ -59,6 +63,8 @@ type Options struct {
 	Observer decision.Observer
 	// Runs says which strategies this engine acts for; nil means all. The measures of the others still count.
 	Runs func(*policy.Strategy) bool
+	// WebhookDown is why new pods cannot be gated at the start; empty if they can.
+	WebhookDown string
 	// DryRun marks everything that the engine reports.
 	DryRun bool
 	// Occasion is the trigger of the first look at the whole cluster; empty means Startup.
@@ -97,7 +103,7 @@ func New(options Options, p *policy.Policy, paused bool, saved *ledger.Snapshot)
 	}
 	e := &Engine{options: options, cluster: options.Cluster, observer: options.Observer, ledger: ledger.New(options.Window)}
 	e.moves = move.NewTracker(e.cluster, options.Clock, host{e})
-	e.checks = &guard.State{Cluster: e.cluster, Ledger: e.ledger, Moves: e.moves, Self: options.Self, Paused: paused}
+	e.checks = &guard.State{Cluster: e.cluster, Ledger: e.ledger, Moves: e.moves, Self: options.Self, Paused: paused, WebhookDown: options.WebhookDown}
 	e.configure(p)
 	if saved != nil {
 		qualify := func(ref cluster.Ref) cluster.Ref { return workload.Qualify(e.cluster, ref) }
@@ -162,6 +168,12 @@ func (e *Engine) SetPaused(paused bool) {
 	e.moves.Review()
 	e.dispatcher.Wake(decision.Limit(decision.CheckPaused))
 	e.Notice(nil)
+}
+
+// SetWebhookDown says why new pods cannot be gated or, with no reason, that they can.
+func (e *Engine) SetWebhookDown(reason string) {
+	e.checks.WebhookDown = reason
+	e.dispatcher.Wake(decision.SteeringWorks) // with a new reason too, which a hold should tell
 }
 
 func (e *Engine) now() time.Time { return e.options.Clock.Now() }

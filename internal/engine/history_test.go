@@ -102,7 +102,13 @@ func newHistory(t *rapid.T, settings ...string) *history {
 		}
 	}
 	settings = append(settings, rapid.SampledFrom([]string{"", "DefaultEvictor {nodeFit: true}", noFit, "DefaultEvictor {evictDaemonSetPods: true}"}).Draw(t, "evictor"))
-	settings = append(settings, rapid.SampledFrom([]string{"", whenNeeded, always}).Draw(t, "surge"))
+	surge := rapid.SampledFrom([]string{"Never", "WhenNeeded", "Always"}).Draw(t, "surge")
+	ranked := rapid.SliceOfNDistinct(rapid.SampledFrom(strategyChoices), 0, 5, func(choices []string) string { return choices[0] }).Draw(t, "priorities")
+	var priorities []string
+	for _, choices := range ranked {
+		priorities = append(priorities, strings.Fields(choices[0])[0])
+	}
+	settings = append(settings, fmt.Sprintf("moves: {surge: %s, steer: %t}\npriorities: [%s]", surge, rapid.Bool().Draw(t, "steer"), strings.Join(priorities, ", ")))
 	h := &history{draw: t, models: map[string]*cluster.Pod{}}
 	nodes := nodeNames[:rapid.IntRange(2, len(nodeNames)).Draw(t, "nodes")]
 	var parts []f.Objects

@@ -33,6 +33,12 @@ func (h host) Do(action move.Action) {
 		h.ledger.Spend(&a.Case, now)
 	case move.Attach:
 		h.options.Actor.Attach(a.AttachRequest)
+	case move.Nominate:
+		h.options.Actor.Nominate(a.NominateRequest)
+	case move.Expect:
+		h.options.Actor.Expect(a.Expectation)
+	case move.Forget:
+		h.options.Actor.Forget(a.Move)
 	case move.Taint:
 		h.options.Actor.Taint(a.TaintRequest)
 
@@ -75,6 +81,8 @@ func (h host) Do(action move.Action) {
 		h.observer.EvictionFailed(a.Case, a.Reply)
 	case move.ReportSurge:
 		h.observer.Surging(a.Surge)
+	case move.ReportSteering:
+		h.observer.Steered(a.Steering)
 	case move.ReportOutcome:
 		h.observer.Replaced(a.Outcome)
 	case move.ReportStep:

@@ -39,6 +39,7 @@ func checkHistories(t *testing.T, property func(*rapid.T) *history) {
 			since := decision.ReadSurgeRecord(pod.Annotations).Since
 			expect(h.env, pod.Name+" stays detached beyond the timeout", h.clock.Since(since) > h.policy.Moves.SurgeTimeout, false)
 		}
+		seen["a steered move"] += len(h.Steerings)
 		seen["a consolidation"] += len(h.Consolidations)
 		seen["a restart with a move in flight"] += h.restartsInFlight
 	})
@@ -47,7 +48,7 @@ func checkHistories(t *testing.T, property func(*rapid.T) *history) {
 		"an eviction from a Deployment", "an eviction from a StatefulSet", "an eviction from a Job", "an eviction from a DaemonSet",
 		"an eviction of kind Removal", "an eviction of kind RequiredMove", "an eviction of kind OptionalMove",
 		"a consolidation", "a restart with a move in flight",
-		"a surge that was Detached", "a surge that was Resumed", "a surge that was RolledBack",
+		"a steered move", "a surge that was Detached", "a surge that was Resumed", "a surge that was RolledBack",
 	} {
 		if seen[what] < 5 {
 			t.Errorf("the histories had %s only %d times", what, seen[what])

@@ -110,6 +110,46 @@ func TestAReplicaThatWasDownBeforeDoesNotHoldASurge(t *testing.T) {
 	expect(r, "times", fmt.Sprint(r.times), "[5.05s]")
 }
 
+func TestASiblingThatRecoversIsNoReplacement(t *testing.T) {
+	r := newEnv(t, f.Policy(taints, whenNeeded, "safety: {backoff: {initial: 1h}}"), brokenAndSpare(), f.App("web", "a b"))
+	sibling := r.pods("web")[1]
+	r.FakeCluster.Apply(sibling.With(neverReady))
+	r.FakeCluster.Run = neverReady
+	r.run(time.Minute)
+	r.FakeCluster.Apply(sibling)
+	r.run(10 * time.Minute)
+	expect(r, "steps", r.surges(), "Detached web-0, RolledBack web-0")
+	r.expectEvicted("")
+}
+
+func TestASelectorOnTheHashDoesNotUndoASurge(t *testing.T) {
+	r := loneBehindBudget(t, "DefaultEvictor {labelSelector: {matchExpressions: [{key: pod-template-hash, operator: Exists}]}}")
+	r.run(time.Minute)
+	expect(r, "steps", r.surges(), "Detached web-0")
+	r.expectEvicted("web-0")
+}
+
+func TestOverdueSurgesWaitForTheRate(t *testing.T) {
+	r := newEnv(t, f.Policy(taints, whenNeeded), brokenAndSpare(), loners(3, "a"))
+	r.FakeCluster.Start = 20 * time.Minute
+	r.run(time.Second)
+	r.clock.SetTime(r.clock.Now().Add(time.Hour)) // no process runs meanwhile
+	r.policy = f.Policy(taints, whenNeeded, "safety: {burst: 1, evictionsPerSecond: 0.1}")
+	r.Restart(engine.Options{Clock: r.clock, Observer: r}, r.policy, nil)
+	r.run(time.Minute)
+	expect(r, "times", fmt.Sprint(r.times), "[1h0m1s 1h0m11s 1h0m21s]")
+}
+
+func TestARollbackKeepsTheReplacementOfAPodOnALostNode(t *testing.T) {
+	r := loneBehindBudget(t)
+	r.FakeCluster.Answer = func(decision.Request) decision.Result { return decision.Throttled }
+	r.run(time.Minute)
+	r.lose("a")
+	r.Engine.SetPaused(true)
+	r.run(time.Minute)
+	r.expectWhere("web", "b=1")
+}
+
 func TestASurgeThatFailsLeavesTheOldPod(t *testing.T) {
 	for cause, trouble := range map[string]func(*env){
 		"did not become available within the surgeTimeout of 10m": func(r *env) { r.FakeCluster.Run = neverReady },
@@ -139,6 +179,9 @@ func TestWhatEndsASurgeHalfWay(t *testing.T) {
 		"surge is Never":     func(r *env) { r.Engine.SetPolicy(f.Policy(taints)) },
 		"is rolling out": func(r *env) {
 			r.editDeployment(1, func(d *appsv1.Deployment) { d.Status.Replicas = 1 })
+		},
+		"reseat/surge": func(r *env) {
+			r.editDeployment(1, func(d *appsv1.Deployment) { d.Annotations = map[string]string{cluster.AnnotationSurge: "false"} })
 		},
 		"is annotated": func(r *env) {
 			r.editDeployment(1, func(d *appsv1.Deployment) { d.Annotations = map[string]string{cluster.AnnotationEvict: "false"} })

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -31,22 +30,25 @@ type Leftover struct {
 func (l Leftover) Undo(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	if err := l.undo(ctx); !apierrors.IsNotFound(err) {
-		return err
-	}
-	return nil
+	return unlessGone(l.undo(ctx))
 }
 
 // FindLeftovers reads every pod and node. Undo the leftovers in their order: attaching a pod may set a deletion cost that must last.
 func FindLeftovers(ctx context.Context, client kubernetes.Interface) ([]Leftover, error) {
-	var costs, detached, taints []Leftover
+	var marks, detached, taints []Leftover
 	err := each(ctx, client.CoreV1().Pods("").List, func(pod *corev1.Pod) {
 		ref := podRef{pod.Namespace, pod.Name, pod.UID}
 		leftover := func(undone string, undo func(context.Context) error) Leftover {
 			return Leftover{pod.Namespace, "pod/" + pod.Name, undone, undo}
 		}
 		if pod.DeletionTimestamp == nil && metav1.HasAnnotation(pod.ObjectMeta, annotationCostBefore) {
-			costs = append(costs, leftover("deletion cost restored", func(ctx context.Context) error { return patchPod(ctx, client, ref, unmarkSurplus) }))
+			marks = append(marks, leftover("deletion cost restored", func(ctx context.Context) error { return patchPod(ctx, client, ref, unmarkSurplus) }))
+		}
+		if node := pod.Status.NominatedNodeName; pod.DeletionTimestamp == nil && nominatedByReseat(pod) {
+			marks = append(marks, leftover("nomination withdrawn", func(ctx context.Context) error { return patchPod(ctx, client, ref, withdraw(node)) }))
+		}
+		if pod.DeletionTimestamp == nil && Gated(pod) {
+			marks = append(marks, leftover("gate lifted", func(ctx context.Context) error { return patchPod(ctx, client, ref, liftGate) }))
 		}
 		if pod.DeletionTimestamp == nil && cluster.IsDetached(&pod.ObjectMeta) {
 			hash, record := pod.Labels[cluster.LabelDetached], decision.ReadSurgeRecord(pod.Annotations)
@@ -64,7 +66,21 @@ func FindLeftovers(ctx context.Context, client kubernetes.Interface) ([]Leftover
 	if err != nil {
 		return nil, fmt.Errorf("listing nodes: %w", err)
 	}
-	return slices.Concat(costs, detached, taints), nil
+	return slices.Concat(localWebhook(ctx, client), marks, detached, taints), nil
+}
+
+// LocalWebhook names the MutatingWebhookConfiguration that Reseat makes for --webhook-url.
+const LocalWebhook = "reseat-local"
+
+// localWebhook passes over a configuration that cannot be read: whoever may not read it cannot have made it.
+func localWebhook(ctx context.Context, client kubernetes.Interface) []Leftover {
+	configurations := client.AdmissionregistrationV1().MutatingWebhookConfigurations()
+	if _, err := configurations.Get(ctx, LocalWebhook, metav1.GetOptions{}); err != nil {
+		return nil
+	}
+	return []Leftover{{"", "mutatingwebhookconfiguration/" + LocalWebhook, "deleted", func(ctx context.Context) error {
+		return configurations.Delete(ctx, LocalWebhook, metav1.DeleteOptions{})
+	}}}
 }
 
 // each lists in pages, so that a large cluster needs little memory.

@@ -2,13 +2,11 @@ package evict
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -16,7 +14,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/util/retry"
@@ -27,23 +24,6 @@ import (
 
 // annotationCostBefore marks a pod to which Reseat has given the lowest deletion cost, and holds the cost that it had, if any.
 const annotationCostBefore = "reseat/deletion-cost-before"
-
-// podRef names one pod, and no later one of its name.
-type podRef struct {
-	namespace, name string
-	uid             types.UID
-}
-
-func refOf(pod *cluster.Pod) podRef { return podRef{pod.Namespace, pod.Name, pod.UID} }
-
-// metadataPatch is a merge patch, in which a nil value removes its key.
-type metadataPatch struct {
-	UID             types.UID                `json:"uid"`
-	ResourceVersion string                   `json:"resourceVersion"`
-	Labels          map[string]*string       `json:"labels,omitempty"`
-	Annotations     map[string]*string       `json:"annotations,omitempty"`
-	OwnerReferences *[]metav1.OwnerReference `json:"ownerReferences,omitempty"`
-}
 
 // Detach takes a pod from its ReplicaSet, and returns without waiting for the answer.
 func (w *Writer) Detach(ctx context.Context, request decision.DetachRequest) {
@@ -69,58 +49,21 @@ func (w *Writer) Attach(ctx context.Context, request decision.AttachRequest) {
 	})
 }
 
-func lacksPermission(err error) bool {
-	return apierrors.IsForbidden(err) && strings.Contains(err.Error(), `cannot patch resource "pods"`)
-}
-
-// onlyRBACForbids keeps a refusal that concerns one pod, such as an admission webhook's, from passing for a missing permission.
-func onlyRBACForbids(err error) error {
-	if (apierrors.IsForbidden(err) && !lacksPermission(err)) || apierrors.IsUnauthorized(err) {
-		return apierrors.NewBadRequest(err.Error())
-	}
-	return err
-}
-
-// patchPod reads a pod afresh, and writes what edit makes of it unless the pod has changed since. A nil patch writes nothing.
-func patchPod(ctx context.Context, client kubernetes.Interface, ref podRef, edit func(*corev1.Pod) (*metadataPatch, error)) error {
-	pods := client.CoreV1().Pods(ref.namespace)
-	return retry.RetryOnConflict(conflictBackoff, func() error {
-		pod, err := pods.Get(ctx, ref.name, metav1.GetOptions{})
-		if err != nil {
-			return err
-		}
-		if pod.UID != ref.uid || pod.DeletionTimestamp != nil {
-			return apierrors.NewNotFound(corev1.Resource("pods"), ref.name)
-		}
-		patch, err := edit(pod)
-		if patch == nil {
-			return err
-		}
-		patch.UID, patch.ResourceVersion = pod.UID, pod.ResourceVersion
-		body, err := json.Marshal(map[string]*metadataPatch{"metadata": patch})
-		if err != nil {
-			return err
-		}
-		_, err = pods.Patch(ctx, ref.name, types.MergePatchType, body, metav1.PatchOptions{FieldManager: controllerName})
-		return err
-	})
-}
-
 func detach(ctx context.Context, client kubernetes.Interface, request decision.DetachRequest) error {
 	deployment, err := deploymentOf(ctx, client, request.Pod.Namespace, &request.Record)
 	if err != nil {
 		return apierrors.NewBadRequest(err.Error()) // nothing was written
 	}
-	return patchPod(ctx, client, refOf(request.Pod), func(pod *corev1.Pod) (*metadataPatch, error) {
+	return patchPod(ctx, client, refOf(request.Pod), func(pod *corev1.Pod) (*podPatch, error) {
 		hash, controller := pod.Labels[cluster.LabelHash], metav1.GetControllerOfNoCopy(pod)
 		if hash == "" || controller == nil || controller.UID != request.Record.ReplicaSetUID {
 			return nil, apierrors.NewBadRequest("the pod no longer belongs to ReplicaSet " + request.Record.ReplicaSet)
 		}
-		return &metadataPatch{
+		return &podPatch{Metadata: metadataPatch{
 			Labels:          map[string]*string{cluster.LabelHash: nil, cluster.LabelDetached: &hash},
 			Annotations:     map[string]*string{cluster.AnnotationMove: new(request.Record.Encode())},
 			OwnerReferences: withController(pod, deployment),
-		}, nil
+		}}, nil
 	})
 }
 
@@ -146,7 +89,7 @@ func deploymentOf(ctx context.Context, client kubernetes.Interface, namespace st
 }
 
 // attach leaves a pod whose record is damaged without a controller. The ReplicaSet then adopts it by its label.
-func attach(pod *corev1.Pod) (*metadataPatch, error) {
+func attach(pod *corev1.Pod) (*podPatch, error) {
 	if !cluster.IsDetached(&pod.ObjectMeta) {
 		return nil, nil
 	}
@@ -154,11 +97,11 @@ func attach(pod *corev1.Pod) (*metadataPatch, error) {
 	if record := decision.ReadSurgeRecord(pod.Annotations); record.ReplicaSetUID != "" && record.ReplicaSet != "" {
 		replicaSet = metav1.NewControllerRef(&metav1.ObjectMeta{Name: record.ReplicaSet, UID: record.ReplicaSetUID}, appsv1.SchemeGroupVersion.WithKind("ReplicaSet"))
 	}
-	return &metadataPatch{
+	return &podPatch{Metadata: metadataPatch{
 		Labels:          map[string]*string{cluster.LabelHash: new(pod.Labels[cluster.LabelDetached]), cluster.LabelDetached: nil},
 		Annotations:     map[string]*string{cluster.AnnotationMove: nil},
 		OwnerReferences: withController(pod, replicaSet),
-	}, nil
+	}}, nil
 }
 
 // withController keeps the pod's other owners.
@@ -175,16 +118,16 @@ func withController(pod *corev1.Pod, controller *metav1.OwnerReference) *[]metav
 	return &owners
 }
 
-func markSurplus(pod *corev1.Pod) (*metadataPatch, error) {
+func markSurplus(pod *corev1.Pod) (*podPatch, error) {
 	if metav1.HasAnnotation(pod.ObjectMeta, annotationCostBefore) {
 		return nil, nil
 	}
-	return &metadataPatch{Annotations: map[string]*string{
+	return &podPatch{Metadata: metadataPatch{Annotations: map[string]*string{
 		corev1.PodDeletionCost: new(strconv.Itoa(math.MinInt32)), annotationCostBefore: new(pod.Annotations[corev1.PodDeletionCost]),
-	}}, nil
+	}}}, nil
 }
 
-func unmarkSurplus(pod *corev1.Pod) (*metadataPatch, error) {
+func unmarkSurplus(pod *corev1.Pod) (*podPatch, error) {
 	before, marked := pod.Annotations[annotationCostBefore]
 	if !marked {
 		return nil, nil
@@ -193,5 +136,5 @@ func unmarkSurplus(pod *corev1.Pod) (*metadataPatch, error) {
 	if before != "" {
 		annotations[corev1.PodDeletionCost] = &before
 	}
-	return &metadataPatch{Annotations: annotations}, nil
+	return &podPatch{Metadata: metadataPatch{Annotations: annotations}}, nil
 }

@@ -1,4 +1,4 @@
-// Package evict makes every write to the cluster: evictions, the patches of a surge, the consolidation taint and Events.
+// Package evict makes every write to the cluster: evictions, the patches of surge and steering, the consolidation taint and Events.
 package evict
 
 import (

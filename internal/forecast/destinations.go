@@ -16,7 +16,8 @@ type destinations struct {
 	request *Request
 	scene   *strategies.Scene
 	own     *measure
-	others  []*measure
+	// others holds the measures that the move must not raise, and outranked those of which only a hard part counts.
+	others, outranked []*measure
 	// opensAt is when the first node that was too young will be old enough.
 	opensAt time.Time
 	// skewedLater is set for a surge of a pod that has a hard spread constraint.
@@ -30,10 +31,14 @@ func (f *Forecaster) destinationsFor(request *Request) *destinations {
 	if request.Kind != decision.OptionalMove || from == nil {
 		return d
 	}
-	for _, s := range f.strategies {
-		if m := f.measureOf(s, request.Pod, from); s == request.Strategy {
+	for _, s := range f.policy.Strategies {
+		switch m := f.measureOf(s, request.Pod, from); {
+		case s == request.Strategy:
 			d.own = m
-		} else if m != nil {
+		case m == nil:
+		case f.policy.Outranks(request.Strategy, s):
+			d.outranked = append(d.outranked, m)
+		default:
 			d.others = append(d.others, m)
 		}
 	}
@@ -87,9 +92,16 @@ func (d *destinations) flaw(node *cluster.NodeInfo) flaw {
 
 func (d *destinations) good(node *cluster.NodeInfo) bool { return d.flaw(node) == flawless }
 
+// harmed returns a measure that vetoes the node. The ranks are strict, so every move lowers one sum and raises only lesser ones.
 func (d *destinations) harmed(node *cluster.NodeInfo) *measure {
+	for _, m := range d.outranked {
+		if m.hardChange(node) > 0 {
+			return m
+		}
+	}
+	mendsHardRule := d.own.hardChange(node) < 0
 	for _, m := range d.others {
-		if m.raises(node) {
+		if (mendsHardRule && m.hardChange(node) > 0) || (!mendsHardRule && m.raises(node)) {
 			return m
 		}
 	}

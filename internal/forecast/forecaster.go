@@ -18,18 +18,21 @@ import (
 
 // Forecaster forecasts under one policy. It leaves the model as it found it.
 type Forecaster struct {
-	placer     placement.Placer
-	strategies []*policy.Strategy
-	scene      func(*policy.Strategy) *strategies.Scene
+	placer placement.Placer
+	policy *policy.Policy
+	scene  func(*policy.Strategy) *strategies.Scene
 }
 
 // New returns a Forecaster. scene gives a strategy's view of the cluster, and with it the time.
 func New(c *cluster.Cluster, p *policy.Policy, scene func(*policy.Strategy) *strategies.Scene) *Forecaster {
-	return &Forecaster{placement.Placer{Cluster: c, Config: placement.Config(p.Scheduler)}, p.Strategies, scene}
+	return &Forecaster{placement.Placer{Cluster: c, Config: placement.Config(p.Scheduler)}, p, scene}
 }
 
 // Effort is a running count of the nodes that were tested.
 func (f *Forecaster) Effort() int { return f.placer.Work }
+
+// OtherScheduler reports whether a pod's scheduler is one whose ways are not known.
+func (f *Forecaster) OtherScheduler(t *cluster.Template) bool { return f.placer.OtherScheduler(t) }
 
 // Request is one pod's proposal.
 type Request struct {
@@ -39,6 +42,8 @@ type Request struct {
 	Unreplaced int
 	// Surge is set when the old pod goes on running, detached, until the replacement is available.
 	Surge bool
+	// NoSteering is why the replacement cannot be steered. It is nil when it can.
+	NoSteering *decision.Refusal
 	// Explain asks why each node was ruled out.
 	Explain bool
 }
@@ -58,6 +63,8 @@ type forecast struct {
 	// leaving is the old pod in the what-if: terminating or detached, and still holding its room.
 	leaving    *cluster.Pod
 	prediction decision.Prediction
+	// notSteered is why steering found no node, where it was tried and some node would help.
+	notSteered string
 }
 
 // Predict returns where the replacement of a pod on a node will land, or refuses a move that would not help.
@@ -73,11 +80,14 @@ func (f *Forecaster) Predict(request Request) (decision.Prediction, *decision.Re
 	one.measure()
 	refusal := one.predict()
 	if refusal != nil {
-		one.prediction.Destination, one.prediction.Likely = "", nil
+		one.prediction.Destination, one.prediction.Likely, one.prediction.Steered = "", nil, false
 		if refusal.Wait.Time = one.opensAt; !one.opensAt.IsZero() {
 			refusal.Until, refusal.Setting = "", "the NodeReady trigger's after, for "+request.Strategy.ID.Name
 		}
 		refusal.Wait.Topics = append(refusal.Wait.Topics, inputsOf(request.Pod)...)
+		if off := request.NoSteering; off != nil {
+			refusal.Wait.Topics = append(refusal.Wait.Topics, off.Wait.Topics...)
+		}
 	}
 	return one.prediction, refusal
 }

@@ -18,6 +18,19 @@ type measure struct {
 	name     string
 	cost     decision.Cost
 	before   float64
+	// hard is nil unless a part of the measure outranks every strategy.
+	hard partlyHard
+}
+
+// partlyHard is a strategy whose Cost includes a broken hard rule that only an optional move can mend.
+type partlyHard interface{ HardPart(cost float64) float64 }
+
+// hardChange is below zero where the node mends such a rule, and above where it breaks one further.
+func (m *measure) hardChange(node *cluster.NodeInfo) float64 {
+	if m == nil || m.hard == nil {
+		return 0
+	}
+	return m.hard.HardPart(m.cost(node)) - m.hard.HardPart(m.before)
 }
 
 // measureOf prices nodes for a pod that the settled view has lost. It is nil when the strategy does not care.
@@ -30,7 +43,8 @@ func (f *Forecaster) measureOf(s *policy.Strategy, pod *cluster.Pod, from *clust
 	if cost == nil {
 		return nil
 	}
-	return &measure{s, measured.Measure(), cost, cost(from)}
+	hard, _ := s.Strategy.(partlyHard)
+	return &measure{s, measured.Measure(), cost, cost(from), hard}
 }
 
 func (m *measure) lowers(node *cluster.NodeInfo) bool {

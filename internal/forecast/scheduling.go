@@ -57,7 +57,7 @@ func (f *forecast) unmodelled() *decision.Refusal {
 func (f *forecast) run(pending []*cluster.Pod) *decision.Refusal {
 	whatIf := f.cluster.WhatIf()
 	defer whatIf.Undo()
-	f.prediction.Destination, f.prediction.Likely = "", nil
+	f.prediction.Destination, f.prediction.Likely, f.prediction.Steered = "", nil, false
 	if !f.placer.AssumePending(whatIf, pending) {
 		return &decision.Refusal{Reason: "where its replacement would go is open", Until: "fewer pods wait for a node"}
 	}
@@ -65,12 +65,15 @@ func (f *forecast) run(pending []*cluster.Pod) *decision.Refusal {
 		// They count in the measures too, or a replica that is about to land would be made up for twice.
 		f.measure()
 	}
+	if f.steer() {
+		return nil
+	}
 	judge := f.someNodeFits
 	if f.Kind == decision.OptionalMove {
 		judge = f.helps
 	}
 	if f.Surge {
-		return f.surge(whatIf, judge)
+		return f.surge(judge)
 	}
 	fits, refusal := judge(f.placer.PreFilter(f.Pod.Template))
 	if fits && (refusal != nil || f.Kind != decision.OptionalMove) {
@@ -145,11 +148,9 @@ func (f *forecast) helps(cycle *placement.CycleState) (bool, *decision.Refusal) 
 		}
 	}
 	if why != "" {
-		until, setting := f.remedy(best)
-		return true, &decision.Refusal{
-			Reason: strings.TrimSuffix(why+"; "+f.Advice, "; "), Until: until, Setting: setting,
-			Wait: decision.On(decision.AnyOf(decision.TopicScores, "")), RuledOut: f.ruledOut(cycle, ranking),
-		}
+		refusal := f.notHelping(why, feasible)
+		refusal.RuledOut = f.ruledOut(cycle, ranking)
+		return true, refusal
 	}
 	if slices.ContainsFunc(best, func(node *cluster.NodeInfo) bool { return !f.good(node) }) {
 		best = slices.DeleteFunc(ranking, func(s placement.Scored) bool { return !f.good(s.Node) }).Best()
@@ -158,14 +159,32 @@ func (f *forecast) helps(cycle *placement.CycleState) (bool, *decision.Refusal) 
 	return true, nil
 }
 
-// remedy says what would make the best-scored nodes help. Where two strategies disagree, that is the policy.
-func (f *forecast) remedy(best []*cluster.NodeInfo) (until, setting string) {
-	i := slices.IndexFunc(best, func(node *cluster.NodeInfo) bool { return f.flaw(node) == harmful })
-	if i < 0 {
-		return "the scheduler prefers a node where the move helps", ""
+// notHelping names what would change the answer: steering if some node would help, and priorities if one is vetoed.
+func (f *forecast) notHelping(why string, feasible []*cluster.NodeInfo) *decision.Refusal {
+	refusal := &decision.Refusal{Reason: why, Until: "the scheduler prefers a node where the move helps", Wait: decision.On(decision.AnyOf(decision.TopicScores, ""))}
+	if slices.ContainsFunc(feasible, f.good) {
+		f.unlessSteered(refusal)
+		refusal.Reason = strings.TrimSuffix(refusal.Reason+"; "+f.Advice, "; ")
+		return refusal
 	}
-	other := f.harmed(best[i]).strategy.ID
-	return "the move no longer works against " + other.Name, fmt.Sprintf("the args of %s in profile %s, or disable it there", other.Name, other.Profile)
+	i := slices.IndexFunc(feasible, func(node *cluster.NodeInfo) bool { return f.flaw(node) == harmful })
+	if i < 0 {
+		refusal.Until = "some node would help"
+		return refusal
+	}
+	node := feasible[i]
+	veto := f.harmed(node)
+	refusal.Reason = fmt.Sprintf("the move to node %s %s", node.Name, f.describe(node))
+	refusal.Until = "the move no longer works against " + veto.strategy.ID.Name
+	switch own, other := f.Strategy.ID, veto.strategy.ID; {
+	case veto.hardChange(node) > 0:
+		refusal.Reason += ", and a DoNotSchedule constraint outranks all priorities"
+	case own.Name == other.Name:
+		refusal.Setting = fmt.Sprintf("the args of %s in profile %s, or disable it there", other.Name, other.Profile)
+	default:
+		refusal.Setting = fmt.Sprintf("priorities: list %s before %s", own.Name, other.Name)
+	}
+	return refusal
 }
 
 // noRoom is the answer when the replacement would stay Pending.

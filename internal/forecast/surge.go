@@ -10,21 +10,13 @@ import (
 )
 
 // surge forecasts once: the old pod keeps its room until the replacement has a node.
-func (f *forecast) surge(whatIf *cluster.WhatIf, judge func(*placement.CycleState) (bool, *decision.Refusal)) *decision.Refusal {
+func (f *forecast) surge(judge func(*placement.CycleState) (bool, *decision.Refusal)) *decision.Refusal {
 	cycle := f.placer.PreFilter(f.Pod.Template)
 	f.skewedLater = cycle.SkewedLater()
 	switch fits, refusal := judge(cycle); {
-	case !fits && f.countsOnAutoscaler():
-		// More room is no cure where the old pod itself is in the way.
-		refusal = f.nothingFits(cycle)
-		whatIf.Vacate(f.leaving)
-		later := f.placer.PreFilter(f.Pod.Template)
-		if slices.ContainsFunc(later.Feasible(), f.good) {
-			return refusal
-		}
-		return f.noRoom(later)
 	case !fits:
-		return f.noRoom(cycle)
+		// Not even under nodeFit: false. With no node to reserve, the pod would be in no sum for as long as it waits.
+		return f.nothingFits(cycle)
 	case refusal != nil || f.Kind == decision.OptionalMove:
 		return refusal
 	}
@@ -52,10 +44,14 @@ func (f *forecast) wouldRollBack(cycle *placement.CycleState) *decision.Refusal 
 	if reason == "" {
 		return nil
 	}
-	return &decision.Refusal{
+	refusal := &decision.Refusal{
 		Reason: reason, Until: "the scheduler prefers a node where the move helps",
 		Wait: decision.On(decision.AnyOf(decision.TopicScores, "")), RuledOut: f.ruledOut(cycle, ranking),
 	}
+	if f.Kind != decision.Removal {
+		f.unlessSteered(refusal)
+	}
+	return refusal
 }
 
 // SkewedLater names the topology key of a hard spread that a surge's replacement breaks once the old pod has gone, or nothing.

@@ -175,3 +175,4 @@ func (m fakeMoves) Unreplaced(cluster.Ref) (int, int) { return m.expected, m.ove
 func (m fakeMoves) Consolidating() string             { return m.consolidating }
 func (m fakeMoves) CanTaint() bool                    { return !m.cannotTaint }
 func (m fakeMoves) SurgeForbiddenUntil() time.Time    { return m.surgeForbiddenUntil }
+func (m fakeMoves) SteeringSuspended() bool           { return false }

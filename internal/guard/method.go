@@ -80,7 +80,7 @@ func workloadObstacle(s *State, pod *cluster.Pod) string {
 	switch timeout := s.Policy.Moves.SurgeTimeout; {
 	case w.Owner.MinReady >= timeout:
 		return fmt.Sprintf("its minReadySeconds of %s would outlast the surgeTimeout of %s", w.Owner.MinReady, timeout)
-	case s.replicas(w.Ref).Mixed && !w.Owner.RollingOut:
+	case !w.Owner.RollingOut && w.HasOtherRevision(pod):
 		return fmt.Sprintf("Deployment %s has pods of several revisions", w.Ref.Name)
 	}
 	return ""

@@ -12,7 +12,7 @@ var retry = check{decision.CheckRetry, everyStage, eachPod, checkRetry}
 // checkRetry holds the whole workload after the API server has refused one of its pods.
 func checkRetry(s *State, c *Candidate) status {
 	last, ok := s.Ledger.Retry(c.Pod.Workload)
-	if !ok {
+	if !ok || (last.Surge && !c.method.surges()) {
 		return status{}
 	}
 	until := last.Until(c.Pod, s.Cluster)
@@ -22,6 +22,9 @@ func checkRetry(s *State, c *Candidate) status {
 	refusal := decision.Refusal{
 		Wait:   decision.Wait{Time: until, Topics: []decision.Topic{decision.Topic(last.Pod.Ref())}},
 		Reason: fmt.Sprintf("the request to evict %s was not accepted: %s", last.Pod.Key(), last.Message),
+	}
+	if last.Surge {
+		refusal.Reason = fmt.Sprintf("the surge of %s did not go through: %s", last.Pod.Key(), last.Message)
 	}
 	if last.Result == decision.BudgetClosed || last.Result == decision.SeveralBudgets {
 		if last.Unheeded() && s.leftToOperator(c.Pod) {

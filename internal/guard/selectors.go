@@ -7,7 +7,7 @@ import (
 	"github.com/reseat/reseat/internal/decision"
 )
 
-var selectors = check{decision.CheckProtection, everyStage, eachPod, checkSelectors}
+var selectors = check{decision.CheckProtection, admit | start, eachPod, checkSelectors}
 
 func checkSelectors(s *State, c *Candidate) (answer status) {
 	pod, evictor := c.Pod, c.Strategy.Evictor

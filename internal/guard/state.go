@@ -25,6 +25,8 @@ type State struct {
 	Self types.NamespacedName
 	// Paused is the pause annotation.
 	Paused bool
+	// WebhookDown is why new pods cannot be gated. It is empty once a probe has reached the webhook.
+	WebhookDown string
 
 	counts counts
 }
@@ -54,6 +56,8 @@ type Moves interface {
 	CanTaint() bool
 	// SurgeForbiddenUntil is when Reseat will next try, once it has learnt that it may not patch pods.
 	SurgeForbiddenUntil() time.Time
+	// SteeringSuspended is set for a while after repeated misses.
+	SteeringSuspended() bool
 }
 
 // counts remembers what has been counted since the model last changed. Without it, judging every

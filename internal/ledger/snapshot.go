@@ -53,6 +53,8 @@ type Move struct {
 	NoSlot bool `json:"noSlot,omitempty"`
 	// Background is set when the pod's operator carries the eviction out.
 	Background bool `json:"background,omitempty"`
+	// Steered is set when the replacement is to be sent to Destination.
+	Steered bool `json:"steered,omitempty"`
 }
 
 // Snapshot returns a copy that shares nothing with the ledger. Its order is total, so equal states give equal snapshots.

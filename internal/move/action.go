@@ -37,10 +37,29 @@ type (
 		action
 		decision.AttachRequest
 	}
+	// Nominate sends a gated replacement to its node, or takes that back.
+	Nominate struct {
+		action
+		decision.NominateRequest
+	}
 	// Taint adds or removes the consolidation taint.
 	Taint struct {
 		action
 		decision.TaintRequest
+	}
+)
+
+// Word to the webhook.
+type (
+	// Expect has it gate one new pod.
+	Expect struct {
+		action
+		decision.Expectation
+	}
+	// Forget takes that back, or says that the pod is in hand.
+	Forget struct {
+		action
+		Move ID
 	}
 )
 
@@ -120,6 +139,11 @@ type (
 	ReportSurge struct {
 		action
 		decision.Surge
+	}
+	// ReportSteering says whether a replacement reached its node.
+	ReportSteering struct {
+		action
+		decision.Steering
 	}
 	// ReportOutcome says, once, what came of it.
 	ReportOutcome struct {

@@ -20,6 +20,7 @@ func (t *Tracker) commit(m *Move, next Move, actions []Action) {
 	if m.Ended() {
 		t.remove(m)
 	}
+	t.expect(&last, m)
 	t.do(actions)
 	t.do(t.consequences(&last, m))
 

@@ -55,7 +55,7 @@ func creditByCounts(w workload.Workload, moves []*Move, created []*cluster.Pod) 
 
 // preferences pairs a move with the pod that it could best have caused, so that a scale-up's does not make it look futile.
 var preferences = []func(*Move, *cluster.Pod) bool{
-	func(m *Move, pod *cluster.Pod) bool { return pod.UID == m.Assessed },
+	func(m *Move, pod *cluster.Pod) bool { return pod.UID == m.Assessed || m.nominated(pod) },
 	func(m *Move, pod *cluster.Pod) bool {
 		return m.fresh() && pod.NodeName == m.Verdict.Destination
 	},

@@ -111,6 +111,8 @@ type Move struct {
 	// Replacement is the pod that stands for the replacement so far, if any.
 	Replacement *cluster.Pod
 
+	Steering Steering
+
 	// GiveUpAt is when a surge's time is over. It is zero once the old pod has gone, or was never to be detached.
 	GiveUpAt time.Time
 	// Assessed is the replacement whose node a surge has found to help.

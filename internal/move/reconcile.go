@@ -36,11 +36,15 @@ type Observed struct {
 	Event
 	// Old is the evicted pod as it is now; nil when it is gone.
 	Old *cluster.Pod
+	// OldServes is set while it is Ready, on a node that is not lost.
+	OldServes bool
 	// Replacement is the live pod that the workload's counts credit to the move, if any.
 	Replacement *cluster.Pod
 	Owner       OwnerState
 	// Landing is filled once the move has a replacement on a node, and no Result.
 	Landing Landing
+	// Gated is a new pod that waits for the move to nominate it, and Nominee is that pod afterwards, while it lives.
+	Gated, Nominee *cluster.Pod
 	// Surge is filled in the phase Surging.
 	Surge SurgeState
 }
@@ -76,6 +80,7 @@ func Reconcile(m Move, o Observed, now time.Time) (Move, []Action) {
 	if m.wantsReplacement() {
 		s.Replacement = o.Replacement
 	}
+	s.steer()
 	switch {
 	case o.Superseded && m.Phase == Surging:
 		s.rollBack("its replacement was evicted while it waited for a node", Futile)
@@ -87,6 +92,7 @@ func Reconcile(m Move, o Observed, now time.Time) (Move, []Action) {
 	default:
 		s.advance()
 	}
+	s.stopSteering()
 	return s.Move, s.actions
 }
 

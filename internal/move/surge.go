@@ -18,8 +18,8 @@ type SurgeState struct {
 	// Attached and Others count the available pods beside the old one: those of a ReplicaSet, and the detached.
 	Desired, Attached, Others int
 	// NextAvailable is when a pod will next have been Ready for minReadySeconds, or zero.
-	NextAvailable                   time.Time
-	OldServes, ReplacementAvailable bool
+	NextAvailable        time.Time
+	ReplacementAvailable bool
 	// Assessed is set when the Landing is filled, which is once for each replacement.
 	Assessed bool
 	// Refusal is what holds the eviction now, or nil.
@@ -64,7 +64,7 @@ func (s *step) awaitDetach() {
 		s.report(decision.SurgeDetachFailed, s.Reply.Message)
 		s.do(Refund{Case: s.Case, Started: s.Started})
 		if result != decision.Forbidden {
-			s.do(Postpone{Reply: s.Reply, Budgets: s.Budgets})
+			s.postponeSurges(s.Reply)
 		}
 		s.do(Requeue{Case: s.Case})
 		s.enter(Failed, never)
@@ -72,8 +72,8 @@ func (s *step) awaitDetach() {
 }
 
 func (s *step) surge() {
-	state, overdue := &s.o.Surge, s.o.Expired && !s.now.Before(s.GiveUpAt)
-	covered := s.covered(overdue)
+	state, late := &s.o.Surge, !s.now.Before(s.GiveUpAt)
+	covered := s.covered(late)
 	switch {
 	case s.left():
 		s.oldPodTaken()
@@ -90,7 +90,9 @@ func (s *step) surge() {
 		s.evict()
 	case covered && state.Refusal == nil:
 		s.Deadline = s.now // only a model that is in sync may evict, and only such a model lets a deadline expire
-	case overdue:
+	case covered && state.Refusal.Check == decision.CheckRate: // Reseat's own pace is no fault of the surge
+		s.Deadline = state.Refusal.Wait.Time
+	case late && s.o.Expired:
 		s.rollBack(s.whyOverdue(covered), Futile)
 	case s.Replacement == nil && state.ReplicaFailure != "":
 		s.rollBack("its replacement cannot be created: "+state.ReplicaFailure, Futile)
@@ -103,13 +105,14 @@ func (s *step) surge() {
 
 // covered reports whether the workload can do without the old pod. Replicas that were unavailable before do not count,
 // and once the time is over neither do those of a scale-up.
-func (s *step) covered(overdue bool) bool {
+func (s *step) covered(late bool) bool {
 	state, before := &s.o.Surge, &s.Record
-	needed := state.Desired - (before.Replicas - before.Available)
-	if overdue {
+	available, needed := state.Attached+state.Others, state.Desired-(before.Replicas-before.Available)
+	if late {
 		needed = min(needed, before.Available)
 	}
-	return state.Attached >= state.Desired || ((state.ReplacementAvailable || overdue) && state.Attached+state.Others >= max(1, needed))
+	// A scale-up's Pending pod may be taken for the replacement, so only the count can show that there is one.
+	return state.Attached >= state.Desired || (state.ReplacementAvailable && available >= max(1, needed)) || (late && state.Attached >= max(1, before.Replicas))
 }
 
 // misplaced reports a replacement that is better removed. One that is Ready, or stands for a pod that is not, is better kept.
@@ -118,7 +121,7 @@ func (s *step) misplaced() bool {
 		return false
 	}
 	s.Assessed = s.Replacement.UID
-	return s.landingFault() != "" && !s.Replacement.Ready && s.o.Surge.OldServes
+	return s.landingFault() != "" && !s.Replacement.Ready && s.o.OldServes
 }
 
 // await sets the deadline to the next moment at which time alone could let the old pod go.
@@ -209,13 +212,20 @@ func (s *step) rollBack(cause string, result Result) {
 		s.futile(fmt.Sprintf("the surge of %s was rolled back: %s", s.Pod.Key(), cause))
 	} else {
 		s.Result = result
+		s.postponeSurges(decision.Reply{Pod: s.Pod, Result: decision.Failed, Message: cause})
 	}
 	s.attach()
 }
 
+// postponeSurges keeps a cause that the guard does not see from having the pod detached again and again.
+func (s *step) postponeSurges(reply decision.Reply) {
+	reply.Surge = true
+	s.do(Postpone{Reply: reply, Budgets: s.Budgets})
+}
+
 func (s *step) attach() {
 	request := decision.AttachRequest{ID: s.nextRequest(), Pod: s.Pod}
-	if r := s.o.Replacement; r != nil && r.Ready && s.o.Old != nil && s.o.Old.Ready {
+	if r := s.o.Replacement; r != nil && r.Ready && s.o.OldServes {
 		request.Surplus = r
 	}
 	s.do(Attach{AttachRequest: request})

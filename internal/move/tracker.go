@@ -47,6 +47,10 @@ type Tracker struct {
 	// stale holds the workloads whose moves may be able to advance.
 	stale []cluster.Ref
 
+	// misses counts the steered replacements in a row that landed elsewhere.
+	misses            int
+	steeringSuspended bool
+
 	// plans is keyed by node.
 	plans      map[string]*Plan
 	plansStale bool
@@ -129,6 +133,9 @@ func (t *Tracker) Expire() bool {
 	if !ok {
 		return false
 	}
+	if id == suspensionTimer {
+		t.resumeSteering()
+	}
 	if m := t.moves[id]; m != nil {
 		t.deliver(m, Event{Expired: true})
 	}
@@ -165,6 +172,10 @@ func (t *Tracker) nextID() ID {
 
 func (t *Tracker) do(actions []Action) {
 	for _, action := range actions {
+		if report, ok := action.(ReportSteering); ok {
+			t.countMiss(&report.Steering)
+			action = report
+		}
 		t.host.Do(action)
 	}
 }

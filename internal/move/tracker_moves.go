@@ -204,6 +204,13 @@ func (t *Tracker) live(pod *cluster.Pod) *cluster.Pod {
 
 func (t *Tracker) step(m *Move, event Event, replacement *cluster.Pod) {
 	o := Observed{Settings: t.settings, Event: event, Old: t.cluster.Current(m.Pod), Replacement: replacement}
+	if m.Detached() && o.Old != nil {
+		node := t.cluster.Node(o.Old.NodeName)
+		o.OldServes = o.Old.Ready && node != nil && !node.Lost()
+	}
+	if o.Nominee = t.live(m.Steering.Nominee); m.ExpectsGate() {
+		o.Gated = t.gatedFor(m)
+	}
 	switch m.Phase {
 	case AwaitingReplacement, Unschedulable, Missing:
 		o.Owner = ownerState(workload.Of(t.cluster, m.Pod.Workload), m)

@@ -27,7 +27,7 @@ func surgeRecord(w workload.Workload, spec *Spec) decision.SurgeRecord {
 	return decision.SurgeRecord{
 		ReplicaSetUID: replicaSet.UID, ReplicaSet: replicaSet.Name, Since: spec.Started.UTC().Truncate(time.Millisecond),
 		Strategy: spec.Strategy, Trigger: spec.Trigger, Kind: spec.Kind, Reason: spec.Reason,
-		Destination: spec.Verdict.Destination, CostBefore: spec.Verdict.CostBefore,
+		Destination: spec.Verdict.Destination, Steered: spec.Verdict.Steered, CostBefore: spec.Verdict.CostBefore,
 		Replicas: w.Owner.Replicas, Available: min(w.Owner.Replicas, w.Replicas(spec.Started).Available),
 	}
 }
@@ -83,7 +83,7 @@ func adoptedSurge(pod *cluster.Pod, w workload.Workload, now time.Time, timeout 
 		Proposal: decision.Proposal{Kind: record.Kind, Pod: attached, Reason: record.Reason}, Strategy: record.Strategy, Trigger: cmp.Or(record.Trigger, cluster.Startup),
 	}
 	m.Verdict = decision.Verdict{Surge: true, Prediction: decision.Prediction{
-		Destination: record.Destination, Likely: []string{record.Destination}, CostBefore: record.CostBefore,
+		Destination: record.Destination, Likely: []string{record.Destination}, Steered: record.Steered, CostBefore: record.CostBefore,
 	}}
 	return m
 }
@@ -103,7 +103,7 @@ func (t *Tracker) observeSurge(m *Move, old, replacement *cluster.Pod) (state Su
 	replicas := w.Replicas(now)
 	state.Desired, state.Attached, state.NextAvailable = w.Owner.Replicas, replicas.Available-replicas.StandingIn, replicas.NextAvailable
 	state.Others = t.cluster.Workload(w.Ref).Count(func(pod *cluster.Pod) bool { return pod.StandsIn() && pod != old && available(pod) })
-	state.OldServes, state.ReplacementAvailable = workload.Available(t.cluster, old), replacement != nil && available(replacement)
+	state.ReplacementAvailable = replacement != nil && available(replacement)
 	state.ReplicaFailure, state.Budgets = w.Owner.Surge.ReplicaFailure, t.cluster.Budgets(old.Template)
 	return state
 }
@@ -115,8 +115,8 @@ func deploymentStops(w workload.Workload, old *cluster.Pod) string {
 		return "its Deployment is gone, or cannot be read"
 	case w.Owner.Replicas == 0:
 		return fmt.Sprintf("Deployment %s is scaled to 0", w.Ref.Name)
-	case w.Owner.RollingOut || slices.ContainsFunc(slices.Collect(w.Pods()), func(pod *cluster.Pod) bool { return pod.Live() && pod.Revision != old.Revision }):
+	case w.Owner.RollingOut || w.HasOtherRevision(old):
 		return fmt.Sprintf("Deployment %s is rolling out", w.Ref.Name)
 	}
-	return ""
+	return w.RefusesSurge()
 }

@@ -47,7 +47,7 @@ type CycleState struct {
 	constraints []cluster.Spread
 	// builtIn is set when the constraints are builtInConstraints, which tolerate missing labels.
 	builtIn  bool
-	spread   []hardSpread
+	spread   []spreadLimit
 	affinity podAffinity
 }
 

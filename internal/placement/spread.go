@@ -8,42 +8,35 @@ import (
 	"github.com/reseat/reseat/internal/cluster"
 )
 
-// hardSpread is a DoNotSchedule constraint and the most pods that a domain may already have.
-type hardSpread struct {
+// spreadLimit is a constraint and the most pods that a domain may already have.
+type spreadLimit struct {
 	*cluster.SpreadTally
 	most int
 }
 
-func countHardSpread(c *cluster.Cluster, t *cluster.Template, constraints []cluster.Spread, view cluster.View) []hardSpread {
-	var counted []hardSpread
+func countHardSpread(c *cluster.Cluster, t *cluster.Template, constraints []cluster.Spread, view cluster.View) []spreadLimit {
+	var counted []spreadLimit
 	for i := range constraints {
 		constraint := &constraints[i]
 		if !constraint.Hard {
 			continue
 		}
 		tally := c.Tally(t, constraint, constraints, view, nil)
-		smallest := 0
-		if len(tally.Counts) > 0 && !tally.TooFewDomains() && len(tally.Empty(1, nil)) == 0 {
-			smallest = math.MaxInt
-			for _, count := range tally.Counts {
-				smallest = min(smallest, count)
-			}
-		}
-		most := smallest + constraint.MaxSkew
+		most := smallestDomain(tally) + constraint.MaxSkew
 		if constraint.Owner != nil || constraint.Selector.Matches(t.Labels) {
 			most-- // the new pod counts too
 		}
-		counted = append(counted, hardSpread{tally, most})
+		counted = append(counted, spreadLimit{tally, most})
 	}
 	return counted
 }
 
 // skewed returns the first constraint that the node would break.
-func (cycle *CycleState) skewed(node *cluster.Node) *hardSpread {
+func (cycle *CycleState) skewed(node *cluster.Node) *spreadLimit {
 	return firstBroken(cycle.spread, node)
 }
 
-func firstBroken(constraints []hardSpread, node *cluster.Node) *hardSpread {
+func firstBroken(constraints []spreadLimit, node *cluster.Node) *spreadLimit {
 	for i, spread := range constraints {
 		if value, ok := node.Labels[spread.TopologyKey]; !ok || spread.Counts[value] > spread.most {
 			return &constraints[i]

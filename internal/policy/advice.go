@@ -23,6 +23,7 @@ func advise(r *report, root, body *node, p *Policy, plugins []plugin) {
 		}
 	}
 	adviseOpposites(r, plugins, enabled)
+	advisePriorities(r, root.get("priorities"), plugins)
 	adviseDestinations(r, p.NodeSelector, plugins)
 	adviseTriggers(r, root.get("triggers"), p.Triggers, plugins, enabled)
 	for _, window := range root.get("safety", "windows").items {

@@ -7,6 +7,8 @@ type Moves struct {
 	Surge Surge
 	// SurgeTimeout bounds the whole time for which a pod is detached.
 	SurgeTimeout time.Duration
+	// Steer sends each replacement to the node that Reseat has chosen.
+	Steer bool
 }
 
 // Surge says when the new pod starts first.
@@ -22,6 +24,7 @@ const (
 type movesBlock struct {
 	Surge        Surge         `json:"surge"`
 	SurgeTimeout time.Duration `json:"surgeTimeout"`
+	Steer        bool          `json:"steer"`
 }
 
 func defaultMoves() movesBlock { return movesBlock{Surge: SurgeNever, SurgeTimeout: 10 * time.Minute} }

@@ -30,11 +30,13 @@ type Policy struct {
 	// Prometheus is nil when there is no such provider.
 	Prometheus *Prometheus
 
-	Triggers  []Trigger
-	Queue     Queue
-	Safety    Safety
-	Moves     Moves
-	Scheduler Scheduler
+	Triggers []Trigger
+	Queue    Queue
+	Safety   Safety
+	Moves    Moves
+	// Priorities holds strategy names, the most important first.
+	Priorities []string
+	Scheduler  Scheduler
 }
 
 // Strategy is one enabled plugin of one profile.

@@ -18,11 +18,12 @@ type commonKeys struct {
 
 // ownBlocks is what Reseat adds to upstream's format.
 type ownBlocks struct {
-	Triggers  []triggerEntry `json:"triggers" policy:"own"`
-	Queue     queueBlock     `json:"queue" policy:"own"`
-	Safety    safetyBlock    `json:"safety" policy:"own"`
-	Moves     movesBlock     `json:"moves" policy:"own"`
-	Scheduler schedulerBlock `json:"scheduler" policy:"own"`
+	Triggers   []triggerEntry `json:"triggers" policy:"own"`
+	Queue      queueBlock     `json:"queue" policy:"own"`
+	Safety     safetyBlock    `json:"safety" policy:"own"`
+	Moves      movesBlock     `json:"moves" policy:"own"`
+	Priorities []string       `json:"priorities" policy:"own"`
+	Scheduler  schedulerBlock `json:"scheduler" policy:"own"`
 }
 
 func isOwnBlock(key string) bool {
@@ -90,6 +91,7 @@ func (f *v1alpha2File) assemble(r *report, root, body *node, plugins []plugin) *
 		Queue:              f.Queue.read(r, root.get("queue")),
 		Safety:             f.Safety.read(r, root.get("safety")),
 		Moves:              f.Moves.read(r, root.get("moves")),
+		Priorities:         readPriorities(r, root.get("priorities"), f.Priorities),
 		Scheduler:          f.Scheduler.read(r, root.get("scheduler")),
 	}
 	for _, point := range strategyPoints {

@@ -18,8 +18,10 @@ type Plan struct {
 	AtRest         bool            `json:"atRest"`
 	Evictions      []Eviction      `json:"evictions"`
 	Consolidations []Consolidation `json:"consolidations"`
-	Held           []Held          `json:"held"`
-	Nodes          []NodeLoad      `json:"nodes"`
+	// Surges holds the surges that end in no eviction: those under way, and those that would be rolled back.
+	Surges []Surge    `json:"surges"`
+	Held   []Held     `json:"held"`
+	Nodes  []NodeLoad `json:"nodes"`
 }
 
 // Subject is a pod, or with no Pod a node to empty.
@@ -45,9 +47,17 @@ type Eviction struct {
 	Kind     decision.Kind `json:"kind"`
 	Reason   string        `json:"reason"`
 	Downtime bool          `json:"downtime"`
-	// Surge is set when the replacement starts first.
-	Surge bool     `json:"surge"`
-	Notes []string `json:"notes,omitempty"`
+	// Surge is set when the replacement starts first, and Steered when Reseat sends it to the Destination.
+	Steered bool     `json:"steered"`
+	Surge   bool     `json:"surge"`
+	Notes   []string `json:"notes,omitempty"`
+}
+
+// Surge is a detached pod, and what becomes of it.
+type Surge struct {
+	Subject
+	Strategy
+	Summary string `json:"summary"`
 }
 
 // Consolidation is how far the emptying of one node comes.
@@ -103,6 +113,13 @@ func NewPlan(ctx context.Context, in *Input) (*Plan, error) {
 	for i := range r.evictions {
 		plan.Evictions = append(plan.Evictions, r.eviction(in, i))
 	}
+	plan.Surges = []Surge{}
+	for _, s := range r.surges {
+		surge := Surge{podSubject(s.Pod), in.strategy(s.Strategy), r.unfinishedSurge(s.Pod)}
+		if surge.Summary != "" && !slices.Contains(plan.Surges, surge) {
+			plan.Surges = append(plan.Surges, surge)
+		}
+	}
 	for _, h := range r.holds {
 		if !h.refusal.Routine {
 			plan.Held = append(plan.Held, Held{subjectOf(&h.Proposal), in.strategy(h.Strategy), h.Reason, refusalOf(h.refusal)})
@@ -138,7 +155,7 @@ func (r *run) eviction(in *Input, i int) Eviction {
 	}
 	return Eviction{
 		Step: i + 1, Subject: subjectOf(&e.Proposal), Destination: e.Verdict.Destination, Alternatives: max(0, len(e.Verdict.Likely)-1),
-		Strategy: in.strategy(e.Strategy), Kind: e.Kind, Reason: e.Reason, Downtime: e.Verdict.Downtime, Surge: e.Verdict.Surge,
+		Strategy: in.strategy(e.Strategy), Kind: e.Kind, Reason: e.Reason, Downtime: e.Verdict.Downtime, Surge: e.Verdict.Surge, Steered: e.Verdict.Steered,
 		Notes: slices.DeleteFunc([]string{e.Note, noSurge, e.Verdict.Caveat}, func(note string) bool { return note == "" }),
 	}
 }

@@ -100,7 +100,7 @@ func (r *run) outcome(in *Input, pod *cluster.Pod, answers []Answer) PodOutcome 
 	}
 	if pod.Leaving() {
 		if outcome.Outcome, outcome.Summary = OutcomeLeaving, "it is terminating"; pod.StandsIn() {
-			outcome.Summary = "it is detached, and serves until its replacement is available"
+			outcome.Summary = r.unfinishedSurge(pod)
 		} else if !pod.Terminating {
 			outcome.Summary = "Reseat has asked for its eviction"
 		}

@@ -72,13 +72,38 @@ type hold struct {
 type recorder struct {
 	evictions      []decision.Eviction
 	consolidations []decision.Consolidation
-	holds          []hold
-	failure        error
+	// surges holds the steps that no eviction tells of.
+	surges  []decision.Surge
+	holds   []hold
+	failure error
 }
 
 func (r *recorder) actions() int { return len(r.evictions) + len(r.consolidations) }
 
 func (r *recorder) Evicted(e decision.Eviction) { r.evictions = append(r.evictions, e) }
+
+func (r *recorder) Surging(s decision.Surge) {
+	if s.Step == decision.SurgeResumed || s.Step == decision.SurgeRolledBack {
+		r.surges = append(r.surges, s)
+	}
+}
+
+// unfinishedSurge says what becomes of a pod that is detached and not evicted. It is empty for any other.
+func (r *recorder) unfinishedSurge(pod *cluster.Pod) (outcome string) {
+	for _, s := range r.surges {
+		switch {
+		case s.Pod.UID != pod.UID:
+		case s.Step == decision.SurgeRolledBack:
+			outcome = "its surge would be rolled back: " + s.Cause
+		default:
+			outcome = fmt.Sprintf("it is detached, and serves on node %s until its replacement is available", pod.NodeName)
+		}
+	}
+	if outcome != "" && slices.ContainsFunc(r.evictions, func(e decision.Eviction) bool { return e.Pod.UID == pod.UID }) {
+		return ""
+	}
+	return outcome
+}
 
 func (r *recorder) Held(c decision.Case, refusal decision.Refusal) {
 	r.holds = append(r.holds, hold{c, refusal})
@@ -95,7 +120,7 @@ func (r *recorder) Panicked(s decision.Strategy, target cluster.Target, cause st
 
 func (*recorder) Evaluated(decision.Evaluation)                {}
 func (*recorder) EvictionFailed(decision.Case, decision.Reply) {}
-func (*recorder) Surging(decision.Surge)                       {}
+func (*recorder) Steered(decision.Steering)                    {}
 func (*recorder) Replaced(decision.Outcome)                    {}
 func (*recorder) BackedOff(decision.Backoff)                   {}
 func (*recorder) TaintFailed(decision.Reply)                   {}

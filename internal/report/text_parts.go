@@ -65,6 +65,8 @@ func (e *Eviction) route() string {
 		return from + ", removed"
 	case e.Destination == "":
 		return from + " → no node yet"
+	case e.Steered:
+		return fmt.Sprintf("%s → %s, steered", from, e.Destination)
 	case e.Alternatives > 0:
 		return fmt.Sprintf("%s → %s or %s", from, e.Destination, count(e.Alternatives, "other"))
 	}

@@ -30,6 +30,14 @@ func (plan *Plan) WriteText(out io.Writer, style Style) error {
 		}
 		p.omitted(2, n-shown, "nodes")
 	}
+	if n := len(plan.Surges); n > 0 {
+		p.heading("Surges under way")
+		shown := p.bound(n, maxHolds)
+		for _, surge := range plan.Surges[:shown] {
+			p.sentence(2, span{bold, surge.label() + ": "}, span{text: surge.Summary})
+		}
+		p.omitted(2, n-shown, "surges")
+	}
 	plan.writeHeld(p)
 	plan.writeLoads(p)
 	p.blank()

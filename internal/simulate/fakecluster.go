@@ -36,6 +36,8 @@ type Behaviour struct {
 	RefuseTaints bool
 	// RefusePatches, where set, is the answer to each request to detach or attach a pod.
 	RefusePatches decision.Result
+	// NoWebhook gates no pod, and IgnoresNominations has the scheduler choose for itself.
+	NoWebhook, IgnoresNominations bool
 	// RemovesReplacements lets rules about age and state remove replacements too. A dry run
 	// must not, or it would report pods that do not exist.
 	RemovesReplacements bool
@@ -54,6 +56,9 @@ type FakeCluster struct {
 	unplaced []*cluster.Pod
 	retrying bool
 	created  int
+	// expected is what the webhook waits for, and ungated holds the template of each pod that it has gated.
+	expected []decision.Expectation
+	ungated  map[types.UID]*cluster.Template
 	// counted holds the PDBs whose status the FakeCluster keeps.
 	counted map[cluster.Ref]bool
 	overlay
@@ -162,8 +167,13 @@ func (f *FakeCluster) Create(like *cluster.Pod, destination string) *cluster.Pod
 	if like.NodeBound() {
 		pod.NodeName = destination
 	}
-	f.Apply(pod)
-	f.after(f.Bind, func() { f.schedule(pod, destination) })
+	if pod.Marks.Has(cluster.MarkSteerGate) { // like is still gated itself
+		pod.Template = cmp.Or(f.ungated[like.UID], pod.Template)
+	}
+	gated := f.admit(pod)
+	if f.Apply(pod); !gated {
+		f.after(f.Bind, func() { f.schedule(pod, destination) })
+	}
 	return pod
 }
 
@@ -180,6 +190,13 @@ func (f *FakeCluster) schedule(pod *cluster.Pod, destination string) {
 	node := cmp.Or(pod.NodeName, f.choose(pod, destination))
 	if node == "" {
 		f.unplaced = append(f.unplaced, pod)
+		return
+	}
+	f.bind(pod, node)
+}
+
+func (f *FakeCluster) bind(pod *cluster.Pod, node string) {
+	if pod = f.objects.Current(pod); pod == nil || !pod.Live() {
 		return
 	}
 	f.change(pod, func(p *cluster.Pod) { p.NodeName, p.Started = node, cluster.StampOf(f.clock.Now()) })

@@ -3,6 +3,8 @@ package simulate
 import (
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/reseat/reseat/internal/cluster"
 	"github.com/reseat/reseat/internal/decision"
 	"github.com/reseat/reseat/internal/engine"
@@ -23,7 +25,8 @@ type Simulation struct {
 
 // New starts from copies of options.Cluster, which it leaves alone. It supplies options.Actor itself.
 func New(options engine.Options, p *policy.Policy, paused bool, saved *ledger.Snapshot, behaviour Behaviour) *Simulation {
-	fake := &FakeCluster{Behaviour: behaviour, objects: options.Cluster.Clone(), clock: options.Clock, counted: map[cluster.Ref]bool{}, overlay: newOverlay()}
+	fake := &FakeCluster{Behaviour: behaviour, objects: options.Cluster.Clone(), clock: options.Clock, overlay: newOverlay()}
+	fake.counted, fake.ungated = map[cluster.Ref]bool{}, map[types.UID]*cluster.Template{}
 	fake.placer = placement.Placer{Cluster: fake.objects, Config: placement.Config(p.Scheduler)}
 	s := &Simulation{FakeCluster: fake, model: options.Cluster.Clone(), undatedIsOld: options.UndatedIsOld}
 	fake.reply = func(reply decision.Reply) { s.Engine.Reply(reply) }

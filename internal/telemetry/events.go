@@ -28,6 +28,8 @@ func (r *Reporter) recordEviction(e decision.Eviction) {
 	note := fmt.Sprintf("%s: %s", evictionFrom(e.Case), e.Reason)
 	if e.Verdict.Surge {
 		note += "; its replacement is available already"
+	} else if e.Verdict.Steered {
+		note += "; its replacement is steered to " + e.Verdict.Destination
 	} else if e.Verdict.Destination != "" {
 		note += "; its replacement is expected on " + e.Verdict.Destination
 	}

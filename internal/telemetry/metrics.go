@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"runtime"
 	"runtime/debug"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
@@ -21,20 +22,20 @@ type Metrics struct {
 
 	podsEvicted, events, evaluations, refusals  *prometheus.CounterVec
 	evictionFailures, outcomes, backoffs, steps *prometheus.CounterVec
-	surges                                      *prometheus.CounterVec
+	surges, steerings                           *prometheus.CounterVec
 	panics, policyFailures                      prometheus.Counter
 	strategyDuration                            *prometheus.HistogramVec
-	reaction, unready                           prometheus.Histogram
+	reaction, unready, webhook                  prometheus.Histogram
 
-	queued, waiting, timers, inFlight, detached prometheus.Gauge
-	synced, leading, brake, policyCurrent       prometheus.Gauge
-	policy                                      *prometheus.GaugeVec
+	queued, waiting, timers, inFlight, detached, reachable prometheus.Gauge
+	synced, leading, brake, policyCurrent                  prometheus.Gauge
+	policy                                                 *prometheus.GaugeVec
 }
 
 // State is the loop's state after a turn.
 type State struct {
 	Queued, Waiting, Timers, InFlight, Detached int
-	Synced, Leading                             bool
+	Synced, Leading, WebhookReachable           bool
 }
 
 // NewMetrics registers every series.
@@ -72,11 +73,13 @@ func NewMetrics(version string) *Metrics {
 		backoffs:         counters("reseat_backoffs_total", "Pauses of a workload or a whole strategy after futile evictions.", "scope", "strategy", "profile"),
 		steps:            counters("reseat_consolidations_total", "Steps in emptying nodes.", "step"),
 		surges:           counters("reseat_surges_total", "Steps of the moves that start the new pod first.", "step"),
+		steerings:        counters("reseat_steered_total", "Steered replacements that reached their node (hit) or another (miss).", "result"),
 		panics:           counters("reseat_panics_total", "Calls into a strategy that panicked.").WithLabelValues(),
 		policyFailures:   counters("reseat_policy_reload_failures_total", "Policies that were rejected.").WithLabelValues(),
 
 		reaction: histogram("reseat_reaction_seconds", "Time from when an evaluation was due to the accepted eviction.",
 			0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60),
+		webhook: histogram("reseat_webhook_seconds", "Time in the webhook's handler.", 0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.01, 0.1, 1),
 		unready: histogram("reseat_replacement_unready_seconds", "Time from an eviction until its replacement was Ready.",
 			1, 2.5, 5, 10, 30, 60, 120, 300, 600),
 
@@ -85,6 +88,7 @@ func NewMetrics(version string) *Metrics {
 		timers:        gauge("reseat_timers", "Keys that wait for a time."),
 		inFlight:      gauge("reseat_evictions_in_flight", "Evictions whose replacement has no node yet."),
 		detached:      gauge("reseat_detached_pods", "Pods that serve, detached, until their replacement is available."),
+		reachable:     gauge("reseat_webhook_reachable", "1 while the last probe has reached this replica's webhook."),
 		synced:        gauge("reseat_synced", "1 while the model of the cluster is current."),
 		leading:       gauge("reseat_leader", "1 while this replica is the one that evicts."),
 		brake:         gauge("reseat_outage_brake", "1 while the outage brake holds all evictions."),
@@ -108,6 +112,8 @@ func NewMetrics(version string) *Metrics {
 	} {
 		m.surges.WithLabelValues(string(step))
 	}
+	m.steerings.WithLabelValues("hit")
+	m.steerings.WithLabelValues("miss")
 	return m
 }
 
@@ -150,6 +156,9 @@ func (m *Metrics) PolicyRejected() {
 	m.policyCurrent.Set(0)
 }
 
+// WebhookTook records one request to the webhook.
+func (m *Metrics) WebhookTook(took time.Duration) { m.webhook.Observe(took.Seconds()) }
+
 // SetState costs a few atomic stores.
 func (m *Metrics) SetState(state State) {
 	m.queued.Set(float64(state.Queued))
@@ -157,6 +166,7 @@ func (m *Metrics) SetState(state State) {
 	m.timers.Set(float64(state.Timers))
 	m.inFlight.Set(float64(state.InFlight))
 	m.detached.Set(float64(state.Detached))
+	m.reachable.Set(oneIf(state.WebhookReachable))
 	m.synced.Set(oneIf(state.Synced))
 	m.leading.Set(oneIf(state.Leading))
 	if !state.Leading {

@@ -42,7 +42,7 @@ func (r *Reporter) Evaluated(e decision.Evaluation) {
 func (r *Reporter) Evicted(e decision.Eviction) {
 	r.log.Info("Evicted pod", caseFields(e.Case,
 		zap.String("reason", e.Reason), zap.String("destination", e.Verdict.Destination), zap.Duration("latency", e.Latency),
-		flag("downtime", e.Verdict.Downtime), flag("surge", e.Verdict.Surge), optional("noSurge", e.Verdict.NoSurge),
+		flag("downtime", e.Verdict.Downtime), flag("surge", e.Verdict.Surge), optional("noSurge", e.Verdict.NoSurge), flag("steered", e.Verdict.Steered),
 		flag("background", e.Background), optional("note", e.Note), optional("caveat", e.Verdict.Caveat))...)
 	if e.DryRun {
 		r.countEviction(e.Case, "dry-run")

@@ -19,14 +19,14 @@ func (r *Reporter) Surging(s decision.Surge) {
 	case decision.SurgeDetached:
 		r.surgeDenied.Store(false)
 		r.log.Info("Pod detached", caseFields(s.Case, zap.String("reason", s.Reason), zap.String("destination", s.Verdict.Destination),
-			zap.Duration("latency", s.Latency), optional("caveat", s.Verdict.Caveat))...)
+			zap.Duration("latency", s.Latency), flag("steered", s.Verdict.Steered), optional("caveat", s.Verdict.Caveat))...)
 		r.record(s.Case, corev1.EventTypeNormal, "Surging", evict.ActionDescheduled,
 			fmt.Sprintf("detached from its ReplicaSet, to serve until its replacement is available; %s: %s", s.Strategy.Name, s.Reason))
 	case decision.SurgeResumed:
 		r.log.Info("Surge resumed", caseFields(s.Case, zap.String("reason", s.Reason))...)
 	case decision.SurgeRolledBack:
 		r.log.Warn("Surge rolled back", caseFields(s.Case, zap.String("reason", s.Cause))...)
-		r.record(s.Case, corev1.EventTypeWarning, "SurgeRolledBack", evict.ActionDescheduled, "attached to its ReplicaSet again: "+s.Cause)
+		r.record(s.Case, corev1.EventTypeWarning, "SurgeRolledBack", evict.ActionDescheduled, "its surge is rolled back: "+s.Cause)
 	case decision.SurgeDetachFailed:
 		r.detachFailed(s)
 	case decision.SurgeAttachFailed:

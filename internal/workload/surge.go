@@ -2,6 +2,7 @@ package workload
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/reseat/reseat/internal/cluster"
 	"github.com/reseat/reseat/internal/yesno"
@@ -10,6 +11,27 @@ import (
 // AsksForSurge reports whether the workload is annotated reseat/surge with a clear yes.
 func (w Workload) AsksForSurge() bool {
 	return w.Owner != nil && w.Owner.Surge != nil && yesno.Yes(w.Owner.Surge.Annotation)
+}
+
+// RefusesSurge says how a Deployment that can be read rules out an extra pod, if it does.
+func (w Workload) RefusesSurge() string {
+	switch surge := w.Owner.Surge; {
+	case surge.Annotated && !w.AsksForSurge():
+		return fmt.Sprintf("Deployment %s is annotated %s: %q", w.Ref.Name, cluster.AnnotationSurge, surge.Annotation)
+	case surge.Recreate:
+		return fmt.Sprintf("Deployment %s has the strategy Recreate", w.Ref.Name)
+	case surge.Max == 0:
+		return fmt.Sprintf("Deployment %s has a maxSurge of 0", w.Ref.Name)
+	}
+	return ""
+}
+
+// HasOtherRevision reports whether a pod of another revision than this one is meant to run.
+func (w Workload) HasOtherRevision(pod *cluster.Pod) bool {
+	all := w.cluster.Workload(w.Ref)
+	return all != nil && slices.ContainsFunc(all.Groups, func(group *cluster.Group) bool {
+		return group.Revision != pod.Revision && slices.ContainsFunc(group.Pods, (*cluster.Pod).Live)
+	})
 }
 
 // SurgeObstacle says why a pod may not run beside its replacement. It is empty where a rollout would do just that.
@@ -23,15 +45,11 @@ func (w Workload) SurgeObstacle(pod *cluster.Pod) string {
 	}
 	// On the pod, the annotation is misplaced, but a no must still stop.
 	onPod, podAnnotated := pod.Annotations[cluster.AnnotationSurge]
-	switch surge := w.Owner.Surge; {
-	case surge.Annotated && !w.AsksForSurge():
-		return fmt.Sprintf("Deployment %s is annotated %s: %q", w.Ref.Name, cluster.AnnotationSurge, surge.Annotation)
+	switch refuses := w.RefusesSurge(); {
+	case refuses != "":
+		return refuses
 	case podAnnotated && !yesno.Yes(onPod):
 		return fmt.Sprintf("it is annotated %s: %q", cluster.AnnotationSurge, onPod)
-	case surge.Recreate:
-		return fmt.Sprintf("Deployment %s has the strategy Recreate", w.Ref.Name)
-	case surge.Max == 0:
-		return fmt.Sprintf("Deployment %s has a maxSurge of 0", w.Ref.Name)
 	case InGang(w.cluster, pod.Template):
 		return "it is one of a gang"
 	case pod.Labels.Has(cluster.LabelDetached):

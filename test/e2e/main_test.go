@@ -17,6 +17,8 @@ var (
 	fragile = scenario.NewPool(1, cluster.Options{NodeGracePeriod: 10 * time.Second})
 	// surging has the permission to patch pods.
 	surging = scenario.NewPool(1, cluster.Options{NodeGracePeriod: 10 * time.Minute}, scenario.Surge)
+	// steering has the webhook too.
+	steering = scenario.NewPool(1, cluster.Options{NodeGracePeriod: 10 * time.Minute}, scenario.Surge, scenario.Steer)
 )
 
-func TestMain(m *testing.M) { scenario.Main(m, steady, fragile, surging) }
+func TestMain(m *testing.M) { scenario.Main(m, steady, fragile, surging, steering) }

@@ -95,7 +95,7 @@ func TestSurgeSurvivesAChangeOfLeader(t *testing.T) {
 	standby.WantCount(0, "Pod detached")
 }
 
-func (s *lone) cleanup(access cluster.Access, args ...string) string {
+func (s *environment) cleanup(access cluster.Access, args ...string) string {
 	s.T.Helper()
 	cmd := exec.CommandContext(s.Ctx, scenario.Binary(), append([]string{"cleanup", "--kubeconfig", access.Kubeconfig}, args...)...)
 	output, err := cmd.CombinedOutput()

@@ -28,6 +28,7 @@ const (
 const (
 	Consolidation = "consolidation"
 	Surge         = "surge"
+	Steer         = "steer"
 )
 
 // Installation is an installed Deployment of Reseat, whose container runs as a local process. It outlives Reset.
@@ -65,6 +66,11 @@ func (e Environment) Install(ctx context.Context, components ...string) (*Instal
 	}
 	if _, err := e.Kubectl(ctx, "apply", "--server-side", "--force-conflicts", "--validate=false", "-k", folder); err != nil {
 		return nil, err
+	}
+	if slices.Contains(components, Steer) { // at once, so that the API server never calls the Service's address
+		if _, err := e.RouteWebhook(ctx); err != nil {
+			return nil, err
+		}
 	}
 	return e.TakeOver(ctx, ReseatNamespace, "reseat")
 }

@@ -57,14 +57,14 @@ var deciding = map[string]string{
 	"internal/timers":    "",
 	"internal/decision":  "cluster",
 	"internal/placement": "cluster",
-	"internal/workload":  "cluster",
+	"internal/workload":  "cluster yesno",
 	"internal/trim":      "cluster workload",
 	"strategies":         "cluster decision workload",
 	"internal/policy":    "cluster decision strategies",
 	"triggers":           "cluster decision placement policy strategies timers",
 	"internal/ledger":    "cluster decision policy",
-	"internal/forecast":  "cluster decision placement policy strategies timers",
-	"internal/guard":     "cluster decision forecast ledger policy workload",
+	"internal/forecast":  "cluster decision placement policy strategies timers workload",
+	"internal/guard":     "cluster decision forecast ledger policy timers workload",
 	"internal/move":      "cluster decision ledger timers workload",
 	"internal/engine":    "cluster decision forecast guard ledger move policy strategies timers triggers workload",
 	"internal/simulate":  "cluster decision engine ledger placement policy timers workload",
@@ -73,7 +73,7 @@ var deciding = map[string]string{
 func TestImportsPointOneWay(t *testing.T) {
 	rules := map[string]string{
 		"watch": "cluster dump policysource trim usage workload", "internal/dump": "cluster trim usage workload",
-		"internal/usage": "cluster", "internal/policysource": "yesno", "internal/evict": "cluster decision",
+		"internal/usage": "cluster", "internal/policysource": "yesno", "internal/evict": "cluster decision", "internal/steer": "cluster decision evict",
 	}
 	for folder, allowed := range deciding {
 		rules[folder] = allowed

@@ -14,7 +14,7 @@
 {{- if regexMatch "^(0+[a-z]+)+$" $values.deschedulingInterval -}}
   {{- fail "A deschedulingInterval of zero makes Reseat exit after one pass, which a Deployment would restart for ever. Leave it out." -}}
 {{- end -}}
-{{- $owners := dict "configmap" "deschedulerPolicy" "policy-config-file" "deschedulerPolicy" "descheduling-interval" "deschedulingInterval" -}}
+{{- $owners := dict "configmap" "deschedulerPolicy" "policy-config-file" "deschedulerPolicy" "descheduling-interval" "deschedulingInterval" "webhook-port" "webhookPort" "webhook-configuration" "permissions.steer" -}}
 {{- range $key, $_ := $values.cmdOptions -}}
   {{- $flag := replace "_" "-" $key -}}
   {{- with hasPrefix "leader-elect" $flag | ternary "leaderElection" (get $owners $flag) -}}
@@ -25,5 +25,11 @@
 {{- include "reseat.checkStops" $policy -}}
 {{- if and (has ($policy.moves).surge (list "WhenNeeded" "Always")) (not ($values.permissions).surge) -}}
   {{- fail (printf "deschedulerPolicy.moves.surge is %s, which needs the right to patch pods. Set permissions.surge: true." $policy.moves.surge) -}}
+{{- end -}}
+{{- if and (eq (toString ($policy.moves).steer) "true") (not ($values.permissions).steer) -}}
+  {{- fail "deschedulerPolicy.moves.steer needs a webhook and the right to patch pods. Set permissions.steer: true." -}}
+{{- end -}}
+{{- if and $values.hostNetwork ($values.permissions).steer (eq (include "reseat.webhookPort" .) "10250") -}}
+  {{- fail "With hostNetwork, port 10250 is the kubelet's. Set webhookPort to another." -}}
 {{- end -}}
 {{- end }}

@@ -7,6 +7,10 @@
 {{ hasKey $options "secure-port" | ternary (get $options "secure-port") 10258 | int }}
 {{- end }}
 
+{{- define "reseat.webhookPort" -}}
+{{ .Values.webhookPort | default 10250 | int }}
+{{- end }}
+
 {{- define "reseat.args" -}}
 - --configmap={{ include "reseat.namespace" . }}/{{ include "reseat.fullname" . }}-policy
 {{- /* Under the name descheduler, the binary would exit after one pass if it had no interval. */}}
@@ -23,6 +27,10 @@
 - --leader-elect-{{ kebabcase $key }}={{ . }}
 {{- end }}
 {{- end }}
+{{- end }}
+{{- if (.Values.permissions).steer }}
+- --webhook-port={{ include "reseat.webhookPort" . }}
+- --webhook-configuration={{ include "reseat.fullname" . }}
 {{- end }}
 {{- range $key, $value := .Values.cmdOptions }}
 {{- if or (kindIs "invalid" $value) (eq (toString $value) "") }}

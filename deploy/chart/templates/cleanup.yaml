@@ -3,8 +3,9 @@ Runs `reseat cleanup` once the controller and its permissions are gone, so that 
 The hook therefore brings an account of its own.
 */}}
 {{- $values := .Values }}
+{{- $pods := include "reseat.patchesPods" . }}
 {{- $taints := include "reseat.consolidates" (include "reseat.policy" . | fromYaml) }}
-{{- if and $values.cleanupOnUninstall $values.rbac.create (or ($values.permissions).surge $taints) }}
+{{- if and $values.cleanupOnUninstall $values.rbac.create (or $pods $taints) }}
 {{- $name := printf "%s-cleanup" (include "reseat.fullname" . | trunc 55 | trimSuffix "-") }}
 {{- $hook := dict "helm.sh/hook" "post-delete" "helm.sh/hook-delete-policy" "before-hook-creation,hook-succeeded,hook-failed" }}
 {{- $metadata := dict "name" $name "labels" (include "reseat.labels" . | fromYaml) "annotations" $hook }}
@@ -19,7 +20,12 @@ metadata: {{- toYaml $metadata | nindent 2 }}
 rules:
   - apiGroups: [""]
     resources: [pods]
-    verbs: [get, list{{ if ($values.permissions).surge }}, patch{{ end }}]
+    verbs: [get, list{{ if $pods }}, patch{{ end }}]
+  {{- if ($values.permissions).steer }}
+  - apiGroups: [""]
+    resources: [pods/status]
+    verbs: [patch]
+  {{- end }}
   - apiGroups: [""]
     resources: [nodes]
     verbs: [get, list{{ if $taints }}, patch{{ end }}]
@@ -35,9 +41,9 @@ subjects:
   - kind: ServiceAccount
     name: {{ $name }}
     namespace: {{ include "reseat.namespace" . | quote }}
-{{- if ($values.permissions).surge }}
+{{- if $pods }}
 ---
-{{ include "reseat.admissionPolicy" (dict "root" . "name" $name "account" $name "annotations" $hook) }}
+{{ include "reseat.admissionPolicy" (dict "root" . "file" "admission-policy.yaml" "name" $name "account" $name "annotations" $hook) }}
 {{- end }}
 ---
 apiVersion: batch/v1

@@ -56,10 +56,19 @@ rules:
     resources: [nodes]
     verbs: [patch]
   {{- end }}
-  {{- if (.Values.permissions).surge }}
+  {{- if include "reseat.patchesPods" . }}
   - apiGroups: [""]
     resources: [pods]
     verbs: [patch]
+  {{- end }}
+  {{- if (.Values.permissions).steer }}
+  - apiGroups: [""]
+    resources: [pods/status]
+    verbs: [patch]
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [mutatingwebhookconfigurations]
+    resourceNames: [{{ include "reseat.fullname" . }}]
+    verbs: [get, watch, update]
   {{- end }}
   {{- with .Values.rbac.extraRules }}
   {{- toYaml . | nindent 2 }}

@@ -32,6 +32,10 @@ spec:
       {{ $key }}: {{ get $values $key }}
       {{- end }}
       {{- end }}
+      {{- if $values.hostNetwork }}
+      hostNetwork: true
+      dnsPolicy: ClusterFirstWithHostNet
+      {{- end }}
       {{- $pod := pick $values "imagePullSecrets" "nodeSelector" "affinity" "tolerations" "topologySpreadConstraints" "priorityClassName" "dnsConfig" "initContainers" }}
       {{- $_ := set $pod "securityContext" $values.podSecurityContext }}
       {{- $_ := set $pod "volumes" (concat ($values.extraVolumes | default list) ($values.extraServiceAccountVolumes | default list)) }}
@@ -57,8 +61,14 @@ spec:
             {{- with $values.env }}
             {{- toYaml . | nindent 12 }}
             {{- end }}
-          {{- if $port }}
+          {{- if or $port ($values.permissions).steer }}
           ports:
+          {{- end }}
+            {{- if ($values.permissions).steer }}
+            - name: webhook
+              containerPort: {{ include "reseat.webhookPort" . }}
+            {{- end }}
+          {{- if $port }}
             - name: https
               containerPort: {{ $port }}
           {{- include "reseat.optional" (pick $values "livenessProbe" "readinessProbe") | nindent 10 }}

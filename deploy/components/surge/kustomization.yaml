@@ -2,8 +2,7 @@
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 resources:
-  - admission-policy.yaml
-  - binding.yaml
+  - ../../admission
 patches:
   - target:
       kind: ClusterRole

@@ -1,4 +1,4 @@
-# Confines Reseat's right to patch pods to the patches of a surge. The chart and the kustomize component have the same file.
+# Confines Reseat's right to patch pods to the patches of surge and steering. The chart and the kustomize components have the same file.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
@@ -57,11 +57,26 @@ spec:
         variables.oldController.all(deployment, deployment.apiVersion == 'apps/v1' && deployment.kind == 'Deployment') &&
         variables.controller.all(set, set.apiVersion == 'apps/v1' && set.kind == 'ReplicaSet' &&
           variables.oldAnnotations[?'reseat/move'].orValue('').startsWith('{"replicaSetUID":"' + set.uid + '","replicaSet":"' + set.name + '"'))
+    - name: gates
+      expression: object.spec.?schedulingGates.orValue([])
+    - name: oldGates
+      expression: oldObject.spec.?schedulingGates.orValue([])
+    - name: ownPod
+      expression: request.userInfo.username == 'system:serviceaccount:' + request.namespace + ':' + oldObject.spec.?serviceAccountName.orValue('')
   validations:
-    - expression: object.spec == oldObject.spec && object.status == oldObject.status
-      message: Reseat may not change a pod's spec or status.
-    - expression: variables.changedLabels.all(k, k in ['pod-template-hash', 'reseat/detached'])
-      message: Reseat may change only the labels pod-template-hash and reseat/detached.
+    - expression: >-
+        dyn(object.spec).all(k, k == 'schedulingGates' || (k in dyn(oldObject.spec) && dyn(object.spec)[k] == dyn(oldObject.spec)[k])) &&
+        dyn(oldObject.spec).all(k, k == 'schedulingGates' || k in dyn(object.spec)) &&
+        (variables.gates == variables.oldGates || variables.gates == variables.oldGates.filter(gate, gate.name != 'reseat/steer'))
+      message: Reseat may change nothing in a pod's spec but its own scheduling gate.
+    - expression: >-
+        dyn(object.status).all(k, k == 'nominatedNodeName' || (k in dyn(oldObject.status) && dyn(object.status)[k] == dyn(oldObject.status)[k])) &&
+        dyn(oldObject.status).all(k, k == 'nominatedNodeName' || k in dyn(object.status)) &&
+        (!has(object.status.nominatedNodeName) || object.status.?nominatedNodeName == oldObject.status.?nominatedNodeName ||
+          variables.oldGates.exists(gate, gate.name == 'reseat/steer'))
+      message: Reseat may change nothing in a pod's status but the nomination, and set that only while the pod has its gate.
+    - expression: variables.changedLabels.all(k, k in ['pod-template-hash', 'reseat/detached'] || (k == 'reseat/leader' && variables.ownPod))
+      message: Reseat may change only the labels pod-template-hash and reseat/detached, and reseat/leader on its own pods.
     - expression: variables.changedAnnotations.all(k, k in ['reseat/move', 'controller.kubernetes.io/pod-deletion-cost', 'reseat/deletion-cost-before'])
       message: Reseat may change only its own annotations and the deletion cost.
     - expression: >-
@@ -70,6 +85,6 @@ spec:
         variables.owners.filter(o, !o.?controller.orValue(false)) == variables.oldOwners.filter(o, !o.?controller.orValue(false))
       message: Reseat may not change a pod's finalizers, its generateName, or an owner that is not its controller.
     - expression: >-
-        (size(variables.changedLabels) == 0 && !('reseat/move' in variables.changedAnnotations) && variables.controller == variables.oldController) ||
+        (variables.changedLabels.all(k, k == 'reseat/leader') && !('reseat/move' in variables.changedAnnotations) && variables.controller == variables.oldController) ||
         variables.detaches || variables.attaches
       message: Reseat may only hand a pod from its ReplicaSet to that ReplicaSet's Deployment, and back.

@@ -1,0 +1,90 @@
+package forecast
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/reseat/reseat/internal/cluster"
+	"github.com/reseat/reseat/internal/decision"
+	"github.com/reseat/reseat/internal/placement"
+	"github.com/reseat/reseat/internal/workload"
+)
+
+// steer chooses the replacement's node, and reports whether there is one. Without one, the scheduler's own choice may still do.
+func (f *forecast) steer() bool {
+	if f.NoSteering != nil || f.Kind == decision.Removal {
+		return false
+	}
+	whatIf := f.cluster.WhatIf()
+	defer whatIf.Undo()
+	if workload.For(f.Pod.Workload.Kind).Timing == workload.WhenGone {
+		whatIf.Vacate(f.leaving)
+	}
+	cycle := f.placer.PreFilter(f.Pod.Template)
+	if f.Surge {
+		f.skewedLater = cycle.SkewedLater()
+	}
+	var candidates []*cluster.NodeInfo
+	if f.Kind == decision.RequiredMove { // it has no measure, so a sample is as good as all
+		candidates = f.steerable(cycle, cycle.Sample(f.Pod.Name))
+	}
+	if len(candidates) == 0 {
+		candidates = f.steerable(cycle, cycle.Feasible())
+	}
+	if len(candidates) == 0 {
+		return false
+	}
+	if f.own != nil {
+		candidates = lowest(candidates, f.own.cost)
+	}
+	if r := f.Receivers; r != nil && r.Usage != nil {
+		candidates = lowest(candidates, r.Usage)
+	}
+	f.expect(cycle.Rank(candidates).Best()[:1])
+	f.prediction.Steered = true
+	return true
+}
+
+// steerable keeps the nodes that help, and that are no worse by what the pod's author has asked for.
+func (f *forecast) steerable(cycle *placement.CycleState, feasible []*cluster.NodeInfo) []*cluster.NodeInfo {
+	helping := slices.DeleteFunc(feasible, func(node *cluster.NodeInfo) bool {
+		return !f.good(node) || (f.Receivers != nil && !f.Receivers.Include(node))
+	})
+	if len(helping) == 0 {
+		return nil
+	}
+	var from *cluster.Node // a required move has no place to stay in
+	if own := f.cluster.Node(f.Pod.NodeName); own != nil && f.Kind == decision.OptionalMove {
+		from = own.Node
+	}
+	first, worse := helping[0], cycle.WorseThan(from)
+	f.notSteered = fmt.Sprintf("node %s would help, but %s", first.Name, worse(first.Node))
+	return slices.DeleteFunc(helping, func(node *cluster.NodeInfo) bool { return worse(node.Node) != "" })
+}
+
+// lowest keeps the nodes that tie for the lowest cost.
+func lowest(nodes []*cluster.NodeInfo, cost decision.Cost) (best []*cluster.NodeInfo) {
+	var least float64
+	for _, node := range nodes {
+		switch c := cost(node); {
+		case len(best) == 0 || c < least-epsilon:
+			best, least = append(best[:0], node), c
+		case c <= least+epsilon:
+			best = append(best, node)
+		}
+	}
+	return best
+}
+
+// unlessSteered completes the refusal of a move that only the scheduler's choice is in the way of.
+func (f *forecast) unlessSteered(refusal *decision.Refusal) {
+	obstacle := f.NoSteering
+	if obstacle == nil {
+		obstacle = &decision.Refusal{Reason: cmp.Or(f.notSteered, "no node would help while the old pod is still there")}
+	}
+	if obstacle.Reason != "" {
+		refusal.Reason += "; moves.steer cannot help, as " + obstacle.Reason
+	}
+	refusal.Setting = obstacle.Setting
+}

@@ -1,0 +1,36 @@
+package scenario
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/reseat/reseat/test/cluster"
+)
+
+// WebhookConfiguration is the name that the component steer gives it.
+const WebhookConfiguration = "reseat"
+
+// RouteWebhook stands in for the Service, which cannot lead to loopback. It points the installed configuration at a free
+// port, and returns the flag that has Reseat listen there.
+func (e Environment) RouteWebhook(ctx context.Context) (flag string, err error) {
+	port, err := cluster.FreePort()
+	if err != nil {
+		return "", err
+	}
+	return fmt.Sprint("--webhook-port=", port), e.RouteWebhookTo(ctx, port)
+}
+
+// RouteWebhookTo points the installed configuration at a port on loopback.
+func (e Environment) RouteWebhookTo(ctx context.Context, port int) error {
+	var steps []string
+	for i := range 2 {
+		steps = append(steps, fmt.Sprintf(`{"op":"replace","path":"/webhooks/%d/clientConfig","value":{"url":"https://127.0.0.1:%d"}}`, i, port))
+	}
+	patch := []byte("[" + strings.Join(steps, ",") + "]")
+	_, err := e.Client.AdmissionregistrationV1().MutatingWebhookConfigurations().Patch(ctx, WebhookConfiguration, types.JSONPatchType, patch, metav1.PatchOptions{})
+	return err
+}
