@@ -35,7 +35,7 @@ test-cluster: control-plane ## Run the tests under test/, on a real control plan
 lint: ## Run golangci-lint
 	hack/golangci-lint.sh run ./...
 
-demo: build cluster-programs ## Show the three triggers and a surge in a local cluster
+demo: build cluster-programs ## Show the three triggers, a surge and steering in a local cluster
 	go run ./test/demo --reseat bin/reseat
 
 playground: build cluster-programs ## The same, then stay up and print a kubeconfig

@@ -122,6 +122,13 @@ func newHistory(t *rapid.T, settings ...string) *history {
 	h.env = newEnv(t, f.Policy(settings...), parts...)
 	ties := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "ties"), 0))
 	h.FakeCluster.Pick = func(_ *cluster.Pod, best []*cluster.NodeInfo) string { return best[ties.IntN(len(best))].Name }
+	// One new pod of an app never gets Ready.
+	unlucky := rapid.SampledFrom([]string{"", "api", "web"}).Draw(t, "unlucky")
+	h.FakeCluster.Run = func(pod *cluster.Pod) {
+		if pod.Workload.Name == unlucky {
+			pod.Ready, unlucky = false, ""
+		}
+	}
 	return h
 }
 

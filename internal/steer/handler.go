@@ -1,12 +1,14 @@
 package steer
 
 import (
+	"bytes"
 	"encoding/json"
-	"io"
 	"net/http"
 	"slices"
+	"sync"
 	"time"
 
+	jsoniter "github.com/json-iterator/go"
 	admissionv1 "k8s.io/api/admission/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -19,6 +21,8 @@ import (
 const maxReview = 4 << 20
 
 var addGate = []byte(`[{"op":"add","path":"/spec/schedulingGates","value":[{"name":"` + cluster.SteerGate + `"}]}]`)
+
+var buffers = sync.Pool{New: func() any { return &bytes.Buffer{} }}
 
 // review has only the fields that are read, since every pod's creation waits for their decoding.
 type review struct {
@@ -58,13 +62,16 @@ type handler struct {
 
 func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	defer func(began time.Time) { h.timed(time.Since(began)) }(time.Now())
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxReview))
-	if err != nil {
+	// Little garbage, and a decoder that skips in one pass: a handler that has to help collect it takes milliseconds.
+	body := buffers.Get().(*bytes.Buffer)
+	defer buffers.Put(body)
+	body.Reset()
+	if _, err := body.ReadFrom(http.MaxBytesReader(w, r.Body, maxReview)); err != nil {
 		http.Error(w, err.Error(), http.StatusRequestEntityTooLarge)
 		return
 	}
 	var in review
-	if err := json.Unmarshal(body, &in); err != nil || in.Request == nil {
+	if err := jsoniter.Unmarshal(body.Bytes(), &in); err != nil || in.Request == nil {
 		http.Error(w, "the body is no AdmissionReview", http.StatusBadRequest)
 		return
 	}

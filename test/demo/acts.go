@@ -58,17 +58,23 @@ func (d *demo) acts() []act {
 func (d *demo) play(ctx context.Context) error {
 	var results []result
 	acts := d.acts()
+	moves := []struct {
+		title string
+		show  func(context.Context) error
+	}{{"A lone replica moves with no downtime", d.surge}, {"Pods return to a spot node", d.steer}}
 	for i, a := range acts {
-		heading(fmt.Sprintf("%d of %d: %s", i+1, len(acts)+1, a.title))
+		heading(fmt.Sprintf("%d of %d: %s", i+1, len(acts)+len(moves), a.title))
 		r, err := d.perform(ctx, a)
 		if err != nil {
 			return fmt.Errorf("%s: %w", a.trigger, err)
 		}
 		results = append(results, r)
 	}
-	heading(fmt.Sprintf("%d of %[1]d: A lone replica moves with no downtime", len(acts)+1))
-	if err := d.surge(ctx); err != nil {
-		return fmt.Errorf("surge: %w", err)
+	for i, move := range moves {
+		heading(fmt.Sprintf("%d of %d: %s", len(acts)+i+1, len(acts)+len(moves), move.title))
+		if err := move.show(ctx); err != nil {
+			return fmt.Errorf("%s: %w", move.title, err)
+		}
 	}
 	showResults(results)
 	return nil
@@ -77,7 +83,7 @@ func (d *demo) play(ctx context.Context) error {
 func (d *demo) perform(ctx context.Context, a act) (result, error) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	if err := d.showNodes(ctx, "Before"); err != nil {
+	if err := d.showNodes(ctx, "Before", app); err != nil {
 		return result{}, err
 	}
 	say("%s\n", a.story)
@@ -110,7 +116,7 @@ func (d *demo) perform(ctx context.Context, a act) (result, error) {
 	}
 	r := result{trigger: a.trigger, evicted: count("Evicted pod"), reaction: seconds(latency), sinceChange: first.Time.Sub(began)}
 	fmt.Println()
-	if err := d.showNodes(ctx, "After"); err != nil {
+	if err := d.showNodes(ctx, "After", app); err != nil {
 		return result{}, err
 	}
 	say("Reaction time: %s. The first eviction came %s after the change.", rounded(r.reaction), rounded(r.sinceChange))

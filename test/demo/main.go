@@ -1,4 +1,4 @@
-// Command demo shows Reseat's three triggers moving pods in a local cluster, and a lone replica that moves with no downtime.
+// Command demo shows Reseat's three triggers moving pods in a local cluster, and then a surge and steering.
 package main
 
 import (

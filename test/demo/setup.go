@@ -22,15 +22,17 @@ const (
 
 type demo struct {
 	scenario.Environment
-	binary string
-	reseat *cluster.Reseat
+	binary    string
+	installed *scenario.Installation
+	policy    string
+	reseat    *cluster.Reseat
 }
 
 func (d *demo) setUp(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	say("Applying deploy/base and the component surge.")
-	installed, err := d.Install(ctx, scenario.Surge)
+	say("Applying deploy/base and the components surge and steer.")
+	installed, err := d.Install(ctx, scenario.Surge, scenario.Steer)
 	if err != nil {
 		return err
 	}
@@ -38,7 +40,12 @@ func (d *demo) setUp(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	d.installed, d.policy = installed, policy
 	if err := installed.SetPolicy(ctx, policy); err != nil {
+		return err
+	}
+	webhookPort, err := d.RouteWebhook(ctx)
+	if err != nil {
 		return err
 	}
 
@@ -64,7 +71,7 @@ func (d *demo) setUp(ctx context.Context) error {
 	}
 
 	say("Running %s under the shipped ServiceAccount. Its log is the lines that start with |.", d.binary)
-	if d.reseat, err = installed.Start(cluster.ReseatOptions{Binary: d.binary, OnLine: showLine}); err != nil {
+	if d.reseat, err = installed.Start(cluster.ReseatOptions{Binary: d.binary, Args: []string{webhookPort}, OnLine: showLine}); err != nil {
 		return err
 	}
 	_, err = d.reseat.WaitFor(ctx, cluster.Message("Evaluated"))
@@ -91,5 +98,6 @@ func shortenedPolicy() (string, error) {
 		say("  %s after %s, not %s", wait.event, wait.to, shipped)
 	}
 	// The shipped entry names one strategy. The others would keep the default before they move pods to a new node.
-	return strings.Replace(policy, "\nprofiles:", fmt.Sprintf("  - {event: NodeReady, after: %s}\n\nmoves: {surge: WhenNeeded}\n\nprofiles:", nodeReadyAfter), 1), nil
+	more := fmt.Sprintf("  - {event: NodeReady, after: %s}\n\nmoves: {surge: WhenNeeded}\n\nsafety:", nodeReadyAfter)
+	return strings.Replace(policy, "\nsafety:", more, 1), nil
 }

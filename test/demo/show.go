@@ -18,7 +18,7 @@ import (
 
 // mainFields are shown on a log line's first row, and sentences on a row each. The rest would crowd a terminal.
 var (
-	mainFields = []string{"trigger", "target", "pod", "node", "destination", "strategy", "strategies", "check", "examined", "evicted", "held", "helped", "surge", "mode"}
+	mainFields = []string{"trigger", "target", "pod", "node", "destination", "strategy", "strategies", "check", "examined", "evicted", "held", "helped", "surge", "steered", "mode"}
 	sentences  = []string{"reason", "note", "problem", "error"}
 )
 
@@ -56,7 +56,7 @@ func showLine(line cluster.LogLine) {
 }
 
 // showNodes prints the pods on each node.
-func (d *demo) showNodes(ctx context.Context, title string) error {
+func (d *demo) showNodes(ctx context.Context, title, app string) error {
 	nodes, err := d.Client.CoreV1().Nodes().List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return err

@@ -131,6 +131,7 @@ func TestSteeringPermissionsAreConfined(t *testing.T) {
 // The Service cannot reach a process on loopback, so this checks only which pod it selects.
 func TestSteeringLabelsTheLeadersPodAlone(t *testing.T) {
 	s := beginSteered(t)
+	s.InstallWith(scenario.Surge, scenario.Steer) // an earlier test's end has removed the Service
 	pod := func(name string) types.NamespacedName {
 		s.apply(fmt.Sprintf(`{apiVersion: v1, kind: Pod, metadata: {name: %s, namespace: reseat, labels: {app.kubernetes.io/name: reseat}}, spec: {
   serviceAccountName: reseat, securityContext: {runAsNonRoot: true, seccompProfile: {type: RuntimeDefault}},

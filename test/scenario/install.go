@@ -67,11 +67,6 @@ func (e Environment) Install(ctx context.Context, components ...string) (*Instal
 	if _, err := e.Kubectl(ctx, "apply", "--server-side", "--force-conflicts", "--validate=false", "-k", folder); err != nil {
 		return nil, err
 	}
-	if slices.Contains(components, Steer) { // at once, so that the API server never calls the Service's address
-		if _, err := e.RouteWebhook(ctx); err != nil {
-			return nil, err
-		}
-	}
 	return e.TakeOver(ctx, ReseatNamespace, "reseat")
 }
 
@@ -84,6 +79,13 @@ func (e Environment) overlay(root string, components []string) (string, error) {
 	text := "resources: [deploy/base]\ncomponents:\n"
 	for _, component := range components {
 		text += "- deploy/components/" + component + "\n"
+	}
+	if slices.Contains(components, Steer) { // from the start, so that the API server never calls the Service's address
+		port, err := cluster.FreePort()
+		if err != nil {
+			return "", err
+		}
+		text += "patches:\n- target: {kind: MutatingWebhookConfiguration}\n  patch: '" + routeTo(port) + "'\n"
 	}
 	return folder, errors.Join(
 		os.CopyFS(filepath.Join(folder, "deploy"), os.DirFS(filepath.Join(root, "deploy"))),

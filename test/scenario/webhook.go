@@ -21,16 +21,16 @@ func (e Environment) RouteWebhook(ctx context.Context) (flag string, err error) 
 	if err != nil {
 		return "", err
 	}
-	return fmt.Sprint("--webhook-port=", port), e.RouteWebhookTo(ctx, port)
+	configurations := e.Client.AdmissionregistrationV1().MutatingWebhookConfigurations()
+	_, err = configurations.Patch(ctx, WebhookConfiguration, types.JSONPatchType, []byte(routeTo(port)), metav1.PatchOptions{})
+	return fmt.Sprint("--webhook-port=", port), err
 }
 
-// RouteWebhookTo points the installed configuration at a port on loopback.
-func (e Environment) RouteWebhookTo(ctx context.Context, port int) error {
+// routeTo is a JSON patch that points both webhooks at a port on loopback.
+func routeTo(port int) string {
 	var steps []string
 	for i := range 2 {
 		steps = append(steps, fmt.Sprintf(`{"op":"replace","path":"/webhooks/%d/clientConfig","value":{"url":"https://127.0.0.1:%d"}}`, i, port))
 	}
-	patch := []byte("[" + strings.Join(steps, ",") + "]")
-	_, err := e.Client.AdmissionregistrationV1().MutatingWebhookConfigurations().Patch(ctx, WebhookConfiguration, types.JSONPatchType, patch, metav1.PatchOptions{})
-	return err
+	return "[" + strings.Join(steps, ",") + "]"
 }

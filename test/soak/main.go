@@ -91,7 +91,7 @@ func run(ctx context.Context, o options) error {
 }
 
 func (s *soak) start(ctx context.Context) (err error) {
-	if s.installation, err = s.env.Install(ctx, scenario.Consolidation, scenario.Surge); err != nil {
+	if s.installation, err = s.env.Install(ctx, scenario.Consolidation, scenario.Surge, scenario.Steer); err != nil {
 		return err
 	}
 	s.generator = &generator{Environment: s.env, installation: s.installation, referee: s.referee, random: rand.New(rand.NewPCG(s.seed, 0))}
@@ -102,9 +102,13 @@ func (s *soak) start(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	webhookPort, err := s.env.RouteWebhook(ctx)
+	if err != nil {
+		return err
+	}
 	proxy.Intercept(cluster.Request.IsEviction, -1, s.referee.judge)
 	s.reseat, err = s.installation.Start(cluster.ReseatOptions{
-		Binary: s.binary, Kubeconfig: proxy.Kubeconfig, Args: []string{"--descheduling-interval=" + capWindow.String()},
+		Binary: s.binary, Kubeconfig: proxy.Kubeconfig, Args: []string{"--descheduling-interval=" + capWindow.String(), webhookPort},
 		OnLine: s.referee.read,
 	})
 	if err != nil {

@@ -50,7 +50,8 @@ safety:
   replacementTimeout: 15s
   backoff: {initial: 5s, max: %[7]s}
   churn: {movesPerReplica: 1, per: %[7]s}
-moves: {surge: WhenNeeded, surgeTimeout: %[7]s}
+moves: {surge: WhenNeeded, surgeTimeout: %[7]s, steer: true}
+priorities: [ReturnPodsToToleratedNodes, LowNodeUtilization]
 triggers:
 - {event: NodeReady, after: 2s}
 - {event: TaintChanged, after: 1s}
