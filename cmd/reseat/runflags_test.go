@@ -67,6 +67,10 @@ func TestRunRefusesBadFlags(t *testing.T) {
 		"--configmap=a/b --descheduling_interval=-1s":               "must not be negative",
 		"--configmap=a/b --feature-gates=Other=true":                `unknown gate "Other"`,
 		"--configmap=a/b --feature-gates=EvictionsInBackground=yes": "want EvictionsInBackground=true",
+		"run --configmap=a/b --webhook-url=http://localhost:9443":   "must be like https://HOST:PORT",
+		"run --configmap=a/b --webhook-url=localhost:9443":          "must be like https://HOST:PORT",
+		"run --configmap=a/b --webhook-url=https://localhost:99999": "from 1 to 65535, not 99999",
+		"run --configmap=a/b --webhook-port=-1":                     "from 1 to 65535, not -1",
 		"run --no-such-flag":                                        "See 'reseat run --help'",
 		"pln":                                                       "plan",
 	} {

@@ -48,8 +48,8 @@ type Eviction struct {
 	Reason   string        `json:"reason"`
 	Downtime bool          `json:"downtime"`
 	// Surge is set when the replacement starts first, and Steered when Reseat sends it to the Destination.
-	Steered bool     `json:"steered"`
 	Surge   bool     `json:"surge"`
+	Steered bool     `json:"steered"`
 	Notes   []string `json:"notes,omitempty"`
 }
 
