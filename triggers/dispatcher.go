@@ -103,7 +103,7 @@ func New(options Options) *Dispatcher {
 		waiting:     newWaiting(),
 		rechecks:    newRechecks(options.Unpaced),
 	}
-	for _, s := range options.Policy.Strategies {
+	for _, s := range options.Policy.ByRank() {
 		d.scenes[s] = &strategies.Scene{
 			Cluster: options.Cluster, Nodes: options.Policy.NodeSelector, DefaultSpread: options.Policy.Scheduler.DefaultConstraints,
 			After: func(event cluster.Event, node *cluster.Node, taint *cluster.Taint) time.Duration {

@@ -94,6 +94,8 @@ const (
 	MarkDisk
 	// MarkSteerGate is Reseat's own scheduling gate. MarkGated is set with it.
 	MarkSteerGate
+	// MarkNoController is set when the pod has owners, and none is its controller.
+	MarkNoController
 )
 
 // The annotations that marks come from.
@@ -257,6 +259,7 @@ func marksOf(in *corev1.Pod) Marks {
 	set(MarkGated, len(in.Spec.SchedulingGates) > 0)
 	set(MarkSteerGate, slices.Contains(in.Spec.SchedulingGates, corev1.PodSchedulingGate{Name: SteerGate}))
 	set(MarkResourceClaims, len(in.Spec.ResourceClaims) > 0)
+	set(MarkNoController, len(in.OwnerReferences) > 0 && metav1.GetControllerOfNoCopy(in) == nil)
 	set(MarkNoRestart, in.Spec.RestartPolicy == corev1.RestartPolicyNever || in.Spec.RestartPolicy == corev1.RestartPolicyOnFailure)
 	return marks
 }

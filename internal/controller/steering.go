@@ -55,7 +55,7 @@ func (c *Controller) noticeGates() {
 func (c *Controller) leadWebhook(t *term) {
 	if t.webhookDown = noWebhook; c.webhook != nil {
 		t.webhook, t.webhookDown, t.probes = c.webhook, steer.Starting, make(chan string)
-		c.helpers.Go(func() { c.webhook.Lead(t.ctx, t.probes) })
+		c.helpers.Go(func() { c.webhook.Lead(t.ctx, c.synced.Load, t.probes) })
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/reseat/reseat/internal/cluster"
 	"github.com/reseat/reseat/internal/decision"
 	f "github.com/reseat/reseat/internal/fixture"
+	"github.com/reseat/reseat/internal/policy"
 )
 
 const (
@@ -62,6 +63,13 @@ func TestSteeringSendsPodsWhereTheSchedulerWouldNot(t *testing.T) {
 			expect(r, "hits", len(slices.DeleteFunc(r.Steerings, func(s decision.Steering) bool { return s.Miss != "" })), 3)
 		})
 	}
+	t.Run("not for an owner that is no controller", func(t *testing.T) {
+		pods := f.Pods("web", "a b c", f.Tolerates("spot"), f.Owner("ReplicaSet", "web"), func(p *corev1.Pod) { p.OwnerReferences[0].Controller = nil })
+		r := newEnv(t, f.Policy(returnTo, steer), spotIsBack(), pods).schedulerChooses()
+		r.run(time.Hour)
+		r.expectEvicted("")
+		r.expectHeld(decision.CheckPlacement, "no owner creates its replacement")
+	})
 	t.Run("across a restart", func(t *testing.T) {
 		r := newEnv(t, f.Policy(returnTo, steer), spotIsBack(), f.Pods("web", "a", f.Tolerates("spot"), f.Owner("StatefulSet", "web")), f.Objects{statefulSet("web", 1)}).schedulerChooses()
 		r.run(time.Second)
@@ -94,6 +102,19 @@ func TestSteeringKeepsToThePodsOwnPreferences(t *testing.T) {
 			r.expectHeld(decision.CheckPlacement, phrase)
 		})
 	}
+}
+
+func TestAHoldDoesNotAdviseSteeringThatWouldNotHelp(t *testing.T) {
+	t.Run("the pod's own preference", func(t *testing.T) {
+		r := newEnv(t, f.Policy(returnTo), spotIsBack(), f.App("web", "a", f.Tolerates("spot"), f.Prefers(host, "a"))).schedulerChooses()
+		r.run(time.Hour)
+		r.expectSetting("", "moves.steer cannot help, as node spot would help, but")
+	})
+	t.Run("a filter", func(t *testing.T) {
+		r := newEnv(t, f.Policy(returnTo, steer), spotIsBack(), f.App("web", "a", f.Tolerates("spot"), f.CPU("2500m"))).schedulerChooses()
+		r.run(time.Hour)
+		r.expectSetting("", "node spot would help, but")
+	})
 }
 
 func TestAMoveCountsOnSteeringOnlyWhileItWorks(t *testing.T) {
@@ -147,6 +168,22 @@ func TestPriorities(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestALowerRankDoesNotMoveAPodThatAHigherOneMovesAgain(t *testing.T) {
+	r := newEnv(t, f.Policy(duplicates, returnTo, steer, "priorities: ["+returnTo+"]"), spotIsBack(), f.App("web", "a a a", f.Tolerates("spot"))).schedulerChooses()
+	r.run(24 * time.Hour)
+	r.expectWhere("web", "spot=3")
+	r.expectEvicted("web-0 web-1 web-2")
+}
+
+func TestADryRunHasNoVeto(t *testing.T) {
+	p := f.Policy(returnTo, duplicates, steer)
+	p.Strategies[slices.IndexFunc(p.Strategies, func(s *policy.Strategy) bool { return s.ID.Name == duplicates })].Mode = policy.DryRun
+	r := newEnv(t, p, spotIsBack(), f.App("web", "a b", f.Tolerates("spot"))).schedulerChooses()
+	r.run(30 * time.Second)
+	r.expectEvicted("web-0 web-1")
+	r.expectWhere("web", "spot=2")
 }
 
 func TestAHardSpreadOutranksEveryStrategy(t *testing.T) {

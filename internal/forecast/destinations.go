@@ -7,6 +7,7 @@ import (
 
 	"github.com/reseat/reseat/internal/cluster"
 	"github.com/reseat/reseat/internal/decision"
+	"github.com/reseat/reseat/internal/policy"
 	"github.com/reseat/reseat/internal/timers"
 	"github.com/reseat/reseat/strategies"
 )
@@ -18,6 +19,8 @@ type destinations struct {
 	own     *measure
 	// others holds the measures that the move must not raise, and outranked those of which only a hard part counts.
 	others, outranked []*measure
+	// higher holds those of others that rank above the move's own strategy.
+	higher []*measure
 	// opensAt is when the first node that was too young will be old enough.
 	opensAt time.Time
 	// skewedLater is set for a surge of a pod that has a hard spread constraint.
@@ -35,9 +38,11 @@ func (f *Forecaster) destinationsFor(request *Request) *destinations {
 		switch m := f.measureOf(s, request.Pod, from); {
 		case s == request.Strategy:
 			d.own = m
-		case m == nil:
+		case m == nil || (s.Mode == policy.DryRun && request.Strategy.Mode != policy.DryRun):
 		case f.policy.Outranks(request.Strategy, s):
 			d.outranked = append(d.outranked, m)
+		case f.policy.Outranks(s, request.Strategy):
+			d.others, d.higher = append(d.others, m), append(d.higher, m)
 		default:
 			d.others = append(d.others, m)
 		}

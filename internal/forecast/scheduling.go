@@ -148,7 +148,7 @@ func (f *forecast) helps(cycle *placement.CycleState) (bool, *decision.Refusal) 
 		}
 	}
 	if why != "" {
-		refusal := f.notHelping(why, feasible)
+		refusal := f.notHelping(why, cycle, feasible)
 		refusal.RuledOut = f.ruledOut(cycle, ranking)
 		return true, refusal
 	}
@@ -160,16 +160,20 @@ func (f *forecast) helps(cycle *placement.CycleState) (bool, *decision.Refusal) 
 }
 
 // notHelping names what would change the answer: steering if some node would help, and priorities if one is vetoed.
-func (f *forecast) notHelping(why string, feasible []*cluster.NodeInfo) *decision.Refusal {
+func (f *forecast) notHelping(why string, cycle *placement.CycleState, feasible []*cluster.NodeInfo) *decision.Refusal {
 	refusal := &decision.Refusal{Reason: why, Until: "the scheduler prefers a node where the move helps", Wait: decision.On(decision.AnyOf(decision.TopicScores, ""))}
 	if slices.ContainsFunc(feasible, f.good) {
-		f.unlessSteered(refusal)
+		f.unlessSteered(refusal, cycle)
 		refusal.Reason = strings.TrimSuffix(refusal.Reason+"; "+f.Advice, "; ")
 		return refusal
 	}
 	i := slices.IndexFunc(feasible, func(node *cluster.NodeInfo) bool { return f.flaw(node) == harmful })
 	if i < 0 {
 		refusal.Until = "some node would help"
+		nodes := f.cluster.Nodes()
+		if i := slices.IndexFunc(nodes, func(node *cluster.NodeInfo) bool { return f.Pod.CouldRun(node.Node) && f.good(node) }); i >= 0 {
+			refusal.Reason += fmt.Sprintf("; node %s would help, but %s", nodes[i].Name, cycle.Why(nodes[i]))
+		}
 		return refusal
 	}
 	node := feasible[i]

@@ -35,6 +35,7 @@ func (f *forecast) steer() bool {
 	if len(candidates) == 0 {
 		return false
 	}
+	candidates = f.servingHigherRanks(candidates)
 	if f.own != nil {
 		candidates = lowest(candidates, f.own.cost)
 	}
@@ -44,6 +45,16 @@ func (f *forecast) steer() bool {
 	f.expect(cycle.Rank(candidates).Best()[:1])
 	f.prediction.Steered = true
 	return true
+}
+
+// servingHigherRanks prefers the nodes that a strategy of higher rank wants the pod on, as that one would move it again.
+func (f *forecast) servingHigherRanks(candidates []*cluster.NodeInfo) []*cluster.NodeInfo {
+	for _, m := range f.higher {
+		if slices.ContainsFunc(candidates, m.lowers) {
+			candidates = slices.DeleteFunc(candidates, func(node *cluster.NodeInfo) bool { return !m.lowers(node) })
+		}
+	}
+	return candidates
 }
 
 // steerable keeps the nodes that help, and that are no worse by what the pod's author has asked for.
@@ -78,9 +89,9 @@ func lowest(nodes []*cluster.NodeInfo, cost decision.Cost) (best []*cluster.Node
 }
 
 // unlessSteered completes the refusal of a move that only the scheduler's choice is in the way of.
-func (f *forecast) unlessSteered(refusal *decision.Refusal) {
+func (f *forecast) unlessSteered(refusal *decision.Refusal, cycle *placement.CycleState) {
 	obstacle := f.NoSteering
-	if obstacle == nil {
+	if obstacle == nil || (obstacle.Reason == "" && len(f.steerable(cycle, cycle.Feasible())) == 0) {
 		obstacle = &decision.Refusal{Reason: cmp.Or(f.notSteered, "no node would help while the old pod is still there")}
 	}
 	if obstacle.Reason != "" {

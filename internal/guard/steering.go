@@ -14,7 +14,7 @@ import (
 func noSteering(s *State, pod *cluster.Pod) *decision.Refusal {
 	off := &decision.Refusal{}
 	switch {
-	case len(pod.Owners) == 0 || workload.Evacuates(pod.Template):
+	case len(pod.Owners) == 0 || pod.Marks.Has(cluster.MarkNoController) || workload.Evacuates(pod.Template):
 		off.Reason = "no owner creates its replacement in the usual way"
 	case pod.Namespace == metav1.NamespaceSystem || pod.Namespace == s.Self.Namespace:
 		off.Reason = "the webhook leaves out namespace " + pod.Namespace

@@ -12,6 +12,19 @@ func (p *Policy) Outranks(a, b *Strategy) bool {
 	return first >= 0 && (second < 0 || first < second)
 }
 
+// ByRank lists the strategies as Priorities does, and the rest in the policy's order.
+func (p *Policy) ByRank() []*Strategy {
+	return slices.SortedStableFunc(slices.Values(p.Strategies), func(a, b *Strategy) int {
+		switch {
+		case p.Outranks(a, b):
+			return -1
+		case p.Outranks(b, a):
+			return 1
+		}
+		return 0
+	})
+}
+
 func readPriorities(r *report, at *node, names []string) []string {
 	if !checkLength(r, at) {
 		return nil

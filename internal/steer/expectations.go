@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"slices"
 	"sync"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -13,31 +14,45 @@ import (
 	"github.com/reseat/reseat/internal/decision"
 )
 
+// claimLasts is how long a gated pod has to show itself. The API server can still refuse it, as a ResourceQuota does
+// while the old pod terminates, and the owner's next try must then be gated too.
+const claimLasts = 250 * time.Millisecond
+
+type expectation struct {
+	decision.Expectation
+	claimedUntil time.Time
+}
+
 // Expectations holds the new pods that are to be gated. It is safe for concurrent use, and the zero value is empty.
 type Expectations struct {
 	mu   sync.Mutex
-	open map[types.UID][]decision.Expectation
-	// controllers holds the key in open of each move that has not been forgotten, met or not.
+	open map[types.UID][]expectation
+	// controllers holds each move's key in open.
 	controllers map[decision.OwnerID]types.UID
 }
 
 // Expect has one more pod of an owner gated.
-func (e *Expectations) Expect(expectation decision.Expectation) {
+func (e *Expectations) Expect(expected decision.Expectation) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.open == nil {
-		e.open, e.controllers = map[types.UID][]decision.Expectation{}, map[decision.OwnerID]types.UID{}
+		e.open, e.controllers = map[types.UID][]expectation{}, map[decision.OwnerID]types.UID{}
 	}
-	e.open[expectation.Controller] = append(e.open[expectation.Controller], expectation)
-	e.controllers[expectation.Move] = expectation.Controller
+	e.open[expected.Controller] = append(e.open[expected.Controller], expectation{Expectation: expected})
+	e.controllers[expected.Move] = expected.Controller
 }
 
 // Forget ends a move's expectation.
 func (e *Expectations) Forget(move decision.OwnerID) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	e.take(e.controllers[move], func(open decision.Expectation) bool { return open.Move == move })
+	controller := e.controllers[move]
 	delete(e.controllers, move)
+	if rest := slices.DeleteFunc(e.open[controller], func(open expectation) bool { return open.Move == move }); len(rest) > 0 {
+		e.open[controller] = rest
+	} else {
+		delete(e.open, controller)
+	}
 }
 
 // Clear ends them all.
@@ -47,23 +62,17 @@ func (e *Expectations) Clear() {
 	e.open, e.controllers = nil, nil
 }
 
-// claim uses up the oldest expectation that a new pod meets.
-func (e *Expectations) claim(namespace string, controller types.UID, pod *newPod) bool {
+// claim takes the oldest free expectation that a new pod meets.
+func (e *Expectations) claim(namespace string, controller types.UID, pod *newPod, now time.Time) bool {
 	scheduler := func(name string) string { return cmp.Or(name, corev1.DefaultSchedulerName) }
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	return e.take(controller, func(open decision.Expectation) bool {
-		return open.Namespace == namespace && (open.Name == "" || open.Name == pod.Metadata.Name) && scheduler(open.Scheduler) == scheduler(pod.Spec.SchedulerName)
+	i := slices.IndexFunc(e.open[controller], func(open expectation) bool {
+		return !now.Before(open.claimedUntil) && open.Namespace == namespace && (open.Name == "" || open.Name == pod.Metadata.Name) &&
+			scheduler(open.Scheduler) == scheduler(pod.Spec.SchedulerName)
 	})
-}
-
-func (e *Expectations) take(controller types.UID, matches func(decision.Expectation) bool) bool {
-	i := slices.IndexFunc(e.open[controller], matches)
-	if i < 0 {
-		return false
+	if i >= 0 {
+		e.open[controller][i].claimedUntil = now.Add(claimLasts)
 	}
-	if e.open[controller] = slices.Delete(e.open[controller], i, i+1); len(e.open[controller]) == 0 {
-		delete(e.open, controller)
-	}
-	return true
+	return i >= 0
 }

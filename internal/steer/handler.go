@@ -13,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/clock"
 
 	"github.com/reseat/reseat/internal/cluster"
 )
@@ -55,6 +56,7 @@ type newPod struct {
 // handler admits everything, and gates what is expected.
 type handler struct {
 	expectations *Expectations
+	clock        clock.PassiveClock
 	// gated hears the namespace of each pod that is gated, probed each probe's label, and timed each request's duration.
 	gated, probed func(string)
 	timed         func(time.Duration)
@@ -93,5 +95,5 @@ func (h *handler) claims(in *review) bool {
 	i := slices.IndexFunc(pod.Metadata.OwnerReferences, func(owner metav1.OwnerReference) bool { return owner.Controller != nil && *owner.Controller })
 	return request.Kind.Kind == "Pod" && request.Operation == admissionv1.Create && !request.DryRun && i >= 0 &&
 		pod.Spec.NodeName == "" && len(pod.Spec.SchedulingGates) == 0 &&
-		h.expectations.claim(request.Namespace, pod.Metadata.OwnerReferences[i].UID, pod)
+		h.expectations.claim(request.Namespace, pod.Metadata.OwnerReferences[i].UID, pod, h.clock.Now())
 }

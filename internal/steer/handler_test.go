@@ -16,6 +16,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	testingclock "k8s.io/utils/clock/testing"
 
 	"github.com/reseat/reseat/internal/decision"
 	"github.com/reseat/reseat/internal/fixture"
@@ -24,7 +25,7 @@ import (
 var expectWeb = decision.Expectation{Move: 1, Namespace: fixture.Namespace, Controller: "web"}
 
 func newHandler(expectations ...decision.Expectation) *handler {
-	h := &handler{expectations: &Expectations{}, gated: func(string) {}, probed: func(string) {}, timed: func(time.Duration) {}}
+	h := &handler{expectations: &Expectations{}, clock: testingclock.NewFakePassiveClock(time.Unix(0, 0)), gated: func(string) {}, probed: func(string) {}, timed: func(time.Duration) {}}
 	for _, expectation := range expectations {
 		h.expectations.Expect(expectation)
 	}
@@ -88,6 +89,14 @@ func TestOnlyAnExpectedPodIsGated(t *testing.T) {
 		named.Name = "web-0"
 		if h := newHandler(named); gates(t, h, creation(nil)) || !gates(t, h, creation(nil, func(p *corev1.Pod) { p.Name = "web-0" })) {
 			t.Error("want only web-0 gated")
+		}
+	})
+	t.Run("a creation that was refused after the webhook is gated again", func(t *testing.T) {
+		h := newHandler(expectWeb)
+		first := gates(t, h, creation(nil))
+		h.clock = testingclock.NewFakePassiveClock(h.clock.Now().Add(claimLasts))
+		if !first || !gates(t, h, creation(nil)) || gates(t, h, creation(nil)) {
+			t.Error("want both tries gated, and no further pod")
 		}
 	})
 	t.Run("forgotten", func(t *testing.T) {

@@ -22,6 +22,8 @@ const (
 	requestTimeout = 10 * time.Second
 	// patience is how long the API server gets to take up a new configuration or endpoint before that counts as a fault.
 	patience = 10 * time.Second
+	// readinessLag is the most that a Service takes to hear that the pod is Ready.
+	readinessLag = 20 * time.Second
 )
 
 // Starting is why new pods cannot be gated before the first probe has come through.
@@ -38,7 +40,8 @@ func (w *Webhook) Recheck() {
 }
 
 // Lead keeps the API server calling this process until ctx ends. It sends why that does not work, or nothing once it does.
-func (w *Webhook) Lead(ctx context.Context, down chan<- string) {
+// A Service leads nowhere until the process is ready.
+func (w *Webhook) Lead(ctx context.Context, ready func() bool, down chan<- string) {
 	w.leading.Lock()
 	defer w.leading.Unlock()
 	var watching sync.WaitGroup
@@ -55,7 +58,7 @@ func (w *Webhook) Lead(ctx context.Context, down chan<- string) {
 		}
 	}
 	for ctx.Err() == nil {
-		w.establish(ctx, tell)
+		w.establish(ctx, ready, tell)
 		renewal := time.NewTimer(time.Until(w.certificate.renewAt))
 		select {
 		case <-ctx.Done():
@@ -64,6 +67,10 @@ func (w *Webhook) Lead(ctx context.Context, down chan<- string) {
 		}
 		renewal.Stop()
 	}
+	w.withdraw(ctx)
+}
+
+func (w *Webhook) withdraw(ctx context.Context) {
 	parting, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
 	defer cancel()
 	if err := w.unconfigure(parting); err != nil && !apierrors.IsNotFound(err) {
@@ -72,25 +79,48 @@ func (w *Webhook) Lead(ctx context.Context, down chan<- string) {
 }
 
 // establish returns once a probe has come through, or ctx has ended.
-func (w *Webhook) establish(ctx context.Context, tell func(down string)) {
-	began, reported := time.Now(), false
-	delay := wait.Backoff{Duration: 50 * time.Millisecond, Factor: 1.5, Steps: 20, Cap: 30 * time.Second}.DelayFunc()
-	for first := true; ; first = false {
-		err := w.attempt(ctx)
+func (w *Webhook) establish(ctx context.Context, ready func() bool, tell func(down string)) {
+	pause := wait.Backoff{Duration: patience, Factor: 2, Steps: 10, Cap: 5 * time.Minute}.DelayFunc()
+	var once sync.Once
+	failing := func() { once.Do(func() { tell(Starting) }) }
+	for {
+		err := w.insist(ctx, ready, failing)
 		switch {
 		case ctx.Err() != nil:
 			return
 		case err == nil:
 			tell("")
 			return
-		case !reported && (time.Since(began) > patience || (apierrors.IsForbidden(err) && !first)):
-			reported = true
-			tell(err.Error())
-		case !reported:
-			tell(Starting)
 		}
+		tell(err.Error())
+		// Behind a firewall that drops packets, each pod's creation would wait for the timeout.
+		w.withdraw(ctx)
 		select {
 		case <-ctx.Done():
+		case <-time.After(pause()):
+		}
+	}
+}
+
+// insist makes attempts until one works or patience ends. failing hears of each that is followed by another.
+func (w *Webhook) insist(ctx context.Context, ready func() bool, failing func()) error {
+	delay := wait.Backoff{Duration: 50 * time.Millisecond, Factor: 1.5, Steps: 20, Cap: time.Second}.DelayFunc()
+	for began, first := time.Now(), true; ; first = false {
+		err := w.attempt(ctx)
+		if w.labelled && !ready() {
+			began = time.Now()
+		}
+		limit := patience
+		if w.labelled {
+			limit += readinessLag
+		}
+		if err == nil || time.Since(began) > limit || (apierrors.IsForbidden(err) && !first) {
+			return err
+		}
+		failing()
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
 		case <-time.After(delay()):
 		}
 	}

@@ -58,7 +58,7 @@ func Listen(options Options, client kubernetes.Interface, log *zap.Logger, janit
 		return nil, fmt.Errorf("serving the webhook: %w", err)
 	}
 	mux := http.NewServeMux()
-	mux.Handle("POST /", &handler{expectations: &w.Expectations, gated: janitor.gated, probed: func(label string) { w.lastProbe.Store(&label) }, timed: timed})
+	mux.Handle("POST /", &handler{expectations: &w.Expectations, clock: clock.RealClock{}, gated: janitor.gated, probed: func(label string) { w.lastProbe.Store(&label) }, timed: timed})
 	var protocols http.Protocols
 	protocols.SetHTTP1(true)
 	w.server = &http.Server{
