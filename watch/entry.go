@@ -47,7 +47,7 @@ type entryList struct {
 }
 
 func (l *entryList) DeepCopyObject() runtime.Object {
-	return &entryList{l.TypeMeta, *l.ListMeta.DeepCopy(), slices.Clone(l.Items)}
+	return &entryList{l.TypeMeta, *l.DeepCopy(), slices.Clone(l.Items)}
 }
 
 var versions atomic.Uint64

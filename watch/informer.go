@@ -163,14 +163,15 @@ func (i *informer) stream(ctx context.Context, options metav1.ListOptions) (apiw
 		if !i.received.Load() {
 			silence.Reset(i.waits.silence)
 		}
-		if event.Type == apiwatch.Error && !i.received.Load() {
+		switch {
+		case event.Type == apiwatch.Error && !i.received.Load():
 			// With an etcd that is too old, the refusal comes as an event. A cache that lags gives a time-out instead.
 			i.unsupported.Store(strings.Contains(apierrors.FromObject(event.Object).Error(), "RequestWatchProgress"))
-		} else if endsInitialEvents(event) {
+		case endsInitialEvents(event):
 			silence.Stop()
 			i.received.Store(true)
 			i.note(ctx, &i.watched)
-		} else {
+		default:
 			i.inspect(event)
 		}
 	}

@@ -15,8 +15,8 @@ import (
 )
 
 // rolloutPods is one revision of the Argo Rollout web.
-func rolloutPods(hash, nodes string, options ...f.PodOption) f.Objects {
-	return f.Pods(hash, nodes, append(options, f.Owner("ReplicaSet", "web-"+hash), f.Label("rollouts-pod-template-hash", hash))...)
+func rolloutPods(hash, nodes string) f.Objects {
+	return f.Pods(hash, nodes, f.Owner("ReplicaSet", "web-"+hash), f.Label("rollouts-pod-template-hash", hash))
 }
 
 func rollout(status string) f.Objects {

@@ -37,8 +37,8 @@ func maxSurge(value intstr.IntOrString) func(*appsv1.Deployment) {
 	}
 }
 
-func budgetWith(healthy, desired int32, edit func(*policyv1.PodDisruptionBudgetSpec)) fixture.Objects {
-	pdb := fixture.Budget("web", "web", healthy, desired)
+func budgetWith(healthy int32, edit func(*policyv1.PodDisruptionBudgetSpec)) fixture.Objects {
+	pdb := fixture.Budget("web", "web", healthy, 1)
 	edit(&pdb.Spec)
 	return fixture.Objects{pdb}
 }
@@ -90,9 +90,9 @@ func TestWhichPodsSurge(t *testing.T) {
 		{name: "a budget that one more pod would not open", policy: whenNeeded, app: lone, objects: fixture.Objects{fixture.Budget("web", "web", 1, 2)}, want: "allows no disruption"},
 		{name: "a closed budget names the key", app: lone, objects: fixture.Objects{fixture.Budget("web", "web", 1, 1)}, want: "can never open, as it needs every replica; with moves.surge"},
 		{name: "so does allowDowntime", policy: "safety: {allowDowntime: false}", app: lone, want: "allowDowntime is false; with moves.surge"},
-		{name: "maxUnavailable 0", policy: always, app: lone, objects: budgetWith(1, 1, noUnavailable), want: "has maxUnavailable: 0, which means to leave it"},
-		{name: "minAvailable 100%", policy: always, app: lone, objects: budgetWith(1, 1, allAvailable), want: "has minAvailable: 100%"},
-		{name: "the same, annotated", policy: whenNeeded, app: lone, objects: append(budgetWith(1, 1, noUnavailable), webWith(1, surgeAnnotation("true"))...), want: "surge"},
+		{name: "maxUnavailable 0", policy: always, app: lone, objects: budgetWith(1, noUnavailable), want: "has maxUnavailable: 0, which means to leave it"},
+		{name: "minAvailable 100%", policy: always, app: lone, objects: budgetWith(1, allAvailable), want: "has minAvailable: 100%"},
+		{name: "the same, annotated", policy: whenNeeded, app: lone, objects: append(budgetWith(1, noUnavailable), webWith(1, surgeAnnotation("true"))...), want: "surge"},
 		{name: "annotated true", policy: whenNeeded, objects: webWith(3, surgeAnnotation("true")), want: "surge"},
 		{name: "annotated true under Never", objects: webWith(3, surgeAnnotation("true")), want: "evict"},
 		{name: "annotated false", policy: always, objects: webWith(3, surgeAnnotation("false")), want: `annotated reseat/surge: "false"`},
@@ -107,7 +107,7 @@ func TestWhichPodsSurge(t *testing.T) {
 		{name: "a Service on the hash", policy: always, objects: service(map[string]string{"app": "web", cluster.LabelHash: "v1"}), want: "Service web selects on pod-template-hash"},
 		{name: "another app's Service on the hash", policy: always, objects: service(map[string]string{"app": "api", cluster.LabelHash: "v1"}), want: "surge"},
 		{name: "a budget on the hash", policy: always, want: "PodDisruptionBudget web selects on pod-template-hash",
-			objects: budgetWith(3, 1, func(spec *policyv1.PodDisruptionBudgetSpec) { spec.Selector.MatchLabels[cluster.LabelHash] = "v1" })},
+			objects: budgetWith(3, func(spec *policyv1.PodDisruptionBudgetSpec) { spec.Selector.MatchLabels[cluster.LabelHash] = "v1" })},
 		{name: "Services cannot be read", policy: always, given: func(e *env) { e.Cluster.Apply(&cluster.Unreadable{Kind: cluster.KindService}, now) }, want: "cannot be read"},
 		{name: "a StatefulSet", policy: whenNeeded, app: fixture.Pods("web", "a", fixture.Owner("StatefulSet", "web")), want: "only a Deployment's pods can"},
 		{name: "two revisions", policy: always, objects: fixture.Objects{replica("web-2", "b", fixture.Label(cluster.LabelHash, "v2"), fixture.Owner("ReplicaSet", "web-v2"))}, want: "several revisions"},

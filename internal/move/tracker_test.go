@@ -75,8 +75,8 @@ func (e *env) expect(when, want string) {
 	}
 }
 
-func replica(name, node string, options ...f.PodOption) *cluster.Pod {
-	return pod(name, node, append(options, f.Owner("ReplicaSet", "web-v1"), f.Label("pod-template-hash", "v1"))...)
+func replica(name, node string) *cluster.Pod {
+	return pod(name, node, f.Owner("ReplicaSet", "web-v1"), f.Label("pod-template-hash", "v1"))
 }
 
 func TestTheModelFollowsAMoveAndNothingIsLeftBehind(t *testing.T) {

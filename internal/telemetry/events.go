@@ -26,11 +26,12 @@ func (r *Reporter) record(c decision.Case, eventType, reason, action, note strin
 
 func (r *Reporter) recordEviction(e decision.Eviction) {
 	note := fmt.Sprintf("%s: %s", evictionFrom(e.Case), e.Reason)
-	if e.Verdict.Surge {
+	switch {
+	case e.Verdict.Surge:
 		note += "; its replacement is available already"
-	} else if e.Verdict.Steered {
+	case e.Verdict.Steered:
 		note += "; its replacement is steered to " + e.Verdict.Destination
-	} else if e.Verdict.Destination != "" {
+	case e.Verdict.Destination != "":
 		note += "; its replacement is expected on " + e.Verdict.Destination
 	}
 	r.record(e.Case, corev1.EventTypeNormal, e.Strategy.Name, evict.ActionDescheduled, note)

@@ -60,10 +60,10 @@ func (s *lone) holdNewPods() (release func()) {
 }
 
 // midSurge returns with the old pod detached and its replacement on b, unready until release.
-func (s *lone) midSurge(p policy, args ...string) (r *scenario.Reseat, release func()) {
+func (s *lone) midSurge(p policy) (r *scenario.Reseat, release func()) {
 	s.T.Helper()
 	release = s.holdNewPods()
-	r = s.start(p, args...)
+	r = s.start(p)
 	s.Taint("a")
 	r.Await("Pod detached", "pod", s.old)
 	s.awaitOutput([]string{"get", "pods", "-l", "app=solo", "-o", "jsonpath={range .items[*]}{.spec.nodeName}={.status.phase} {end}"}, "b=Running")

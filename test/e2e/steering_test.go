@@ -54,11 +54,11 @@ func (s steered) addSpot() {
 	s.AddNodes(spot)
 }
 
-// wantNothingLeft waits until an app's pods have no gate, nomination or rule from Reseat.
-func (s steered) wantNothingLeft(app string) {
+// wantNothingLeft waits until web's pods have no gate, nomination or rule from Reseat.
+func (s steered) wantNothingLeft() {
 	s.T.Helper()
 	s.Until(func() error {
-		pods, err := s.Pods(s.Ctx, app)
+		pods, err := s.Pods(s.Ctx, "web")
 		for _, pod := range pods {
 			if len(pod.Spec.SchedulingGates) > 0 || pod.Status.NominatedNodeName != "" || pod.Spec.Affinity != nil || strings.Contains(fmt.Sprint(pod.Labels, pod.Annotations), "reseat/") {
 				err = errors.Join(err, fmt.Errorf("pod %s has a trace of steering", pod.Name))
@@ -86,7 +86,7 @@ func TestSteeringReturnsEveryReplicaToItsToleratedNode(t *testing.T) {
 			r.WantCount(3, "Evicted pod", "steered", "true", "destination", "spot")
 			r.WantRest(p)
 			r.WantEvicted(old...)
-			s.wantNothingLeft("web")
+			s.wantNothingLeft()
 			r.WantCount(0, "Gate lifted")
 		})
 	}
@@ -235,7 +235,7 @@ func TestSteeringLeavesNoGateBehind(t *testing.T) {
 			r := s.startSteering(returnsSteered)
 			free(s, r, func() { s.holdNomination(r) })
 			s.AwaitReady("web", 1)
-			s.wantNothingLeft("web")
+			s.wantNothingLeft()
 		})
 	}
 }
@@ -251,7 +251,7 @@ func TestSteeringIsJudgedOnWhereThePodLands(t *testing.T) {
 	r.WantWords(r.Await("Steering missed", "pod", old, "destination", "spot"), "reason", "did not follow the nomination")
 	r.Await("Pod replaced", "pod", old, "helped", "false")
 	r.Await("Backing off", "workload", workload("web"))
-	s.wantNothingLeft("web")
+	s.wantNothingLeft()
 }
 
 func TestSteeringWithdrawsFromAPodThatFitsNowhere(t *testing.T) {
@@ -263,7 +263,7 @@ func TestSteeringWithdrawsFromAPodThatFitsNowhere(t *testing.T) {
 	s.kubectl("cordon", "a", "b", "c", "spot")
 	release()
 	s.awaitOutput([]string{"get", "pods", "-l", "app=web", "-o", "jsonpath={..conditions[*].reason}"}, "Unschedulable")
-	s.wantNothingLeft("web")
+	s.wantNothingLeft()
 }
 
 // Outside a cluster each replica has a URL, and the leader points the configuration at its own.
