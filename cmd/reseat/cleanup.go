@@ -18,7 +18,8 @@ func newCleanupCommand(cluster *connection) *cobra.Command {
 		Use:   "cleanup",
 		Short: "Undo what Reseat has left on pods and nodes",
 		Long: `Attach detached pods to their ReplicaSets again, and remove Reseat's taints, scheduling gates,
-nominations and deletion costs, and the webhook configuration that --webhook-url made. It evicts nothing. A ReplicaSet then removes the replacement that it had started.
+nominations and deletion costs, and the webhook configuration that --webhook-url made.
+It evicts nothing. A ReplicaSet then removes the replacement that it had started.
 
 Stop or pause the controller first, or it may begin again. Run this before you go back to an
 older release, which would not know a detached pod. The exit code is 0, or 2 after an error.`,

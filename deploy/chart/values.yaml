@@ -35,8 +35,8 @@ leaderElection:
   resourceNamespace: ""
 
 permissions:
-  # The right to patch pods, which moves.surge needs, and a ValidatingAdmissionPolicy that confines it (Kubernetes 1.30).
-  # It does not follow the policy, because turning surge off must leave the right to attach a detached pod again.
+  # Permission to patch pods, which moves.surge needs, and a ValidatingAdmissionPolicy that confines it (Kubernetes 1.30).
+  # It does not follow the policy, because turning surge off must leave permission to attach a detached pod again.
   surge: false
   # The same for moves.steer, with a mutating webhook on the creation of pods. Read docs/steering.md on what that is trusted with.
   steer: false

@@ -24,10 +24,10 @@
 {{- $policy := include "reseat.policy" . | fromYaml -}}
 {{- include "reseat.checkStops" $policy -}}
 {{- if and (has ($policy.moves).surge (list "WhenNeeded" "Always")) (not ($values.permissions).surge) -}}
-  {{- fail (printf "deschedulerPolicy.moves.surge is %s, which needs the right to patch pods. Set permissions.surge: true." $policy.moves.surge) -}}
+  {{- fail (printf "deschedulerPolicy.moves.surge is %s, which needs permission to patch pods. Set permissions.surge: true." $policy.moves.surge) -}}
 {{- end -}}
 {{- if and (eq (toString ($policy.moves).steer) "true") (not ($values.permissions).steer) -}}
-  {{- fail "deschedulerPolicy.moves.steer needs a webhook and the right to patch pods. Set permissions.steer: true." -}}
+  {{- fail "deschedulerPolicy.moves.steer needs a webhook and permission to patch pods. Set permissions.steer: true." -}}
 {{- end -}}
 {{- if and $values.hostNetwork ($values.permissions).steer (eq (include "reseat.webhookPort" .) "10250") -}}
   {{- fail "With hostNetwork, port 10250 is the kubelet's. Set webhookPort to another." -}}

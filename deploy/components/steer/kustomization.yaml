@@ -1,4 +1,4 @@
-# For a policy that sets moves.steer: the webhook, its rights, and the admission policies that confine them.
+# For a policy that sets moves.steer: the webhook, its permissions, and the admission policies that confine them.
 # Under another namespace or a name prefix, patch the webhook's namespaceSelector, --webhook-configuration and the
 # ClusterRole's resourceNames too.
 apiVersion: kustomize.config.k8s.io/v1alpha1

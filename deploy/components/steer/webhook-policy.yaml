@@ -16,7 +16,7 @@ spec:
     - name: reseat
       expression: request.userInfo.username.matches('^system:serviceaccount:[^:]+:[^:]*reseat')
   validations:
-    - expression: >-
+    - expression: |-
         object.webhooks.map(w, w.name) == oldObject.webhooks.map(w, w.name) &&
         object.webhooks.all(w, oldObject.webhooks.exists(old, old.name == w.name && size(dyn(w)) == size(dyn(old)) &&
           dyn(w).all(k, k == 'clientConfig' || (k in dyn(old) && dyn(w)[k] == dyn(old)[k])) &&

@@ -1,4 +1,4 @@
-# For a policy that sets moves.surge: the right to patch pods, and the admission policy that confines it.
+# For a policy that sets moves.surge: permission to patch pods, and the admission policy that confines it.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 resources:

@@ -193,6 +193,11 @@ spec:
   containers: [{name: payments, image: example.com/payments, resources: {requests: {cpu: 600m, memory: 2Gi}}}]
 status: {phase: Running, conditions: [{type: Ready, status: "True"}]}
 ---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: payments, namespace: shop}
+spec: {replicas: 2}
+---
 apiVersion: policy/v1
 kind: PodDisruptionBudget
 metadata: {name: payments, namespace: shop}
