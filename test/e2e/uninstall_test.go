@@ -48,7 +48,8 @@ deschedulerPolicy:
 	account, err := s.ServiceAccount(s.Ctx, "charted", pod[1])
 	s.Must(err)
 	s.Must(scenario.Lacks(s.cleanup(account), "attached", "node/b: untainted"))
-	s.Must(s.SetPodState(s.Ctx, "charted", pod[0], cluster.PodSucceeded))
+	// Helm deletes the pod as soon as it has succeeded, which can be before the second write of SetPodState.
+	s.kubectl("-n", "charted", "annotate", "pod", pod[0], cluster.PodStateAnnotation+"="+string(cluster.PodSucceeded))
 	s.Must(<-uninstalled)
 
 	s.wantOldPodBack()
