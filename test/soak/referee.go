@@ -148,12 +148,17 @@ func (r *referee) judge(w http.ResponseWriter, request *http.Request, forward ht
 	_, _ = answer.Body.WriteTo(w) // Reseat may have stopped
 }
 
+// outlivedProtection holds for a failed pod that only do-not-disrupt protected, since that ends with the pod's run.
+func outlivedProtection(pod *corev1.Pod) bool {
+	return pod.Status.Phase == corev1.PodFailed && pod.Annotations[doNotDisrupt] != ""
+}
+
 // record judges a request to evict one of a workload's pods.
 func (r *referee) record(name string, pods []corev1.Pod, at time.Time, accepted bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	var foul error
-	if i := slices.IndexFunc(pods, func(pod corev1.Pod) bool { return pod.Name == name }); strings.HasPrefix(name, protectedPrefix) {
+	if i := slices.IndexFunc(pods, func(pod corev1.Pod) bool { return pod.Name == name }); strings.HasPrefix(name, protectedPrefix) && (i < 0 || !outlivedProtection(&pods[i])) {
 		foul = errors.New("it is protected")
 	} else if i >= 0 && accepted {
 		pod := &pods[i]

@@ -75,3 +75,12 @@ func TestRefereeOnAvailability(t *testing.T) {
 		})
 	}
 }
+
+func TestDoNotDisruptProtectsAPodUntilItFails(t *testing.T) {
+	for phase, want := range map[corev1.PodPhase]string{corev1.PodRunning: "protected", corev1.PodFailed: ""} {
+		r, pod := newReferee(nil), readyPod(protectedPrefix+"0", "node")
+		pod.Annotations, pod.Status.Phase = map[string]string{doNotDisrupt: "true"}, phase
+		r.record(pod.Name, []corev1.Pod{pod}, time.Now(), true)
+		wantVerdict(t, r, want)
+	}
+}

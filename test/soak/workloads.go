@@ -18,6 +18,8 @@ import (
 // protectedPrefix starts the name of each pod that must never be evicted.
 const protectedPrefix = "protected-"
 
+const doNotDisrupt = "karpenter.sh/do-not-disrupt"
+
 // workload is a Deployment or a StatefulSet, alone in a namespace of the same name.
 type workload struct {
 	name     string
@@ -52,7 +54,7 @@ var shapes = [workloadCount]struct {
 	{"likes-hdd", false, fixture.Prefers(diskLabel, "hdd")},
 	{"tolerant", false, fixture.Tolerates(maintenance)},
 	{"apart", false, avoidEachOther},
-	{protectedPrefix + "annotated", false, fixture.Annotated("karpenter.sh/do-not-disrupt", "true")},
+	{protectedPrefix + "annotated", false, fixture.Annotated(doNotDisrupt, "true")},
 }
 
 func (g *generator) addWorkload(ctx context.Context) error {
