@@ -76,7 +76,7 @@ func TestDowntimeIsHeldOrAnnounced(t *testing.T) {
 	pod := s.Place("web", layout{"a": 1})["a"][0]
 	r := s.start(policy{strategy: taints, top: "safety: {allowDowntime: false}"})
 	s.Taint("a")
-	r.Await("Pod not evicted", "pod", pod, "setting", "safety.allowDowntime")
+	r.Await("Pod not evicted", "pod", pod, "setting", "safety.allowDowntime, or moves.surge")
 	r.WantEvicted()
 
 	r.SetPolicy(onTaints.String())
