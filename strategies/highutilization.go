@@ -3,13 +3,12 @@ package strategies
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
-	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/utils/ptr"
 
 	"github.com/reseat/reseat/internal/cluster"
 	"github.com/reseat/reseat/internal/decision"
@@ -17,21 +16,24 @@ import (
 
 type highUtilizationArgs struct {
 	utilizationArgs
-	EvictionModes []string `json:"evictionModes"`
+	EvictionModes []string   `json:"evictionModes"`
+	FillTo        thresholds `json:"fillTo"`
+	ParallelNodes *int       `json:"parallelNodes"`
 	// MetricsUtilization is an arg that one older release took and never read.
 	MetricsUtilization *metricsArgs `json:"metricsUtilization"`
 }
 
 const (
 	onlyThresholdingResources = "OnlyThresholdingResources"
-	// fewestNodes keeps a cluster from being packed onto one node.
-	fewestNodes = 2
+	// alternatives is how many nodes of a plan are proposed at once, so that one that has to wait does not hold up the rest.
+	alternatives = 8
 )
 
-// highUtilization empties underutilized nodes, one at a time, so that an autoscaler can remove them.
+// highUtilization empties underutilized nodes, so that an autoscaler can remove them.
 type highUtilization struct {
 	args      *highUtilizationArgs
 	resources []corev1.ResourceName
+	parallel  int
 }
 
 func (a *highUtilizationArgs) Build(problems *Problems) Strategy {
@@ -40,7 +42,14 @@ func (a *highUtilizationArgs) Build(problems *Problems) Strategy {
 	if a.MetricsUtilization != nil {
 		problems.warn(field.Forbidden(field.NewPath("metricsUtilization"), "has no effect; this strategy always goes by requests"))
 	}
-	return &highUtilization{args: a, resources: a.Thresholds.resources()}
+	if len(a.FillTo) > 0 {
+		a.FillTo.check("fillTo", problems)
+	}
+	h := &highUtilization{args: a, resources: a.Thresholds.resources(), parallel: ptr.Deref(a.ParallelNodes, 1)}
+	if h.parallel < 1 {
+		problems.fail(field.Invalid(field.NewPath("parallelNodes"), h.parallel, "must be at least 1"))
+	}
+	return h
 }
 
 func (h *highUtilization) consolidates()                        {}
@@ -57,7 +66,7 @@ func (h *highUtilization) Events() []cluster.Event {
 }
 
 func (h *highUtilization) Affected(s *Scene, signal *cluster.Signal) Reach {
-	if signal.Pod != nil && (signal.Node == nil || !signal.Rearranges() || (!signal.Node.Emptying && !s.settledAt(Under, signal.Node))) {
+	if signal.Pod != nil && (signal.Node == nil || !signal.Rearranges() || (signal.Node.PlanTaint == "" && !s.settledAt(Under, signal.Node))) {
 		return Reach{}
 	}
 	return Reach{Targets: h.Targets(s)}
@@ -68,82 +77,50 @@ func (h *highUtilization) Classifier(s *Scene) func(*cluster.NodeInfo) Level {
 		if !counted(s, meter{}, node) || !rated(node, h.resources) {
 			return Unmeasured
 		}
-		for _, name := range h.resources {
-			if (meter{}).node(node, name) > h.args.Thresholds[name] {
-				return Normal
-			}
+		if !h.under(node) {
+			return Normal
 		}
 		return Under
 	}
 }
 
-// headroom is the nodes that may still be given up.
-type headroom struct {
-	// spare is how many more may go; underutilized is how many of those that stay are so.
-	spare, underutilized int
-	perZone              map[string]int
+func (h *highUtilization) under(node *cluster.NodeInfo) bool {
+	return !slices.ContainsFunc(h.resources, func(name corev1.ResourceName) bool { return (meter{}).node(node, name) > h.args.Thresholds[name] })
 }
 
-// inService leaves out a node that is set aside for special pods and is empty or never removed, such as a control plane's.
-func inService(s *Scene, node *cluster.NodeInfo) bool {
-	return s.Open(node.Node) && ((node.MovablePods > 0 && node.Kept == "") || (&cluster.Rules{}).Untolerated(node.Node) == nil)
-}
-
-// survey returns the headroom, the underutilized nodes that have movable pods (cheapest first), and those that have none.
-func (h *highUtilization) survey(s *Scene) (r headroom, candidates, idle []*cluster.NodeInfo) {
-	r = headroom{spare: -fewestNodes, perZone: map[string]int{}}
-	for _, node := range s.Cluster.Nodes() {
-		serving := inService(s, node)
-		if serving {
-			r.spare++
-			r.perZone[node.Labels[corev1.LabelTopologyZone]]++
-		}
-		if !s.settledAt(Under, node.Node) || node.Consolidating() {
-			continue
-		}
-		switch {
-		case node.Kept != "":
-			r.underutilized += rank(serving)
-		case node.MovablePods > 0:
-			candidates = append(candidates, node)
-		case serving:
-			idle = append(idle, node)
-		}
+// frees lists the resources whose pods leave the node. It is empty when that is all of its pods.
+func (h *highUtilization) frees(node *cluster.NodeInfo) []corev1.ResourceName {
+	if len(h.args.EvictionModes) == 0 || !slices.ContainsFunc(node.Pods, func(pod *cluster.Pod) bool { return keepsInUse(pod) && !h.evicts(pod) }) {
+		return nil
 	}
-	r.underutilized += len(candidates) + len(idle)
-	slices.SortStableFunc(candidates, func(a, b *cluster.NodeInfo) int {
-		return cmp.Or(cmp.Compare(a.MovablePods, b.MovablePods), cmp.Compare(a.Load.CPU, b.Load.CPU), cmp.Compare(a.Load.Memory, b.Load.Memory))
-	})
-	return r, candidates, idle
+	// No container requests the resource "pods". The name stands for none at all where there is no other.
+	return append(slices.DeleteFunc(slices.Clone(h.resources), func(name corev1.ResourceName) bool { return name == corev1.ResourcePods }), "")
 }
 
-// take gives a node up, or says why it has to stay.
-func (h *highUtilization) take(s *Scene, r *headroom, node *cluster.NodeInfo) string {
-	if r.underutilized <= h.args.NumberOfNodes {
-		return fmt.Sprintf("%d nodes are underutilized, and `numberOfNodes` keeps %d", r.underutilized, h.args.NumberOfNodes)
-	}
-	if inService(s, node) {
-		zone := node.Labels[corev1.LabelTopologyZone]
-		if r.spare <= 0 {
-			return fmt.Sprintf("at least %d nodes are kept", fewestNodes)
-		}
-		if zone != "" && r.perZone[zone] <= 1 {
-			return "it is the last node of zone " + zone
-		}
-		r.spare--
-		r.perZone[zone]--
-	}
-	r.underutilized--
-	return ""
+func keepsInUse(pod *cluster.Pod) bool { return pod.Settled() && !pod.NodeBound() }
+
+// evicts reports whether evictionModes lets the pod go.
+func (h *highUtilization) evicts(pod *cluster.Pod) bool {
+	return len(h.args.EvictionModes) == 0 ||
+		slices.ContainsFunc(h.resources, func(name corev1.ResourceName) bool { return name != corev1.ResourcePods && pod.Requests.Get(name) > 0 })
 }
 
-func movablePods(node *cluster.NodeInfo) []*cluster.Pod {
-	pods := slices.DeleteFunc(slices.Clone(node.Pods), func(pod *cluster.Pod) bool { return !pod.Movable() || pod.NodeBound() })
-	// The largest first, while there is most room for it.
-	slices.SortFunc(pods, func(a, b *cluster.Pod) int {
-		return cmp.Or(cmp.Compare(b.Requests.CPU, a.Requests.CPU), cmp.Compare(b.Requests.Memory, a.Requests.Memory), leastMissed(a, b))
-	})
-	return pods
+// inUse reports whether the node has a pod that the strategy would have to move to free it.
+func (h *highUtilization) inUse(node *cluster.NodeInfo) bool {
+	if len(h.args.EvictionModes) == 0 {
+		return node.MovablePods > 0
+	}
+	return slices.ContainsFunc(node.Pods, func(pod *cluster.Pod) bool { return keepsInUse(pod) && h.evicts(pod) })
+}
+
+// drain is the node's pods as they are now. like, if not nil, gives the rest.
+func (h *highUtilization) drain(node *cluster.NodeInfo, like *decision.Drain) *decision.Drain {
+	drain := decision.Drain{Node: node.Name, Frees: h.frees(node)}
+	if like != nil {
+		drain = *like
+	}
+	drain.Parallel, drain.Pods = h.parallel, podsLeft(node, &drain)
+	return &drain
 }
 
 // kept says why emptying the node would free nothing, or nothing.
@@ -157,70 +134,71 @@ func kept(node *cluster.NodeInfo) string {
 // pinned says why the strategy's own args keep one of the pods in place, or nothing.
 func (h *highUtilization) pinned(pods []*cluster.Pod) string {
 	for _, pod := range pods {
-		why := h.args.excluded(pod)
-		requests := func(name corev1.ResourceName) bool { return name != corev1.ResourcePods && pod.Requests.Get(name) > 0 }
-		if why == "" && len(h.args.EvictionModes) > 0 && !slices.ContainsFunc(h.resources, requests) {
-			why = "it requests no resource of `thresholds`, and `evictionModes` is " + onlyThresholdingResources
-		}
-		if why != "" {
+		if why := h.args.excluded(pod); why != "" {
 			return fmt.Sprintf("the node would not be freed: pod %s stays, as %s", pod.Key(), why)
 		}
 	}
 	return ""
 }
 
+func (h *highUtilization) fillTo(s *Scene) cluster.Percentages {
+	if len(h.args.FillTo) > 0 {
+		return cluster.Percentages(h.args.FillTo)
+	}
+	return s.FillTo
+}
+
 func (h *highUtilization) describe(node *cluster.NodeInfo) string {
 	return describeLoad(meter{}, node, "threshold", h.args.Thresholds)
 }
 
-func (h *highUtilization) Evaluate(s *Scene, _ cluster.Target) Result {
-	var result Result
-	for _, node := range s.Cluster.Nodes() {
-		if !node.Emptying || !s.works(node.Node) {
-			continue
-		}
-		// The drain was judged in this order, and in another the pods might not all fit.
-		if pods := movablePods(node); len(pods) > 0 {
-			result.Proposals = append(result.Proposals, decision.Proposal{
-				Kind: decision.OptionalMove, Pod: pods[0], Refusal: cmp.Or(kept(node), h.pinned(pods)),
-				Reason: fmt.Sprintf("node %s is being emptied: %s", node.Name, h.describe(node)),
-			})
-		}
-	}
-	if result.Examined = len(result.Proposals); result.Examined > 0 {
-		return result
-	}
-	whole, candidates, idle := h.survey(s)
-	for _, node := range candidates {
-		r := whole
-		r.perZone = maps.Clone(whole.perZone)
-		if h.take(s, &r, node) != "" {
-			continue
-		}
-		drain := &decision.Drain{Node: node.Name, Pods: movablePods(node), Idle: sync.OnceValue(func() (names []string) {
-			for _, empty := range idle {
-				if h.take(s, &r, empty) == "" {
-					names = append(names, empty.Name)
-				}
+// Evaluate proposes the next move of each node whose turn has come and, while there is a turn to give, nodes to have it.
+func (h *highUtilization) Evaluate(s *Scene, _ cluster.Target) (result Result) {
+	for _, drain := range s.Plans.Moving {
+		if move, left := nextMove(s, drain); move != nil {
+			node := s.Cluster.Node(drain.Node)
+			move.Reason, move.FillTo = fmt.Sprintf("node %s is being emptied: %s", node.Name, h.describe(node)), h.fillTo(s)
+			if move.Refusal = cmp.Or(kept(node), h.pinned(left)); drain.Partial() {
+				move.Reason = fmt.Sprintf("node %s is losing the pods that request a resource of `thresholds`: %s", node.Name, h.describe(node))
 			}
-			return names
-		})}
-		result.Examined += len(drain.Pods)
-		result.Proposals = append(result.Proposals, decision.Proposal{
-			Kind: decision.OptionalMove, Drain: drain, Refusal: h.pinned(drain.Pods),
-			Reason: fmt.Sprintf("node %s is underutilized: %s", node.Name, h.describe(node)),
-		})
+			result.Proposals = append(result.Proposals, *move)
+		}
 	}
+	result.Examined = len(result.Proposals)
+	var drains []decision.Proposal
+	switch {
+	case len(s.Plans.Moving) >= h.parallel:
+	case len(s.Plans.Queued) > 0:
+		drains = h.fromQueue(s)
+	case len(s.Plans.Moving) == 0:
+		drains = h.afresh(s)
+	}
+	for _, proposal := range drains {
+		result.Examined += len(proposal.Drain.Pods)
+	}
+	result.Proposals = append(result.Proposals, drains...)
 	return result
+}
+
+func (h *highUtilization) propose(s *Scene, drain *decision.Drain) decision.Proposal {
+	return decision.Proposal{
+		Kind: decision.OptionalMove, Drain: drain, Refusal: h.pinned(drain.Pods), FillTo: h.fillTo(s),
+		Reason: fmt.Sprintf("node %s is underutilized: %s", drain.Node, h.describe(s.Cluster.Node(drain.Node))),
+	}
 }
 
 func (h *highUtilization) Measure() string { return "nodes in use" }
 
-// Cost takes a node that is never given up to be in use even when it is empty.
-func (h *highUtilization) Cost(s *Scene, _ *cluster.Pod) decision.Cost {
+// spare is false for a node that is never given up, which is in use even when it is empty.
+func (h *highUtilization) spare(node *cluster.NodeInfo) bool {
+	return node.Kept == "" && !h.inUse(node) && rated(node, h.resources)
+}
+
+func (h *highUtilization) Cost(s *Scene, pod *cluster.Pod) decision.Cost {
 	return func(node *cluster.NodeInfo) float64 {
-		spare := node.MovablePods == 0 && node.Kept == "" && rated(node, h.resources)
-		return float64(rank(s.Nodes.Matches(node.Labels) && (spare || node.Consolidating())))
+		// Under evictionModes, a pod that never has to leave keeps only an empty node in use.
+		spare := h.spare(node) && (h.evicts(pod) || node.MovablePods == 0)
+		return float64(rank(s.Nodes.Matches(node.Labels) && (spare || node.Closing() != "")))
 	}
 }
 
@@ -237,6 +215,10 @@ func (h *highUtilization) Explain(s *Scene, pod *cluster.Pod) string {
 		return kept(node)
 	case node.Consolidating():
 		return fmt.Sprintf("node %s is being emptied, largest pod first, and it is not yet this pod's turn", node.Name)
+	case !h.evicts(pod):
+		return "the pod requests no resource of `thresholds`, and `evictionModes` is " + onlyThresholdingResources
+	case node.Closing() != "":
+		return fmt.Sprintf("room is being made on node %s, and it is not yet this pod's turn, if it has one", node.Name)
 	case !rated(node, h.resources):
 		return whyUnrated(node, h.resources)
 	case !under:
@@ -244,6 +226,6 @@ func (h *highUtilization) Explain(s *Scene, pod *cluster.Pod) string {
 	case oldEnough.After(s.Now):
 		return fmt.Sprintf("node %s has not been underutilized for long enough; that counts from %s", node.Name, oldEnough.UTC().Format(time.RFC3339))
 	}
-	r, _, _ := h.survey(s)
-	return fmt.Sprintf("node %s is underutilized, but %s", node.Name, cmp.Or(h.take(s, &r, node), "another node is being emptied first"))
+	room, _, _ := h.survey(s)
+	return fmt.Sprintf("node %s is underutilized, but %s", node.Name, cmp.Or(room.take(room.quotas(node)), "another node is being emptied first"))
 }

@@ -87,6 +87,14 @@ func (l *lowUtilization) Targets(s *Scene) []cluster.Target {
 func (l *lowUtilization) Relative() bool                   { return l.args.UseDeviationThresholds }
 func (l *lowUtilization) UsageSource() cluster.UsageSource { return l.source }
 
+// FillTo is how full the strategy lets a node be, where that is a fixed share of its requests.
+func (l *lowUtilization) FillTo() cluster.Percentages {
+	if l.Relative() || l.source != "" {
+		return nil
+	}
+	return cluster.Percentages(l.args.TargetThresholds)
+}
+
 func counted(s *Scene, m meter, node *cluster.NodeInfo) bool {
 	return s.works(node.Node) && !node.Consolidating() && m.measures(node)
 }

@@ -67,7 +67,7 @@ func (n *nodeTaints) Affected(s *Scene, signal *cluster.Signal) Reach {
 
 func (n *nodeTaints) considers(taint *cluster.Taint) bool {
 	a := n.args
-	return taint.Key != cluster.ConsolidatingTaint &&
+	return !cluster.IsOwnTaint(taint.Taint) &&
 		(taint.Effect == corev1.TaintEffectNoSchedule || (taint.Effect == corev1.TaintEffectPreferNoSchedule && a.IncludePreferNoSchedule)) &&
 		!a.ExcludedTaints.names(taint) && (a.IncludedTaints == nil || a.IncludedTaints.names(taint))
 }
@@ -139,7 +139,7 @@ func (n *nodeTaints) Explain(s *Scene, pod *cluster.Pod) string {
 		return why
 	}
 	node := s.Cluster.Node(pod.NodeName).Node
-	if taint := node.FindTaint(func(t *cluster.Taint) bool { return t.Key != cluster.ConsolidatingTaint && !pod.Tolerates(t) }); taint != nil {
+	if taint := node.FindTaint(func(t *cluster.Taint) bool { return !cluster.IsOwnTaint(t.Taint) && !pod.Tolerates(t) }); taint != nil {
 		why := "`includedTaints` or `excludedTaints` leaves it out"
 		if taint.Effect == corev1.TaintEffectNoExecute {
 			why = "Kubernetes itself evicts for NoExecute"

@@ -7,6 +7,8 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/reseat/reseat/internal/cluster"
+	"github.com/reseat/reseat/internal/decision"
+	"github.com/reseat/reseat/internal/planner"
 )
 
 // Scene is everything that one strategy may read.
@@ -25,11 +27,18 @@ type Scene struct {
 	Levels Levels
 	// Filling, likewise, holds the nodes that were underutilized when Reseat began to send them pods, and until when that counts.
 	Filling map[string]time.Time
+
+	// Prices is the policy's, and FillTo the targets of its LowNodeUtilization, if it has one that goes by requests.
+	Prices cluster.Prices
+	FillTo cluster.Percentages
+	// Plans is what the strategy has begun. Planner is nil outside an evaluation.
+	Plans   decision.Plans
+	Planner *planner.Planner
 }
 
 // Open reports whether pods may be sent to a node.
 func (s *Scene) Open(node *cluster.Node) bool {
-	return s.works(node) && node.Available() && !node.Consolidating() &&
+	return s.works(node) && node.Available() && node.Closing() == "" &&
 		node.FindTaint((*cluster.Taint).Drains) == nil && !s.OpensAt(node).After(s.Now)
 }
 

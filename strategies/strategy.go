@@ -26,6 +26,7 @@ func All() []Definition {
 		define[spreadArgs]("RemovePodsViolatingTopologySpreadConstraint", Balance),
 		define[lowUtilizationArgs]("LowNodeUtilization", Balance),
 		define[highUtilizationArgs]("HighNodeUtilization", Balance),
+		define[makeRoomArgs]("MakeRoomForPendingPods", Balance),
 	}
 }
 
@@ -88,6 +89,8 @@ type Result struct {
 	Examined int
 	// Next is when time alone will change the answer; zero for never.
 	Next time.Time
+	// Waits is what else could change it, beside the strategy's events.
+	Waits []decision.Wait
 }
 
 // Measured is a strategy that makes optional moves. Each must lower its

@@ -55,7 +55,7 @@ func byKey(toleration corev1.Toleration) bool {
 }
 
 func (t *toleratedNodes) considers(taint *cluster.Taint) bool {
-	return !taint.Transient() && !taint.Drains() && taint.Key != cluster.ConsolidatingTaint && (t.included == nil || t.included.names(taint))
+	return !taint.Transient() && !taint.Drains() && !cluster.IsOwnTaint(taint.Taint) && (t.included == nil || t.included.names(taint))
 }
 
 // invitation returns a taint of the node that the pod tolerates by key, or nil.

@@ -106,6 +106,7 @@ func New(options Options) *Dispatcher {
 	for _, s := range options.Policy.ByRank() {
 		d.scenes[s] = &strategies.Scene{
 			Cluster: options.Cluster, Nodes: options.Policy.NodeSelector, DefaultSpread: options.Policy.Scheduler.DefaultConstraints,
+			Prices: options.Policy.Prices, FillTo: options.Policy.FillTo(s),
 			After: func(event cluster.Event, node *cluster.Node, taint *cluster.Taint) time.Duration {
 				after, _ := d.rules.find(s, &cluster.Signal{Event: event, Node: node, Taint: taint})
 				return after

@@ -152,7 +152,7 @@ func nodeSignals(old, node *Node) []Signal {
 			removal.Taint, removal.TaintRemoved = taint, true
 		}
 	}
-	if !old.sameShape(node) || old.Kept != node.Kept || old.Consolidating() != node.Consolidating() ||
+	if !old.sameShape(node) || old.Kept != node.Kept || old.Closing() != node.Closing() ||
 		(!opened && (old.Condition != node.Condition || old.Unschedulable != node.Unschedulable)) {
 		add(NodeChanged, time.Time{})
 	}

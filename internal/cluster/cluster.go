@@ -173,7 +173,7 @@ func (c *Cluster) Clone() *Cluster {
 	clone := New()
 	for object := range c.all("") {
 		if node, ok := object.(*Node); ok {
-			clone.setNode(node.Name, node.With(func(n *Node) { n.Emptying = false }))
+			clone.setNode(node.Name, node.With(func(n *Node) { n.PlanTaint = "" }))
 		} else {
 			clone.Apply(object, time.Time{})
 		}

@@ -159,11 +159,11 @@ func TestAListRemovesWhatItLacksOfItsOwnKind(t *testing.T) {
 func TestACloneIsLoadedIndependentAndUnmarked(t *testing.T) {
 	c := f.Cluster(f.Objects{f.Node("a")}, f.App("web", "a"))
 	pod := c.Pod(f.Namespace, "web-0")
-	c.SetEmptying("a", true)
+	c.SetPlanTaint("a", cluster.ConsolidatingTaint)
 	c.SetEvicting(pod, true)
 	clone := c.Clone()
-	equal(t, []bool{false, false, false}, []bool{clone.HasChanges(), clone.Node("a").Emptying, clone.Current(pod).Evicting})
+	equal(t, []bool{false, false, false}, []bool{clone.HasChanges(), clone.Node("a").Consolidating(), clone.Current(pod).Evicting})
 	equal(t, 1, clone.Owner(pod.Workload).Replicas)
 	clone.Apply(cluster.Deleted{Object: pod.Ref()}, f.Now())
-	equal(t, []bool{true, true, true}, []bool{clone.HasChanges(), c.Node("a").Emptying, c.Current(pod).Evicting})
+	equal(t, []bool{true, true, true}, []bool{clone.HasChanges(), c.Node("a").Consolidating(), c.Current(pod).Evicting})
 }

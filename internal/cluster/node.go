@@ -14,9 +14,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 )
 
-// ConsolidatingTaint steers the scheduler away from a node that Reseat is emptying.
-const ConsolidatingTaint = "reseat/consolidating"
-
 // Node is a node without its pods.
 type Node struct {
 	update
@@ -39,8 +36,8 @@ type Node struct {
 	AvailableSince time.Time
 	// ChangedAt is when the labels or allocatable were seen to change.
 	ChangedAt time.Time
-	// Emptying is set while Reseat consolidates the node, with or without the taint.
-	Emptying bool
+	// PlanTaint is the key of the taint that Reseat's plan for the node calls for, whether or not it may set it.
+	PlanTaint string
 
 	// transition is the Ready condition's own timestamp. A relist may show a second outage by nothing else.
 	transition time.Time
@@ -147,28 +144,12 @@ func (n *Node) FindTaint(matches func(*Taint) bool) *Taint {
 	return nil
 }
 
-// ConsolidationTaint returns Reseat's own taint, or nil.
-func (n *Node) ConsolidationTaint() *Taint {
-	return n.FindTaint(func(t *Taint) bool { return t.Key == ConsolidatingTaint })
-}
-
-// Consolidating reports whether Reseat is emptying the node or has emptied it.
-func (n *Node) Consolidating() bool { return n.Emptying || n.ConsolidationTaint() != nil }
-
 // With returns a changed copy. The change must leave the name and labels alone.
 func (n *Node) With(change func(*Node)) *Node {
 	changed := *n
 	changed.Taints = slices.Clone(n.Taints)
 	change(&changed)
 	return &changed
-}
-
-// SetConsolidationTaint adds or removes Reseat's taint, on a copy that With made.
-func (n *Node) SetConsolidationTaint(on bool) {
-	n.Taints = slices.DeleteFunc(n.Taints, func(t Taint) bool { return t.Key == ConsolidatingTaint })
-	if on {
-		n.Taints = append(n.Taints, Taint{Taint: corev1.Taint{Key: ConsolidatingTaint, Effect: corev1.TaintEffectPreferNoSchedule}})
-	}
 }
 
 func (n *Node) sameTaint(taint *Taint) *Taint {
@@ -185,7 +166,7 @@ func (n *Node) sameCondition(m *Node) bool {
 }
 
 func (n *Node) equal(m *Node) bool {
-	return n.sameCondition(m) && n.Unschedulable == m.Unschedulable && n.Emptying == m.Emptying && n.Minor == m.Minor && n.Kept == m.Kept &&
+	return n.sameCondition(m) && n.Unschedulable == m.Unschedulable && n.PlanTaint == m.PlanTaint && n.Minor == m.Minor && n.Kept == m.Kept &&
 		slices.EqualFunc(n.Taints, m.Taints, func(a, b Taint) bool { return a.Taint == b.Taint }) &&
 		n.sameShape(m) && slices.Equal(n.Images, m.Images)
 }
@@ -205,6 +186,8 @@ type NodeInfo struct {
 	MovablePods int
 	// Disturbed is when Reseat last moved a pod from or to the node. Older usage samples are void.
 	Disturbed time.Time
+	// Received is when a plan last sent the node a pod.
+	Received time.Time
 }
 
 func (n *NodeInfo) count(pod *Pod, sign int64) {

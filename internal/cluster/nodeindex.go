@@ -69,7 +69,11 @@ func (c *Cluster) putNode(in *Node, seen time.Time) {
 	if info := c.Node(in.Name); info != nil {
 		old = info.Node
 	}
-	node := in.With(func(n *Node) { n.Emptying = old != nil && old.Emptying })
+	node := in.With(func(n *Node) {
+		if n.PlanTaint = ""; old != nil {
+			n.PlanTaint = old.PlanTaint
+		}
+	})
 	if old != nil && old.equal(node) {
 		return
 	}

@@ -241,10 +241,23 @@ func (p *Pod) ReadyChanged() time.Time {
 	return time.Time{}
 }
 
+// NoNodeFound is the condition that the scheduler gives a pod that fits nowhere.
+var NoNodeFound = unique.Make(ConditionState{corev1.PodScheduled, corev1.ConditionFalse, corev1.PodReasonUnschedulable})
+
 // Unschedulable reports whether the scheduler has tried the pod and found no node.
 func (p *Pod) Unschedulable() bool {
-	failed := unique.Make(ConditionState{corev1.PodScheduled, corev1.ConditionFalse, corev1.PodReasonUnschedulable})
-	return p.NodeName == "" && slices.ContainsFunc(p.Conditions, func(c Condition) bool { return c.State == failed })
+	return p.NodeName == "" && slices.ContainsFunc(p.Conditions, func(c Condition) bool { return c.State == NoNodeFound })
+}
+
+// PendingSince is when the scheduler first found no node for the pod, or else when it was created.
+func (p *Pod) PendingSince() time.Time {
+	since := p.Created
+	for _, c := range p.Conditions {
+		if c.State == NoNodeFound {
+			since = max(since, c.Since)
+		}
+	}
+	return since.Time()
 }
 
 // Movable reports whether the pod is a real one that is staying on a node.

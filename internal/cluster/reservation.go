@@ -63,13 +63,6 @@ func reservationFor(pod *Pod, node string) *Pod {
 	return reserved
 }
 
-// SetEmptying marks a node as being consolidated, or ends that.
-func (c *Cluster) SetEmptying(name string, emptying bool) {
-	if info := c.Node(name); info != nil && info.Emptying != emptying {
-		c.replaceNode(info.Node, info.With(func(n *Node) { n.Emptying = emptying }))
-	}
-}
-
 // WhatIf changes the model for the length of a prediction. It records no changes.
 type WhatIf struct {
 	cluster *Cluster
@@ -105,13 +98,3 @@ func (w *WhatIf) Vacate(pod *Pod) {
 
 // Reserve supposes that a pod like the given one is on the node.
 func (w *WhatIf) Reserve(pod *Pod, node string) { w.swap(nil, reservationFor(pod, node)) }
-
-// Consolidate supposes that the node is being emptied, with or without the taint.
-func (w *WhatIf) Consolidate(info *NodeInfo, tainted bool) {
-	old := info.Node
-	info.Node = old.With(func(n *Node) {
-		n.Emptying = true
-		n.SetConsolidationTaint(tainted)
-	})
-	w.undo = append(w.undo, func() { info.Node = old })
-}

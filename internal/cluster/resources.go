@@ -94,3 +94,15 @@ func Format(name corev1.ResourceName, value int64) string {
 	}
 	return resource.NewQuantity(value, resource.DecimalSI).String()
 }
+
+// Percentages maps resources to percentages of a node's allocatable.
+type Percentages map[corev1.ResourceName]float64
+
+// Of is how much of a resource the percentages allow on a node: all of it, where they do not name it.
+func (p Percentages) Of(node *Node, name corev1.ResourceName) int64 {
+	allocatable := node.Allocatable.Get(name)
+	if percent, ok := p[name]; ok {
+		return int64(float64(allocatable) * percent / 100)
+	}
+	return allocatable
+}

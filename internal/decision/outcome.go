@@ -58,13 +58,17 @@ type Backoff struct {
 	Until    time.Time
 }
 
-// Consolidation is a step in emptying a node.
+// Consolidation is a step in emptying a node, or in making room on it.
 type Consolidation struct {
 	Strategy Strategy
 	Node     string
-	Step     ConsolidationStep
-	Reason   string
-	DryRun   bool
+	// For is the Pending pod that the room is for, or nil.
+	For    *cluster.Pod
+	Step   ConsolidationStep
+	Reason string
+	// Futile is set when that pod did not get the room.
+	Futile bool
+	DryRun bool
 }
 
 // ConsolidationStep is how far a consolidation has come.
@@ -72,7 +76,11 @@ type ConsolidationStep string
 
 // The steps of a consolidation.
 const (
+	// ConsolidationQueued is a node that is tainted, and waits its turn.
+	ConsolidationQueued  ConsolidationStep = "Queued"
 	ConsolidationStarted ConsolidationStep = "Started"
 	ConsolidationEmptied ConsolidationStep = "Emptied"
+	// ConsolidationCleared ends a drain that leaves the node in use.
+	ConsolidationCleared ConsolidationStep = "Cleared"
 	ConsolidationLifted  ConsolidationStep = "Lifted"
 )

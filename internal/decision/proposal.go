@@ -20,7 +20,7 @@ const (
 	OptionalMove Kind = "OptionalMove"
 )
 
-// Proposal is a strategy's wish to evict a pod, or to empty a node.
+// Proposal is a strategy's wish to evict a pod, or to move several off one node.
 type Proposal struct {
 	Kind Kind
 	// Pod is nil for a drain.
@@ -48,6 +48,10 @@ type Proposal struct {
 	NodeLimit *uint
 	// Receivers, where set, are the nodes that the move is made for. One of them must fit the pod.
 	Receivers *Receivers
+	// Destination is the node that the planner has chosen, if it has. It counts only where the replacement can be steered.
+	Destination string
+	// FillTo is how full the move may leave the replacement's node.
+	FillTo cluster.Percentages
 }
 
 // Receivers is a set of nodes.
@@ -63,14 +67,6 @@ type Receivers struct {
 // A DaemonSet makes none for a node that its pod had to leave.
 func (p *Proposal) Replaceable() bool {
 	return len(p.Pod.Owners) > 0 && !p.Pod.Finished() && (p.Kind == Removal || !p.Pod.NodeBound())
-}
-
-// Drain is all of one node's optional moves, judged as a whole.
-type Drain struct {
-	Node string
-	Pods []*cluster.Pod
-	// Idle lists the empty nodes that are tainted with it, or the scheduler would fill them instead.
-	Idle func() []string
 }
 
 // Cost gives a strategy's measure with one pod's replacement on a node; lower is better.

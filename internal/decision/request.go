@@ -15,11 +15,10 @@ type ActionID struct {
 	Serial int
 }
 
-// TaintRequest asks to add or remove the consolidation taint.
+// TaintRequest asks to give a node one of Reseat's taints or, with no Key, none.
 type TaintRequest struct {
-	ID   ActionID
-	Node string
-	On   bool
+	ID        ActionID
+	Node, Key string
 }
 
 // Request asks for one eviction.

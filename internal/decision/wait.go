@@ -28,7 +28,7 @@ const (
 	TopicPending cluster.Kind = "Pending"
 	// TopicScores is anything that can change how the scheduler ranks nodes, or what a strategy measures.
 	TopicScores cluster.Kind = "Scores"
-	// TopicMoves is an eviction reaching its end, or a consolidation.
+	// TopicMoves is a plan reaching its next phase.
 	TopicMoves cluster.Kind = "Moves"
 	// TopicLimit is a shared limit, named by its check.
 	TopicLimit cluster.Kind = "Limit"

@@ -21,7 +21,7 @@ func (r *env) consolidation() string {
 func (r *env) tainted() string {
 	var names []string
 	for _, node := range r.FakeCluster.Objects().Nodes() {
-		if node.ConsolidationTaint() != nil {
+		if node.OwnTaint() != nil {
 			names = append(names, node.Name)
 		}
 	}

@@ -87,7 +87,8 @@ type Engine struct {
 	// rounds holds evaluations that have yielded to fresher work.
 	rounds map[triggers.Key]*round
 	// told holds the refusals that were last reported, so that only a change is.
-	told map[triggers.Key]map[types.UID]summary
+	told      map[triggers.Key]map[types.UID]summary
+	explained explanations
 
 	braked        bool
 	brakeReleased time.Time
@@ -134,7 +135,7 @@ func (e *Engine) configure(p *policy.Policy) {
 		safety.Burst = 1 << 30
 	}
 	e.ledger.Configure(safety, e.now())
-	e.rounds, e.told = map[triggers.Key]*round{}, map[triggers.Key]map[types.UID]summary{}
+	e.rounds, e.told, e.explained = map[triggers.Key]*round{}, map[triggers.Key]map[types.UID]summary{}, explanations{}
 	e.moves.Configure(move.Settings{
 		Timeout: safety.ReplacementTimeout, SurgeTimeout: p.Moves.SurgeTimeout, Background: e.options.Background, DryRun: e.options.DryRun,
 	})

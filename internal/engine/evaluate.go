@@ -7,16 +7,21 @@ import (
 
 	"github.com/reseat/reseat/internal/decision"
 	"github.com/reseat/reseat/internal/guard"
+	"github.com/reseat/reseat/internal/planner"
+	"github.com/reseat/reseat/internal/policy"
+	"github.com/reseat/reseat/internal/timers"
+	"github.com/reseat/reseat/strategies"
 	"github.com/reseat/reseat/triggers"
 )
 
-// slice is how many node tests one evaluation makes before it yields to fresher work: a few milliseconds.
-const slice = 40_000
+// replanAfter is how soon a search that the cluster has changed under, and that led to nothing, is made again.
+const replanAfter = 10 * time.Second
 
 // round is one evaluation of a key, which may span several slices.
 type round struct {
 	// refused holds the pods and nodes that this round has judged and left.
 	refused map[types.UID]summary
+	planner *planner.Planner
 }
 
 // summary is what makes two refusals the same news. Their figures may differ.
@@ -26,10 +31,30 @@ type summary struct {
 }
 
 func subjectOf(p *decision.Proposal) types.UID {
-	if p.Drain != nil {
-		return types.UID("node/" + p.Drain.Node)
+	switch {
+	case p.Drain == nil:
+		return p.Pod.UID
+	case p.Drain.For != nil:
+		return p.Drain.For.UID
 	}
-	return p.Pod.UID
+	return types.UID("node/" + p.Drain.Node)
+}
+
+// newPlanner is nil for a strategy that makes no plans.
+func (e *Engine) newPlanner(s *policy.Strategy) *planner.Planner {
+	if !s.Plans() {
+		return nil
+	}
+	return planner.New(e.checks.Forecaster.Placer(), guard.Planning{State: e.state, Strategy: s})
+}
+
+// scene is what a strategy may read in an evaluation.
+func (e *Engine) scene(s *policy.Strategy, p *planner.Planner) *strategies.Scene {
+	scene := e.dispatcher.Scene(s)
+	if scene.Planner = p; p != nil {
+		scene.Plans = e.moves.Plans(s.ID)
+	}
+	return scene
 }
 
 func (e *Engine) evaluate(work triggers.Work) (report triggers.Report) {
@@ -43,40 +68,53 @@ func (e *Engine) evaluate(work triggers.Work) (report triggers.Report) {
 func (e *Engine) tryProposals(work triggers.Work, report *triggers.Report) {
 	r, effort := e.rounds[work.Key], e.checks.Forecaster.Effort()
 	delete(e.rounds, work.Key)
-	if r == nil || !work.Continues {
-		r = &round{}
+	switch {
+	case r != nil && work.Continues:
+	case r != nil && r.planner.Searching(): // on a busy cluster, a search that began anew with each event would never end
+		r = &round{planner: r.planner}
+	default:
+		r = &round{planner: e.newPlanner(work.Strategy)}
 	}
 
-	var next time.Time
+	var result strategies.Result
 	// An eviction changes what the others would gain, so the strategy is asked again after each.
 	for acted := true; acted; {
-		result := work.Strategy.Evaluate(e.dispatcher.Scene(work.Strategy), work.Target)
-		report.Examined, next, acted = max(report.Examined, result.Examined), result.Next, false
+		result = work.Strategy.Evaluate(e.scene(work.Strategy, r.planner), work.Target)
+		report.Examined, acted = max(report.Examined, result.Examined), false
 		for i := 0; i < len(result.Proposals) && !acted; i++ {
 			proposal := &result.Proposals[i]
 			if _, judged := r.refused[subjectOf(proposal)]; judged {
 				continue
 			}
-			if e.checks.Forecaster.Effort()-effort > slice {
+			if e.checks.Forecaster.Effort()-effort > planner.Slice {
 				e.rounds[work.Key], report.Unfinished = r, true
 				return
 			}
-			refusal := e.try(work, proposal, r, report)
-			if acted = refusal == nil; !acted && refusal.Check == decision.CheckRate {
+			var refusal *decision.Refusal
+			if acted, refusal = e.try(work, proposal, r, report); acted {
+				r.planner = e.newPlanner(work.Strategy)
+			} else if refusal.Check == decision.CheckRate {
 				return // no other pod can go before this key's next turn
 			}
 		}
 	}
+	if r.planner.Searching() {
+		e.rounds[work.Key], report.Unfinished = r, true
+		return
+	}
 	if e.told[work.Key] = r.refused; len(r.refused) == 0 {
 		delete(e.told, work.Key)
 	}
-	if !next.IsZero() {
-		report.Waits = append(report.Waits, decision.Wait{Time: next})
+	if report.Waits = append(report.Waits, result.Waits...); r.planner.Outdated() {
+		result.Next = timers.Earliest(result.Next, e.now().Add(replanAfter))
+	}
+	if !result.Next.IsZero() {
+		report.Waits = append(report.Waits, decision.Wait{Time: result.Next})
 	}
 }
 
-// try puts one proposal to the guard and carries it out, or returns why not.
-func (e *Engine) try(work triggers.Work, proposal *decision.Proposal, r *round, report *triggers.Report) *decision.Refusal {
+// try puts one proposal to the guard and carries it out, or returns why not. A refusal acts too if it ends a plan.
+func (e *Engine) try(work triggers.Work, proposal *decision.Proposal, r *round, report *triggers.Report) (acted bool, _ *decision.Refusal) {
 	c := decision.Case{Proposal: *proposal, Strategy: work.Strategy.ID, Trigger: work.Trigger, DryRun: e.options.DryRun}
 	e.moves.Proposed(&c)
 	verdict := guard.Judge(e.state(), work.Strategy, *proposal)
@@ -87,7 +125,7 @@ func (e *Engine) try(work triggers.Work, proposal *decision.Proposal, r *round, 
 			e.moves.Start(c, verdict, work.Due)
 			report.Evicted++
 		}
-		return nil
+		return true, nil
 	}
 	refusal := verdict.Refusals[0]
 	subject, news := subjectOf(proposal), summary{refusal.Check, refusal.Setting, refusal.Until}
@@ -113,5 +151,5 @@ func (e *Engine) try(work triggers.Work, proposal *decision.Proposal, r *round, 
 	if paced := refusal.Check == decision.CheckCap || refusal.Check == decision.CheckRate; paced && c.Pod != nil && !refusal.Wait.Time.IsZero() {
 		e.moves.Progress(c.Pod.NodeName, refusal.Wait.Time)
 	}
-	return &refusal
+	return c.Drain != nil && e.moves.Held(&c, &refusal), &refusal
 }

@@ -2,10 +2,12 @@ package engine
 
 import (
 	"slices"
+	"time"
 
 	"github.com/reseat/reseat/internal/cluster"
 	"github.com/reseat/reseat/internal/decision"
 	"github.com/reseat/reseat/internal/guard"
+	"github.com/reseat/reseat/internal/planner"
 	"github.com/reseat/reseat/internal/policy"
 )
 
@@ -40,19 +42,46 @@ func (e *Engine) answer(s *policy.Strategy, pod *cluster.Pod) Answer {
 	case pod.Leaving():
 		answer.Reason = "the pod is already on its way out"
 	default:
-		answer.Reason, answer.Verdict.Refusals = s.Explain(e.dispatcher.Scene(s), pod), guard.Protections(e.state(), s, pod)
+		answer.Reason, answer.Verdict.Refusals = s.Explain(e.scene(s, e.explainer(s)), pod), guard.Protections(e.state(), s, pod)
 	}
 	return answer
 }
 
-// proposalFor returns the strategy's proposal that would move a pod, or nil.
+// proposalFor returns the strategy's proposal that would move a pod or make room for it, or nil.
 func (e *Engine) proposalFor(s *policy.Strategy, pod *cluster.Pod) *decision.Proposal {
-	proposals := s.Evaluate(e.dispatcher.Scene(s), s.TargetOf(pod)).Proposals
-	i := slices.IndexFunc(proposals, func(p decision.Proposal) bool {
-		return p.Pod == pod || (p.Drain != nil && slices.Contains(p.Drain.Pods, pod))
-	})
-	if i < 0 {
+	targets, search := []cluster.Target{s.TargetOf(pod)}, e.explainer(s)
+	if s.MakesRoom() && pod.NodeName != "" {
+		targets = s.Targets(e.scene(s, search))
+	}
+	for _, target := range targets {
+		proposals := s.Evaluate(e.scene(s, search), target).Proposals
+		for search.Searching() {
+			proposals = s.Evaluate(e.scene(s, search), target).Proposals
+		}
+		if i := slices.IndexFunc(proposals, func(p decision.Proposal) bool {
+			return p.Pod == pod || (p.Drain != nil && (p.Drain.For == pod || slices.Contains(p.Drain.Pods, pod)))
+		}); i >= 0 {
+			return &proposals[i]
+		}
+	}
+	return nil
+}
+
+// explanations holds the plans that were made for one moment, since a node's explanation asks about each of its pods.
+type explanations struct {
+	at       time.Time
+	planners map[*policy.Strategy]*planner.Planner
+}
+
+func (e *Engine) explainer(s *policy.Strategy) *planner.Planner {
+	if !s.Plans() {
 		return nil
 	}
-	return &proposals[i]
+	if e.explained.planners == nil || !e.explained.at.Equal(e.now()) {
+		e.explained = explanations{e.now(), map[*policy.Strategy]*planner.Planner{}}
+	}
+	if known := e.explained.planners[s]; known == nil || known.Outdated() {
+		e.explained.planners[s] = e.newPlanner(s)
+	}
+	return e.explained.planners[s]
 }

@@ -198,7 +198,7 @@ func (h *history) strikeNode(name string) {
 	case node == nil || event == "set":
 		for _, object := range randomNode(h.draw, name, f.Condition(corev1.ConditionTrue)) {
 			if changed, ok := trim.Object(object).(*cluster.Node); ok && node != nil {
-				h.FakeCluster.Apply(changed.With(func(n *cluster.Node) { n.SetConsolidationTaint(node.ConsolidationTaint() != nil) }))
+				h.FakeCluster.Apply(changed.With(func(n *cluster.Node) { n.SetOwnTaint(node.Closing()) }))
 			} else {
 				h.apply(object)
 			}

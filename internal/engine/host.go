@@ -145,14 +145,27 @@ func (h host) Consolidator(preferred decision.Strategy) (decision.Strategy, bool
 func (h host) consolidator(preferred decision.Strategy) *policy.Strategy {
 	var found *policy.Strategy
 	for _, s := range h.policy.Strategies {
-		if _, ok := s.Strategy.(strategies.Consolidator); !ok || !h.options.Runs(s) || s.Mode == policy.Paused || h.checks.Paused {
-			continue
-		}
-		if _, paused := h.ledger.Paused(s.ID, h.now()); !paused && (found == nil || s.ID == preferred) {
+		if _, ok := s.Strategy.(strategies.Consolidator); ok && h.enabled(s) && (found == nil || s.ID == preferred) {
 			found = s
 		}
 	}
 	return found
+}
+
+// Enabled implements move.Host.
+func (h host) Enabled(id decision.Strategy) bool {
+	s := h.strategy(id)
+	return s != nil && h.enabled(s)
+}
+
+func (h host) enabled(s *policy.Strategy) bool {
+	_, paused := h.ledger.Paused(s.ID, h.now())
+	return h.options.Runs(s) && s.Mode != policy.Paused && !h.checks.Paused && !paused
+}
+
+// FitsWithout implements move.Host.
+func (h host) FitsWithout(pending *cluster.Pod, node *cluster.NodeInfo, gone []*cluster.Pod) bool {
+	return h.checks.Forecaster.Placer().FitsWithout(pending, node, gone)
 }
 
 // GivenUp implements move.Host.

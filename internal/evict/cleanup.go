@@ -59,8 +59,8 @@ func FindLeftovers(ctx context.Context, client kubernetes.Interface) ([]Leftover
 		return nil, fmt.Errorf("listing pods: %w", err)
 	}
 	err = each(ctx, client.CoreV1().Nodes().List, func(node *corev1.Node) {
-		if name := node.Name; slices.ContainsFunc(node.Spec.Taints, isConsolidationTaint) {
-			taints = append(taints, Leftover{"", "node/" + name, "untainted", func(ctx context.Context) error { return setTaint(ctx, client, name, false) }})
+		if name := node.Name; slices.ContainsFunc(node.Spec.Taints, cluster.IsOwnTaint) {
+			taints = append(taints, Leftover{"", "node/" + name, "untainted", func(ctx context.Context) error { return setTaint(ctx, client, name, "") }})
 		}
 	})
 	if err != nil {

@@ -15,10 +15,10 @@ import (
 	"github.com/reseat/reseat/internal/decision"
 )
 
-// Taint adds or removes the consolidation taint, and returns without waiting for the answer.
+// Taint sets or removes Reseat's taint, and returns without waiting for the answer.
 // One node's requests are carried out, and answered, in the order of the calls.
 func (w *Writer) Taint(ctx context.Context, request decision.TaintRequest) {
-	node, on := request.Node, request.On
+	node := request.Node
 	done := make(chan struct{})
 	w.mu.Lock()
 	previous := w.lastTaint[node]
@@ -29,9 +29,11 @@ func (w *Writer) Taint(ctx context.Context, request decision.TaintRequest) {
 		if previous != nil {
 			<-previous
 		}
-		w.attempt(ctx, decision.Reply{ID: request.ID, Node: node, Tainted: on}, func(ctx context.Context) error {
-			return setTaint(ctx, w.client, node, on)
+		w.tainting <- struct{}{}
+		w.attempt(ctx, decision.Reply{ID: request.ID, Node: node, Tainted: request.Key != ""}, func(ctx context.Context) error {
+			return setTaint(ctx, w.client, node, request.Key)
 		})
+		<-w.tainting
 		close(done)
 		w.mu.Lock()
 		defer w.mu.Unlock()
@@ -41,28 +43,24 @@ func (w *Writer) Taint(ctx context.Context, request decision.TaintRequest) {
 	})
 }
 
-func isConsolidationTaint(taint corev1.Taint) bool { return taint.Key == cluster.ConsolidatingTaint }
-
-func setTaint(ctx context.Context, client kubernetes.Interface, name string, on bool) error {
-	return retry.RetryOnConflict(conflictBackoff, func() error { return patchTaints(ctx, client, name, on) })
+func setTaint(ctx context.Context, client kubernetes.Interface, name, key string) error {
+	return retry.RetryOnConflict(conflictBackoff, func() error { return patchTaints(ctx, client, name, key) })
 }
 
-func patchTaints(ctx context.Context, client kubernetes.Interface, name string, on bool) error {
+func patchTaints(ctx context.Context, client kubernetes.Interface, name, key string) error {
 	nodes := client.CoreV1().Nodes()
 	node, err := nodes.Get(ctx, name, metav1.GetOptions{})
 	if err != nil {
 		return err
 	}
-	taints := node.Spec.Taints
-	if slices.ContainsFunc(taints, isConsolidationTaint) == on {
+	if key != "" && slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return taint.Key == key }) {
 		return nil
 	}
-	if on {
-		taints = append(taints, corev1.Taint{
-			Key: cluster.ConsolidatingTaint, Effect: corev1.TaintEffectPreferNoSchedule, TimeAdded: new(metav1.Now()),
-		})
-	} else {
-		taints = slices.DeleteFunc(taints, isConsolidationTaint)
+	taints := slices.DeleteFunc(slices.Clone(node.Spec.Taints), cluster.IsOwnTaint)
+	if key != "" {
+		taints = append(taints, corev1.Taint{Key: key, Effect: corev1.TaintEffectPreferNoSchedule, TimeAdded: new(metav1.Now())})
+	} else if len(taints) == len(node.Spec.Taints) {
+		return nil
 	}
 	// A patch replaces the whole list. The version turns another writer's change into a conflict.
 	patch, err := json.Marshal(map[string]any{

@@ -1,4 +1,4 @@
-// Package evict makes every write to the cluster: evictions, the patches of surge and steering, the consolidation taint and Events.
+// Package evict makes every write to the cluster: evictions, the patches of surge and steering, Reseat's taints and Events.
 package evict
 
 import (
@@ -19,6 +19,8 @@ const (
 	// headStart is how long an eviction has the API server to itself. Sent together, the evictions
 	// of a whole node would all finish as late as the last; sent strictly in turn, one that hangs would hold up the rest.
 	headStart = 20 * time.Millisecond
+	// taintsAtOnce keeps a plan for hundreds of nodes from timing out in the client's rate limiter, ahead of every eviction.
+	taintsAtOnce = 8
 )
 
 // conflictBackoff paces the tries at an object that others write to as well.
@@ -30,6 +32,7 @@ type Writer struct {
 	replies  chan<- decision.Reply
 	timeout  time.Duration
 	underWay sync.WaitGroup
+	tainting chan struct{}
 
 	mu sync.Mutex
 	// nextTurn is closed when the latest eviction has been answered or has had its head start.
@@ -40,7 +43,7 @@ type Writer struct {
 
 // New returns a Writer that answers on replies.
 func New(client kubernetes.Interface, replies chan<- decision.Reply) *Writer {
-	return &Writer{client: client, replies: replies, timeout: requestTimeout, lastTaint: map[string]chan struct{}{}}
+	return &Writer{client: client, replies: replies, timeout: requestTimeout, tainting: make(chan struct{}, taintsAtOnce), lastTaint: map[string]chan struct{}{}}
 }
 
 // Wait returns when no request is under way. Until their contexts end, that needs their replies to be received.

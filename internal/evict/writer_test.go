@@ -19,6 +19,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
+	"github.com/reseat/reseat/internal/cluster"
 	"github.com/reseat/reseat/internal/decision"
 	"github.com/reseat/reseat/internal/trim"
 )
@@ -124,7 +125,7 @@ func TestEvictionWithoutAnAnswer(t *testing.T) {
 
 	ctx, cancel := context.WithCancel(t.Context())
 	writer.Evict(ctx, evictionRequest())
-	writer.Taint(ctx, decision.TaintRequest{Node: "n1", On: true})
+	writer.Taint(ctx, decision.TaintRequest{Node: "n1", Key: cluster.ConsolidatingTaint})
 	cancel()
 	writer.Wait()
 	if len(writer.lastTaint) != 0 {

@@ -5,6 +5,8 @@ import (
 	"math"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/reseat/reseat/internal/cluster"
 	"github.com/reseat/reseat/internal/decision"
 	"github.com/reseat/reseat/internal/policy"
@@ -63,6 +65,7 @@ const (
 	closing
 	noGain
 	harmful
+	overfull
 )
 
 func (d *destinations) flaw(node *cluster.NodeInfo) flaw {
@@ -85,17 +88,30 @@ func (d *destinations) flaw(node *cluster.NodeInfo) flaw {
 	switch {
 	case d.request.Kind != decision.OptionalMove:
 		return flawless
-	case !node.Available() || node.Consolidating() || node.FindTaint((*cluster.Taint).Drains) != nil:
+	case !node.Available() || node.Closing() != "" || node.FindTaint((*cluster.Taint).Drains) != nil:
 		return closing
 	case !d.own.lowers(node):
 		return noGain
 	case d.harmed(node) != nil:
 		return harmful
+	case d.overfills(node) != "":
+		return overfull
 	}
 	return flawless
 }
 
 func (d *destinations) good(node *cluster.NodeInfo) bool { return d.flaw(node) == flawless }
+
+// overfills names a resource that the replacement would take past fillTo on the node, or nothing.
+func (d *destinations) overfills(node *cluster.NodeInfo) (first corev1.ResourceName) {
+	for name := range d.request.FillTo {
+		want := d.request.Pod.Requests.Get(name)
+		if want > 0 && node.Allocatable.Get(name) > 0 && node.Load.Get(name)+want > d.request.FillTo.Of(node.Node, name) && (first == "" || name < first) {
+			first = name
+		}
+	}
+	return first
+}
 
 // harmed returns a measure that vetoes the node. The ranks are strict, so every move lowers one sum and raises only lesser ones.
 func (d *destinations) harmed(node *cluster.NodeInfo) *measure {
@@ -136,6 +152,9 @@ func (d *destinations) describe(node *cluster.NodeInfo) string {
 	case harmful:
 		m := d.harmed(node)
 		return fmt.Sprintf("would raise the %s that %s lowers", m.name, m.strategy.ID.Name)
+	case overfull:
+		name := d.overfills(node)
+		return fmt.Sprintf("would be filled past %g%% %s (`fillTo`)", d.request.FillTo[name], name)
 	}
 	return "would do"
 }

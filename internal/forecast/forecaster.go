@@ -31,6 +31,9 @@ func New(c *cluster.Cluster, p *policy.Policy, scene func(*policy.Strategy) *str
 // Effort is a running count of the nodes that were tested.
 func (f *Forecaster) Effort() int { return f.placer.Work }
 
+// Placer is the Forecaster's own, so that the work done with it counts in Effort.
+func (f *Forecaster) Placer() *placement.Placer { return &f.placer }
+
 // OtherScheduler reports whether a pod's scheduler is one whose ways are not known.
 func (f *Forecaster) OtherScheduler(t *cluster.Template) bool { return f.placer.OtherScheduler(t) }
 

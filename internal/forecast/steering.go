@@ -26,8 +26,12 @@ func (f *forecast) steer() bool {
 		f.skewedLater = cycle.SkewedLater()
 	}
 	var candidates []*cluster.NodeInfo
-	if f.Kind == decision.RequiredMove { // it has no measure, so a sample is as good as all
+	planned := f.cluster.Node(f.Destination)
+	switch {
+	case f.Kind == decision.RequiredMove: // it has no measure, so a sample is as good as all
 		candidates = f.steerable(cycle, cycle.Sample(f.Pod.Name))
+	case planned != nil && len(f.higher) == 0 && cycle.Fits(planned):
+		candidates = f.steerable(cycle, []*cluster.NodeInfo{planned})
 	}
 	if len(candidates) == 0 {
 		candidates = f.steerable(cycle, cycle.Feasible())
@@ -35,7 +39,9 @@ func (f *forecast) steer() bool {
 	if len(candidates) == 0 {
 		return false
 	}
-	candidates = f.servingHigherRanks(candidates)
+	if candidates = f.servingHigherRanks(candidates); slices.Contains(candidates, planned) {
+		candidates = []*cluster.NodeInfo{planned}
+	}
 	if f.own != nil {
 		candidates = lowest(candidates, f.own.cost)
 	}

@@ -102,12 +102,17 @@ func (k *check) apply(s *State, c *Candidate) status {
 	return answer
 }
 
-// eachPod judges the moves of a plan to empty a node, and takes over their refusals.
+// eachPod judges the moves of a plan, and takes over their refusals.
 func (c *Candidate) eachPod(judge func(*Candidate) status) (all status) {
 	for i, pod := range c.Drain.Pods {
-		move := Candidate{Proposal: decision.Proposal{Kind: decision.OptionalMove, Pod: pod}, Strategy: c.Strategy, Explain: c.Explain, method: c.methods[i]}
+		proposal := decision.Proposal{Kind: decision.OptionalMove, Pod: pod, Destination: c.Drain.Destinations[pod.UID], FillTo: c.FillTo}
+		move := Candidate{Proposal: proposal, Strategy: c.Strategy, Explain: c.Explain, method: c.methods[i]}
 		for _, refusal := range judge(&move).refusals {
-			refusal.Reason = fmt.Sprintf("node %s would not be freed, as pod %s stays: %s", c.Drain.Node, pod.Key(), refusal.Reason)
+			loss := "would not be freed"
+			if c.Drain.For != nil {
+				loss = "would not have room"
+			}
+			refusal.Reason = fmt.Sprintf("node %s %s, as pod %s stays: %s", c.Drain.Node, loss, pod.Key(), refusal.Reason)
 			all.refuse(refusal)
 		}
 		if len(all.refusals) > 0 && !c.Explain {

@@ -32,7 +32,8 @@ var checks = []check{
 	window,
 	strategyBackoff,
 	nodeBackoff,
-	oneNodeAtATime,
+	parallelNodes,
+	pendingBackoff,
 	workloadBackoff,
 	retry,
 	caps,
@@ -52,6 +53,7 @@ var checks = []check{
 	rate,
 	podPlacement,
 	nodePlacement,
+	settling,
 }
 
 // Judge returns the verdict with its first refusal, and spends nothing. A node to empty is admitted as a plan.

@@ -136,7 +136,7 @@ func (r *row) build() *env {
 	if r.plan {
 		pods := slices.DeleteFunc(slices.Clone(c.PodsOn("a")), func(pod *cluster.Pod) bool { return pod.NodeBound() })
 		slices.SortFunc(pods, func(a, b *cluster.Pod) int { return a.Ref().Compare(b.Ref()) })
-		e.proposal = decision.Proposal{Kind: decision.OptionalMove, Drain: &decision.Drain{Node: "a", Pods: pods, Idle: func() []string { return nil }}}
+		e.proposal = decision.Proposal{Kind: decision.OptionalMove, Drain: &decision.Drain{Node: "a", Pods: pods}}
 	}
 	if r.given != nil {
 		r.given(e)
@@ -172,7 +172,9 @@ type fakeMoves struct {
 
 func (m fakeMoves) InFlight() int                     { return m.inFlight }
 func (m fakeMoves) Unreplaced(cluster.Ref) (int, int) { return m.expected, m.overdue }
-func (m fakeMoves) Consolidating() string             { return m.consolidating }
-func (m fakeMoves) CanTaint() bool                    { return !m.cannotTaint }
-func (m fakeMoves) SurgeForbiddenUntil() time.Time    { return m.surgeForbiddenUntil }
-func (m fakeMoves) SteeringSuspended() bool           { return false }
+func (m fakeMoves) Consolidating() (string, int) {
+	return m.consolidating, min(1, len(m.consolidating))
+}
+func (m fakeMoves) CanTaint() bool                 { return !m.cannotTaint }
+func (m fakeMoves) SurgeForbiddenUntil() time.Time { return m.surgeForbiddenUntil }
+func (m fakeMoves) SteeringSuspended() bool        { return false }

@@ -13,13 +13,13 @@ func checkNodeBackoff(s *State, c *Candidate) status {
 	if hold, ok := s.Ledger.GivenUp(node, s.Now); ok {
 		return refuse(decision.Refusal{
 			Setting: "safety.backoff", Wait: decision.Wait{Time: hold.Until},
-			Reason: fmt.Sprintf("the last consolidation of node %s was given up: %s", node, hold.Reason),
+			Reason: fmt.Sprintf("the last plan for node %s was given up: %s", node, hold.Reason),
 		})
 	}
 	if hold, ok := s.Ledger.Exhausted(node, s.Cluster); ok {
 		return refuse(decision.Refusal{
 			Until: "nodes or replicas come or go", Wait: decision.On(decision.AnyOf(decision.TopicScores, "")),
-			Reason: fmt.Sprintf("the consolidation of node %s was given up %d times with the same %s: %s", node, hold.Strikes, hold.Revision, hold.Reason),
+			Reason: fmt.Sprintf("a plan for node %s was given up %d times with the same %s: %s", node, hold.Strikes, hold.Revision, hold.Reason),
 		})
 	}
 	return status{}

@@ -1,6 +1,8 @@
 package guard
 
 import (
+	"fmt"
+
 	"github.com/reseat/reseat/internal/decision"
 )
 
@@ -8,22 +10,37 @@ var nodePlacement = check{decision.CheckPlacement, admit, wholePlan, checkNodePl
 
 // checkNodePlacement places all of a node's pods, each in the room that those before it have left.
 func checkNodePlacement(s *State, c *Candidate) status {
-	nodes := append([]string{c.Drain.Node}, c.Drain.Idle()...)
+	if c.Drain.Node == "" {
+		return status{}
+	}
+	if node := s.Cluster.Node(c.Drain.Node); c.Drain.For != nil && (node == nil || !s.Forecaster.Placer().FitsWithout(c.Drain.For, node, c.Drain.Pods)) {
+		return refuse(decision.Refusal{
+			Routine: true, Until: "the moves are planned again", Wait: decision.On(decision.AnyOf(decision.TopicScores, "")),
+			Reason: fmt.Sprintf("node %s has changed since the moves were planned", c.Drain.Node),
+		})
+	}
+	drains := append([]*decision.Drain{c.Drain}, c.Drain.Others()...)
 	whatIf := s.Cluster.WhatIf()
 	defer whatIf.Undo()
-	for _, name := range nodes {
-		whatIf.Consolidate(s.Cluster.Node(name), s.Moves.CanTaint())
+	for _, drain := range drains {
+		if node := s.Cluster.Node(drain.Node); node != nil {
+			whatIf.Close(node, drain.Taint(), s.Moves.CanTaint())
+		}
 	}
 	answer := c.eachPod(func(move *Candidate) status {
 		placed := podPlacement.apply(s, move)
-		if placed.prediction != nil && placed.prediction.Destination != "" {
-			if move.method.surges() {
-				whatIf.Detach(move.Pod)
-			} else {
-				whatIf.Evict(move.Pod)
-			}
-			whatIf.Reserve(move.Pod, placed.prediction.Destination)
+		if placed.prediction == nil || placed.prediction.Destination == "" {
+			return placed
 		}
+		switch {
+		case c.Drain.For != nil: // the room that it leaves could draw the next replacement back
+			whatIf.Vacate(move.Pod)
+		case move.method.surges():
+			whatIf.Detach(move.Pod)
+		default:
+			whatIf.Evict(move.Pod)
+		}
+		whatIf.Reserve(move.Pod, placed.prediction.Destination)
 		return placed
 	})
 	for i := range answer.refusals {

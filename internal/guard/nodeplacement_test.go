@@ -19,7 +19,9 @@ func TestNodePlacement(t *testing.T) {
 			want: "node a would not be freed, as pod default/web-1 stays: no other node fits", topic: decision.AnyOf(decision.TopicScores, "")},
 	})
 	small, half := fixture.App("web", "a"), fixture.App("db", "b", fixture.CPU("3"))
-	idle := func(e *env) { e.proposal.Drain.Idle = func() []string { return []string{"c"} } }
+	idle := func(e *env) {
+		e.proposal.Drain.With = func() []*decision.Drain { return []*decision.Drain{{Node: "c"}} }
+	}
 	run(t, nodePlacement, decision.CheckPlacement, []row{
 		{name: "an empty node is tainted too", plan: true, strategy: consolidate, app: small, objects: half, given: idle},
 		{name: "an empty node is left open", plan: true, strategy: consolidate, app: small, objects: half, want: "would put its replacement on node c"},

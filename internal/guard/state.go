@@ -50,8 +50,8 @@ type Moves interface {
 	InFlight() int
 	// Unreplaced counts a workload's evictions whose replacement does not exist: those that still expect it, and those that are overdue.
 	Unreplaced(cluster.Ref) (expected, overdue int)
-	// Consolidating names a node whose consolidation has not ended, if there is one.
-	Consolidating() string
+	// Consolidating names a node whose consolidation has not ended, if there is one, and counts those whose turn has come.
+	Consolidating() (first string, moving int)
 	// CanTaint is false once Reseat has learnt that it may not patch nodes.
 	CanTaint() bool
 	// SurgeForbiddenUntil is when Reseat will next try, once it has learnt that it may not patch pods.

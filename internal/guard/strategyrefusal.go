@@ -15,6 +15,8 @@ func checkStrategyRefusal(_ *State, c *Candidate) status {
 	switch {
 	case c.Refusal == "":
 		return status{}
+	case c.Pod == nil && c.Drain.For != nil: // the strategy says what it waits for
+		return refuse(decision.Refusal{Check: decision.CheckPlacement, Reason: c.Refusal, Until: "the cluster changes"})
 	case c.Pod == nil:
 		return refuse(decision.Refusal{Reason: c.Refusal, Never: true})
 	}

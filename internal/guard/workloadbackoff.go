@@ -6,7 +6,18 @@ import (
 	"github.com/reseat/reseat/internal/decision"
 )
 
-var workloadBackoff = check{decision.CheckBackoff, admit | start, eachPod, checkWorkloadBackoff}
+var (
+	workloadBackoff = check{decision.CheckBackoff, admit | start, eachPod, checkWorkloadBackoff}
+	pendingBackoff  = check{decision.CheckBackoff, admit, wholePlan, checkPendingBackoff}
+)
+
+// checkPendingBackoff is about the pod that room would be made for.
+func checkPendingBackoff(s *State, c *Candidate) status {
+	if c.Drain.For == nil {
+		return status{}
+	}
+	return checkWorkloadBackoff(s, &Candidate{Proposal: decision.Proposal{Pod: c.Drain.For}, Strategy: c.Strategy})
+}
 
 func checkWorkloadBackoff(s *State, c *Candidate) status {
 	backoff, ok := s.Ledger.BackedOff(c.Strategy.ID, c.Pod, s.Now)

@@ -42,7 +42,7 @@ type (
 		action
 		decision.NominateRequest
 	}
-	// Taint adds or removes the consolidation taint.
+	// Taint sets or removes Reseat's taint.
 	Taint struct {
 		action
 		decision.TaintRequest

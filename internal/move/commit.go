@@ -16,6 +16,9 @@ func (t *Tracker) commit(m *Move, next Move, actions []Action) {
 	if last.wantsReplacement() && !m.wantsReplacement() && placed(m.Replacement) && m.Reply.Result != decision.Gone {
 		t.workloads[m.Pod.Workload].forget(m.Replacement)
 		t.disturb(m.Replacement.NodeName)
+		if node, p := t.cluster.Node(m.Replacement.NodeName), t.plans[m.Pod.NodeName]; node != nil && p != nil && p.Strategy == m.Strategy && node.Name != p.Node {
+			node.Received = t.clock.Now()
+		}
 	}
 	if m.Ended() {
 		t.remove(m)
@@ -24,8 +27,8 @@ func (t *Tracker) commit(m *Move, next Move, actions []Action) {
 	t.do(actions)
 	t.do(t.consequences(&last, m))
 
-	if last.Phase != m.Phase && t.plans[m.Pod.NodeName] != nil {
-		t.plansStale = true
+	if last.Phase != m.Phase {
+		t.reviewPlan(m.Pod.NodeName)
 	}
 	if slices.ContainsFunc(actions, func(a Action) bool { _, evicted := a.(ReportEviction); return evicted }) {
 		t.Progress(m.Pod.NodeName, t.clock.Now())

@@ -9,14 +9,14 @@ import (
 	"github.com/reseat/reseat/internal/decision"
 )
 
-// Plan is a node to empty, and the moves that take its pods off it. A single pod's move needs no plan around it.
-// The taint is a plan's only record that must last: a new process takes over whatever it finds.
+// Plan is the moves off one node that reach a goal: an empty node, or room on it. A single pod's move needs no plan around it.
+// The taint is a plan's only record that must last: a new process takes over or lifts whatever it finds.
 type Plan struct {
 	ID       ID
 	Strategy decision.Strategy
-	Node     string
-	// For names the node whose pods the plan is about. It differs from Node for an empty node, which would draw them.
-	For    string
+	decision.Drain
+	// SakeOf names the node whose pods an empty node would draw.
+	SakeOf string
 	Reason string
 	DryRun bool
 
@@ -38,8 +38,10 @@ const (
 	Admitted PlanPhase = "Admitted"
 	// Tainting lasts until the watch shows the taint, since only then does the scheduler know it too.
 	Tainting PlanPhase = "Tainting"
-	Moving   PlanPhase = "Moving"
-	// Emptied lasts until the node is removed, or needed again.
+	// Queued lasts until the guard admits the node by itself. Its taint keeps the pods of the nodes before it away.
+	Queued PlanPhase = "Queued"
+	Moving PlanPhase = "Moving"
+	// Emptied lasts until the node is removed, or needed again. For a node that stays in use, it lasts until the others have had their turn.
 	Emptied PlanPhase = "Emptied"
 	// Lifting is the one way back. It lasts until the watch shows the taint gone.
 	Lifting PlanPhase = "Lifting"
@@ -47,12 +49,15 @@ const (
 )
 
 // Unfinished reports whether the plan still has pods to move.
-func (p *Plan) Unfinished() bool {
-	return p.Phase == Admitted || p.Phase == Tainting || p.Phase == Moving
-}
+func (p *Plan) Unfinished() bool { return p.Phase != Emptied && p.Phase != Lifting && p.Phase != Ended }
 
-// Emptying reports whether the model marks the node as being emptied.
-func (p *Plan) Emptying() bool { return p.Phase == Moving || p.Phase == Emptied }
+// PlanTaint is what the model marks the node with.
+func (p *Plan) PlanTaint() string {
+	if p.Phase == Queued || p.Phase == Moving || p.Phase == Emptied {
+		return p.Taint()
+	}
+	return ""
+}
 
 // Cause is why a plan is given up.
 type Cause struct {
@@ -69,6 +74,11 @@ type PlanEvent struct {
 	GiveUp  *Cause
 	// Progress restarts the time in which the plan must make its next move.
 	Progress time.Time
+	// Arrived is a pod that was just bound to the node.
+	Arrived *cluster.Pod
+	// Turn is the guard's admission of a Queued node, and Held its refusal.
+	Turn *decision.Proposal
+	Held *decision.Refusal
 }
 
 // PlanObserved is all that ReconcilePlan knows beyond the plan.
@@ -79,10 +89,15 @@ type PlanObserved struct {
 	Node *cluster.NodeInfo
 	// Moves holds the moves off the node that are under way.
 	Moves []*Move
-	// Enabled is false when no strategy may empty nodes now.
+	// Enabled is false when no strategy stands behind the plan now.
 	Enabled bool
 	// TaintsShown is set when no plan waits for its taint. Plans that were judged together start together.
 	TaintsShown bool
+	// Last is set when no other consolidation is unfinished.
+	Last bool
+	// Pending is the pod that the room is for, or nil when it is gone. Fits is set if it will fit once the plan's pods have left.
+	Pending *cluster.Pod
+	Fits    bool
 }
 
 // liftRetry is how soon a taint that could not be lifted is tried again.
@@ -99,17 +114,24 @@ func ReconcilePlan(p Plan, o PlanObserved, now time.Time) (Plan, []Action) {
 	case p.Phase == Lifting:
 		s.awaitLift()
 	case !o.Enabled:
-		s.giveUp(Cause{Reason: "consolidation is turned off or paused"})
-	case o.Node.Kept != "":
+		s.giveUp(Cause{Reason: s.subject() + " is turned off or paused"})
+	case o.Node.Kept != "" && p.For == nil:
 		s.giveUp(Cause{Reason: "no autoscaler will remove the node: " + o.Node.Kept})
 	case o.GiveUp != nil:
 		s.giveUp(*o.GiveUp)
+	case p.For != nil && s.roomDecided():
+	case p.For == nil && o.Arrived != nil && p.Takes(o.Arrived):
+		s.giveUp(Cause{fmt.Sprintf("pod %s needed the node after all", o.Arrived.Key()), true})
 	case p.Phase == Tainting:
 		s.awaitTaints()
-	case p.Tainted && o.Node.ConsolidationTaint() == nil:
+	case p.Tainted && o.Node.OwnTaint() == nil:
 		s.giveUp(Cause{"someone else removed the taint", true})
+	case p.Phase == Queued:
+		s.awaitTurn()
 	case p.Phase == Moving:
 		s.awaitMoves()
+	case p.Partial() && o.Last:
+		s.lift()
 	}
 	return s.Plan, s.actions
 }
@@ -124,20 +146,34 @@ type planStep struct {
 
 func (s *planStep) do(action Action) { s.actions = append(s.actions, action) }
 
-func (s *planStep) report(step decision.ConsolidationStep, reason string) {
-	s.do(ReportStep{Consolidation: decision.Consolidation{Strategy: s.Strategy, Node: s.Node, Step: step, Reason: reason, DryRun: s.DryRun}})
+func (s *planStep) subject() string {
+	if s.For != nil {
+		return s.Strategy.Name
+	}
+	return "consolidation"
 }
 
-func (s *planStep) setTaint(on bool) {
+func (s *planStep) step(step decision.ConsolidationStep, reason string) decision.Consolidation {
+	return decision.Consolidation{Strategy: s.Strategy, Node: s.Node, For: s.For, Step: step, Reason: reason, DryRun: s.DryRun}
+}
+
+func (s *planStep) report(step decision.ConsolidationStep, reason string) {
+	s.do(ReportStep{Consolidation: s.step(step, reason)})
+}
+
+func (s *planStep) setTaint(key string) {
 	if s.Tainted {
 		s.Request = decision.ActionID{Owner: s.ID, Serial: s.Request.Serial + 1}
-		s.do(Taint{TaintRequest: decision.TaintRequest{ID: s.Request, Node: s.Node, On: on}})
+		s.do(Taint{TaintRequest: decision.TaintRequest{ID: s.Request, Node: s.Node, Key: key}})
 	}
 }
 
 func (s *planStep) begin() {
-	s.setTaint(true)
-	s.report(decision.ConsolidationStarted, s.Reason)
+	if s.setTaint(s.Taint()); s.Queued {
+		s.report(decision.ConsolidationQueued, s.Reason)
+	} else {
+		s.report(decision.ConsolidationStarted, s.Reason)
+	}
 	s.Phase, s.Deadline = Tainting, s.now.Add(s.o.Timeout)
 }
 
@@ -151,26 +187,58 @@ func (s *planStep) awaitTaints() {
 	case s.o.Expired:
 		s.stall()
 	case s.o.TaintsShown:
-		s.Phase = Moving
+		if s.Phase = Moving; s.Queued {
+			s.Phase, s.Deadline = Queued, never
+		}
 		s.do(Replan{Strategy: s.Strategy})
 	}
 }
 
+// awaitTurn has no deadline until the guard holds the node although a turn is free.
+func (s *planStep) awaitTurn() {
+	switch held := s.o.Held; {
+	case s.o.Turn != nil:
+		s.Drain, s.Reason = *s.o.Turn.Drain, s.o.Turn.Reason
+		s.Queued, s.With, s.Phase, s.Deadline = false, nil, Moving, s.now.Add(s.o.Timeout)
+		s.report(decision.ConsolidationStarted, s.Reason)
+	case !slices.ContainsFunc(s.o.Node.Pods, s.Takes):
+		s.Queued, s.Phase, s.Deadline = false, Moving, s.now.Add(s.o.Timeout)
+	case s.o.Expired:
+		s.stall()
+	case held == nil || (held.Routine && !held.Never):
+	case held.Never || held.Check == decision.CheckPlacement:
+		s.giveUp(Cause{held.Reason, held.Check == decision.CheckPlacement})
+	case held.Check == decision.CheckCap && !held.Wait.Time.IsZero(): // Reseat's own pace is no stall
+		s.Deadline = held.Wait.Time.Add(s.o.Timeout)
+	case s.Deadline.IsZero():
+		s.Deadline = s.now.Add(s.o.Timeout)
+	}
+}
+
 func (s *planStep) awaitMoves() {
-	empty := s.o.Node.MovablePods == 0
+	left := slices.ContainsFunc(s.o.Node.Pods, s.Takes) || (!s.Partial() && s.o.Node.MovablePods > 0)
 	switch {
 	case s.o.Expired && slices.ContainsFunc(s.o.Moves, (*Move).Detached): // a surge has a timeout of its own
 		s.Deadline = s.now.Add(s.o.Timeout)
 	// Once every pod has its new node, one that starts slowly is no reason to undo that.
-	case empty && (len(s.o.Moves) == 0 || (s.o.Expired && !slices.ContainsFunc(s.o.Moves, (*Move).AwaitsNode))):
-		s.Phase, s.Deadline = Emptied, never
-		s.report(decision.ConsolidationEmptied, "only DaemonSet and static pods are left")
-		s.do(Replan{Strategy: s.Strategy})
+	case !left && s.For == nil && (len(s.o.Moves) == 0 || (s.o.Expired && !slices.ContainsFunc(s.o.Moves, (*Move).AwaitsNode))):
+		s.emptied()
+	case s.o.Expired && !left && s.For != nil:
+		s.futile(fmt.Sprintf("pod %s is still Pending %s after the last move", s.For.Key(), s.o.Timeout))
 	case s.o.Expired:
 		s.stall()
 	case !s.o.Progress.IsZero():
 		s.Deadline = s.o.Progress.Add(s.o.Timeout)
 	}
+}
+
+func (s *planStep) emptied() {
+	if s.Phase, s.Deadline = Emptied, never; s.Partial() {
+		s.report(decision.ConsolidationCleared, "no pod that is left requests a resource of `thresholds`")
+	} else {
+		s.report(decision.ConsolidationEmptied, "only DaemonSet and static pods are left")
+	}
+	s.do(Replan{Strategy: s.Strategy})
 }
 
 func (s *planStep) stall() {
@@ -182,19 +250,23 @@ func (s *planStep) giveUp(cause Cause) {
 		s.do(BackOffNode{Node: s.Node, Reason: cause.Reason})
 	}
 	s.report(decision.ConsolidationLifted, cause.Reason)
-	s.setTaint(false)
+	s.lift()
+}
+
+func (s *planStep) lift() {
+	s.setTaint("")
 	s.Phase, s.Deadline = Lifting, never
 }
 
 func (s *planStep) awaitLift() {
 	switch {
-	case s.o.Node.ConsolidationTaint() == nil:
+	case s.o.Node.OwnTaint() == nil:
 		s.end()
 	case s.o.Refused != nil:
 		s.Deadline = s.now.Add(liftRetry)
 	case s.o.Expired:
 		s.Tainted, s.Deadline = true, never
-		s.setTaint(false)
+		s.setTaint("")
 	}
 }
 

@@ -21,6 +21,10 @@ type Host interface {
 	JudgeEviction(m *Move, old *cluster.Pod) (stop string, refusal *decision.Refusal)
 	// Consolidator returns a strategy that may empty nodes now, preferring the one named.
 	Consolidator(preferred decision.Strategy) (decision.Strategy, bool)
+	// Enabled reports whether a strategy may act now.
+	Enabled(decision.Strategy) bool
+	// FitsWithout reports whether a Pending pod will fit a node once some pods have left it.
+	FitsWithout(pending *cluster.Pod, node *cluster.NodeInfo, gone []*cluster.Pod) bool
 	// GivenUp reports whether a node's last consolidation was given up too recently for another.
 	GivenUp(node string) bool
 }
@@ -51,9 +55,11 @@ type Tracker struct {
 	misses            int
 	steeringSuspended bool
 
-	// plans is keyed by node.
+	// plans and stalePlans are keyed by node. unfinished is in the order of the turns.
 	plans      map[string]*Plan
-	plansStale bool
+	stalePlans map[string]struct{}
+	unfinished []*Plan
+	lifting    int
 	// taintForbidden is set once Reseat has learnt that it may not patch nodes.
 	taintForbidden bool
 }
@@ -63,7 +69,7 @@ func NewTracker(c *cluster.Cluster, clock clock.PassiveClock, host Host) *Tracke
 	return &Tracker{
 		cluster: c, clock: clock, host: host,
 		moves: map[ID]*Move{}, workloads: map[cluster.Ref]*workloadMoves{}, reservations: map[ID]*cluster.Pod{}, plans: map[string]*Plan{},
-		detached: map[ID]*Move{},
+		detached: map[ID]*Move{}, stalePlans: map[string]struct{}{},
 	}
 }
 
@@ -72,7 +78,7 @@ func (t *Tracker) Configure(settings Settings) {
 	t.settings, t.taintForbidden, t.surgeForbiddenUntil = settings, false, never // the permissions may have come with the policy
 }
 
-// Adopt takes over the migrations, the detached pods and the consolidation taints that the model has.
+// Adopt takes over the migrations, the detached pods and Reseat's taints that the model has.
 func (t *Tracker) Adopt() {
 	var found []*cluster.Pod
 	for pod := range t.cluster.Pods() {
@@ -98,7 +104,7 @@ func (t *Tracker) Notice(change cluster.Change) {
 
 // Review has the next Reconcile look at every plan and surge, since a strategy may have stopped standing behind it.
 func (t *Tracker) Review() {
-	t.plansStale = true
+	t.reviewPlans()
 	t.reviewSurges("")
 }
 
@@ -109,8 +115,7 @@ func (t *Tracker) Reconcile() {
 		t.stale = t.stale[1:]
 		t.reconcileWorkload(ref)
 	}
-	for t.plansStale {
-		t.plansStale = false
+	for len(t.stalePlans) > 0 {
 		t.reconcilePlans()
 	}
 }
@@ -162,7 +167,7 @@ func (t *Tracker) Busy() bool {
 			return true
 		}
 	}
-	return t.Consolidating() != ""
+	return len(t.unfinished) > 0
 }
 
 func (t *Tracker) nextID() ID {

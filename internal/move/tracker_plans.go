@@ -11,19 +11,62 @@ import (
 	"github.com/reseat/reseat/internal/decision"
 )
 
-// Admit begins a plan that the guard has allowed, and one for each empty node that would draw its pods.
+// Admit begins a drain that the guard has allowed, and a plan for each node that is tainted with it.
 func (t *Tracker) Admit(c *decision.Case) {
-	for _, node := range append([]string{c.Drain.Node}, c.Drain.Idle()...) {
-		p := &Plan{
-			ID: t.nextID(), Strategy: c.Strategy, Node: node, For: c.Drain.Node, Reason: c.Reason, DryRun: c.DryRun,
-			Phase: Admitted, Tainted: !t.taintForbidden,
-		}
-		if node != p.For {
-			p.Reason = "it is empty, and would draw the pods of node " + p.For
-		}
-		t.plans[node] = p
-		t.stepPlan(p, PlanEvent{}, false)
+	others, replanned := c.Drain.Others(), c.Drain.Queued && c.Drain.With != nil
+	if p := t.plans[c.Drain.Node]; p != nil {
+		t.stepPlan(p, PlanEvent{Turn: &c.Proposal}, false)
+	} else {
+		t.begin(c, *c.Drain, "", c.Reason)
 	}
+	for _, drain := range others {
+		switch p := t.plans[drain.Node]; {
+		case p != nil:
+			p.Destinations = drain.Destinations
+		case len(drain.Pods) == 0:
+			t.begin(c, *drain, c.Drain.Node, "it is empty, and would draw the pods of node "+c.Drain.Node)
+		default:
+			queued := *drain
+			queued.Queued = true
+			t.begin(c, queued, "", fmt.Sprintf("it is one of %d nodes that are to be freed, and takes no pods from those before it", len(others)+1))
+		}
+	}
+	for _, p := range t.queued(c.Strategy) {
+		if replanned && p.Destinations == nil {
+			t.giveUp(p, Cause{Reason: "the cluster has changed, and the new plan keeps the node"})
+		}
+	}
+}
+
+func (t *Tracker) begin(c *decision.Case, drain decision.Drain, sakeOf, reason string) {
+	drain.With = nil
+	t.stepPlan(t.addPlan(Plan{Strategy: c.Strategy, Drain: drain, SakeOf: sakeOf, Reason: reason, DryRun: c.DryRun, Phase: Admitted, Tainted: !t.taintForbidden}), PlanEvent{}, false)
+}
+
+func (t *Tracker) addPlan(p Plan) *Plan {
+	p.ID = t.nextID()
+	t.plans[p.Node], t.unfinished = &p, append(t.unfinished, &p)
+	return &p
+}
+
+// Held hears that the guard has refused a drain, and reports whether a plan was given up for it.
+func (t *Tracker) Held(c *decision.Case, refusal *decision.Refusal) bool {
+	p := t.plans[c.Drain.Node]
+	if p == nil || p.Phase != Queued {
+		return false
+	}
+	if refusal.Check == decision.CheckWindow || refusal.Check == decision.CheckBrake { // that may last for days
+		for _, queued := range t.queued(c.Strategy) {
+			t.giveUp(queued, Cause{Reason: refusal.Reason})
+		}
+	} else {
+		t.stepPlan(p, PlanEvent{Held: refusal}, false)
+	}
+	return p.Phase != Queued
+}
+
+func (t *Tracker) queued(s decision.Strategy) []*Plan {
+	return slices.DeleteFunc(slices.Clone(t.unfinished), func(p *Plan) bool { return p.Phase != Queued || p.Strategy != s })
 }
 
 // Progress tells a node's plan, if it has one, that it need not move a pod before the given time.
@@ -33,15 +76,34 @@ func (t *Tracker) Progress(node string, from time.Time) {
 	}
 }
 
-// Consolidating names a node whose plan is unfinished, if there is one.
-func (t *Tracker) Consolidating() string {
-	first := ""
-	for node, p := range t.plans {
-		if p.Unfinished() && (first == "" || node < first) {
-			first = node
+// Plans returns what a strategy has begun. The drains are the Tracker's own.
+func (t *Tracker) Plans(s decision.Strategy) decision.Plans {
+	plans := decision.Plans{Lifting: t.lifting > 0}
+	for _, p := range t.unfinished {
+		switch plans.RoomFor = cmp.Or(plans.RoomFor, p.For); {
+		case p.Phase == Moving && p.Strategy == s:
+			plans.Moving = append(plans.Moving, &p.Drain)
+		case p.Phase == Queued && p.Strategy == s:
+			plans.Queued = append(plans.Queued, &p.Drain)
 		}
 	}
-	return first
+	return plans
+}
+
+// Consolidating names a node whose consolidation is unfinished, if there is one, and counts those that do not wait their turn.
+func (t *Tracker) Consolidating() (first string, moving int) {
+	for _, p := range t.unfinished {
+		if p.For != nil {
+			continue
+		}
+		if first == "" || (moving == 0 && p.Phase != Queued) {
+			first = p.Node
+		}
+		if p.Phase != Queued {
+			moving++
+		}
+	}
+	return first, moving
 }
 
 // CanTaint is false once Reseat has learnt that it may not patch nodes.
@@ -51,37 +113,60 @@ func (t *Tracker) sortedPlans() []*Plan {
 	return slices.SortedFunc(maps.Values(t.plans), func(a, b *Plan) int { return cmp.Compare(a.Node, b.Node) })
 }
 
+// reviewPlan has the next Reconcile look at a node's plan, if it has one.
+func (t *Tracker) reviewPlan(node string) {
+	if t.plans[node] != nil {
+		t.stalePlans[node] = struct{}{}
+	}
+}
+
+func (t *Tracker) reviewPlans() {
+	for node := range t.plans {
+		t.reviewPlan(node)
+	}
+}
+
 func (t *Tracker) noticeForPlans(change cluster.Change) {
 	if ref := change.Ref(); ref.Kind == cluster.KindNode {
 		if node := t.cluster.Node(ref.Name); node != nil {
 			t.adoptTaint(node)
 		}
-		t.plansStale = t.plansStale || t.plans[ref.Name] != nil
+		t.reviewPlan(ref.Name)
 		return
 	}
 	old, pod := change.Pods()
-	if old != nil && t.plans[old.NodeName] != nil {
-		t.plansStale = true
+	if old != nil {
+		t.reviewPlan(old.NodeName)
 	}
-	if pod != nil && keepsNodeInUse(pod) && (old == nil || old.NodeName == "") && t.plans[pod.NodeName] != nil {
-		t.giveUp(t.plans[pod.NodeName], Cause{fmt.Sprintf("pod %s needed the node after all", pod.Key()), true})
+	if old != nil && old.NodeName == "" {
+		for _, p := range t.unfinished {
+			if p.For != nil && p.For.UID == old.UID {
+				t.reviewPlan(p.Node)
+			}
+		}
+	}
+	if pod != nil && pod.Movable() && (old == nil || old.NodeName == "") && t.plans[pod.NodeName] != nil {
+		t.stepPlan(t.plans[pod.NodeName], PlanEvent{Arrived: pod}, false)
 	}
 }
 
-func keepsNodeInUse(pod *cluster.Pod) bool { return pod.Movable() && !pod.NodeBound() }
-
+// adoptTaint goes on with a consolidation. The taint does not say what any other plan was for, so that is planned anew.
 func (t *Tracker) adoptTaint(node *cluster.NodeInfo) {
-	taint := node.ConsolidationTaint()
+	taint := node.OwnTaint()
 	if taint == nil || t.plans[node.Name] != nil {
 		return
 	}
-	p := &Plan{ID: t.nextID(), Node: node.Name, DryRun: t.settings.DryRun, Phase: Tainting, Tainted: true, Deadline: t.clock.Now().Add(t.settings.Timeout)}
 	strategy, enabled := t.host.Consolidator(decision.Strategy{})
-	p.Strategy, t.plans[node.Name], t.plansStale = strategy, p, true
+	p := t.addPlan(Plan{
+		Strategy: strategy, Drain: decision.Drain{Node: node.Name, Queued: true}, DryRun: t.settings.DryRun,
+		Phase: Tainting, Tainted: true, Deadline: t.clock.Now().Add(t.settings.Timeout),
+	})
 	newcomer := func(pod *cluster.Pod) bool {
-		return keepsNodeInUse(pod) && !taint.Since.IsZero() && pod.Created.Time().After(taint.Since)
+		return p.Takes(pod) && !taint.Since.IsZero() && pod.Created.Time().After(taint.Since)
 	}
 	switch next := *p; {
+	case taint.Key == cluster.MakingRoomTaint:
+		t.giveUp(p, Cause{Reason: "an earlier process was making room on it"})
 	case !enabled || t.host.GivenUp(node.Name) || slices.ContainsFunc(node.Pods, newcomer):
 		t.giveUp(p, Cause{"new pods needed the node after all", true})
 	case node.MovablePods == 0:
@@ -89,6 +174,7 @@ func (t *Tracker) adoptTaint(node *cluster.NodeInfo) {
 		fallthrough
 	default:
 		t.commitPlan(p, next, nil)
+		t.reviewPlan(p.Node)
 	}
 }
 
@@ -114,13 +200,21 @@ func (t *Tracker) taintAnswered(reply decision.Reply) {
 }
 
 func (t *Tracker) reconcilePlans() {
-	plans := t.sortedPlans()
-	shown := !slices.ContainsFunc(plans, func(p *Plan) bool {
+	shown := !slices.ContainsFunc(t.unfinished, func(p *Plan) bool {
 		node := t.cluster.Node(p.Node)
-		return p.Phase == Tainting && p.Tainted && node != nil && node.ConsolidationTaint() == nil
+		return p.Phase == Tainting && p.Tainted && node != nil && node.OwnTaint() == nil
 	})
-	for _, p := range plans {
-		t.stepPlan(p, PlanEvent{}, shown)
+	for _, p := range t.unfinished {
+		if shown && p.Phase == Tainting {
+			t.reviewPlan(p.Node)
+		}
+	}
+	stale := slices.Sorted(maps.Keys(t.stalePlans))
+	clear(t.stalePlans)
+	for _, node := range stale {
+		if p := t.plans[node]; p != nil {
+			t.stepPlan(p, PlanEvent{}, shown)
+		}
 	}
 }
 
@@ -131,7 +225,17 @@ func (t *Tracker) stepPlan(p *Plan, event PlanEvent, taintsShown bool) {
 		return
 	}
 	o := PlanObserved{Settings: t.settings, PlanEvent: event, Node: t.cluster.Node(p.Node), TaintsShown: taintsShown}
-	_, o.Enabled = t.host.Consolidator(p.Strategy)
+	switch {
+	case p.For == nil:
+		var strategy decision.Strategy
+		if strategy, o.Enabled = t.host.Consolidator(p.Strategy); o.Enabled {
+			p.Strategy = strategy
+		}
+		o.Last = !slices.ContainsFunc(t.unfinished, func(other *Plan) bool { return other.For == nil })
+	case p.Unfinished() && o.Node != nil:
+		o.Enabled, o.Pending = t.host.Enabled(p.Strategy), t.cluster.Current(p.For)
+		o.Fits = o.Pending != nil && t.host.FitsWithout(o.Pending, o.Node, p.Pods)
+	}
 	if p.Phase == Moving {
 		for _, m := range t.moves {
 			if m.UnderWay() && m.Pod.NodeName == p.Node {
@@ -148,18 +252,40 @@ func (t *Tracker) commitPlan(p *Plan, next Plan, actions []Action) {
 	last := *p
 	*p = next
 	t.deadlines.Set(p.ID, p.Deadline)
-	t.cluster.SetEmptying(p.Node, p.Emptying())
+	t.cluster.SetPlanTaint(p.Node, p.PlanTaint())
 	if p.Phase == Ended {
 		delete(t.plans, p.Node)
 	}
+	if last.Phase != p.Phase {
+		t.reviewPlan(p.Node)
+		t.lifting += falseFirst(p.Phase == Lifting, last.Phase == Lifting)
+	}
 	t.do(actions)
-	t.plansStale = t.plansStale || last.Phase != p.Phase
+	if last.Unfinished() && !p.Unfinished() {
+		t.finished(p, slices.ContainsFunc(actions, func(a Action) bool { _, failed := a.(BackOffNode); return failed }))
+	}
+}
 
-	node := t.cluster.Node(p.Node)
-	kept := p.Phase == Lifting && node != nil && node.Kept != ""
-	if last.Unfinished() && (kept || slices.ContainsFunc(actions, func(a Action) bool { _, failed := a.(BackOffNode); return failed })) {
+// finished tells the other plans of one that has no more pods to move.
+func (t *Tracker) finished(p *Plan, failed bool) {
+	t.unfinished = slices.DeleteFunc(t.unfinished, func(other *Plan) bool { return other == p })
+	if p.For != nil {
+		t.host.Do(Wake{Topic: decision.AnyOf(decision.TopicMoves, "")})
+		return
+	}
+	queued := t.queued(p.Strategy)
+	if p.Phase != Emptied {
+		for _, other := range queued {
+			other.Destinations = nil // the node has room to offer, and its pods take none
+		}
+	}
+	if len(queued) > 0 {
+		return
+	}
+	t.reviewPlans()
+	if node := t.cluster.Node(p.Node); failed || (p.Phase == Lifting && node != nil && node.Kept != "") {
 		for _, other := range t.sortedPlans() {
-			if other.For == p.Node && other.Phase != Lifting {
+			if other.SakeOf == p.Node && other.Phase != Lifting {
 				t.giveUp(other, Cause{Reason: "it was tainted for the sake of node " + p.Node})
 			}
 		}

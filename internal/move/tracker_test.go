@@ -36,7 +36,9 @@ func (*env) JudgeEviction(*Move, *cluster.Pod) (string, *decision.Refusal) { ret
 func (*env) Consolidator(decision.Strategy) (decision.Strategy, bool) {
 	return decision.Strategy{}, true
 }
-func (*env) GivenUp(string) bool { return false }
+func (*env) GivenUp(string) bool                                              { return false }
+func (*env) Enabled(decision.Strategy) bool                                   { return true }
+func (*env) FitsWithout(*cluster.Pod, *cluster.NodeInfo, []*cluster.Pod) bool { return true }
 
 func (e *env) apply(updates ...cluster.Update) {
 	for _, update := range updates {
@@ -140,11 +142,11 @@ func TestSavedMovesAreRestoredInTheirPhase(t *testing.T) {
 
 func TestAReplyToAnEarlierTaintDecidesNothing(t *testing.T) {
 	e := newEnv(t, f.Nodes("a b"), f.App("web", "a"))
-	e.Admit(&decision.Case{Proposal: decision.Proposal{Drain: &decision.Drain{Node: "a", Idle: func() []string { return nil }}}})
+	e.Admit(&decision.Case{Proposal: decision.Proposal{Drain: &decision.Drain{Node: "a"}}})
 	first := last[Taint](e).ID
 	e.Reply(decision.Reply{ID: first, Node: "a", Result: decision.Failed})
 	e.apply()
-	e.Admit(&decision.Case{Proposal: decision.Proposal{Drain: &decision.Drain{Node: "a", Idle: func() []string { return nil }}}})
+	e.Admit(&decision.Case{Proposal: decision.Proposal{Drain: &decision.Drain{Node: "a"}}})
 	e.Reply(decision.Reply{ID: first, Node: "a", Result: decision.Failed})
 	if e.apply(); e.plans["a"] == nil || e.plans["a"].Phase != Tainting {
 		t.Errorf("the second plan is %+v", e.plans["a"])

@@ -16,10 +16,13 @@ func (p *Placer) Pending() []*cluster.Pod {
 	pending := slices.DeleteFunc(slices.Clone(p.Cluster.PodsOn("")), func(pod *cluster.Pod) bool {
 		return !pod.Live() || pod.Marks.Has(cluster.MarkGated) || p.Cluster.Assumed(pod) || p.OtherScheduler(pod.Template)
 	})
-	slices.SortFunc(pending, func(a, b *cluster.Pod) int {
-		return cmp.Or(cmp.Compare(b.Priority, a.Priority), cmp.Compare(a.Created, b.Created), cmp.Compare(a.UID, b.UID))
-	})
+	slices.SortFunc(pending, QueueOrder)
 	return pending
+}
+
+// QueueOrder sorts pods as the scheduler's queue does, as far as that can be told from outside.
+func QueueOrder(a, b *cluster.Pod) int {
+	return cmp.Or(cmp.Compare(b.Priority, a.Priority), cmp.Compare(a.Created, b.Created), cmp.Compare(a.UID, b.UID))
 }
 
 // AssumePending supposes that the pods are where the scheduler will put them. It is false when there are too many.

@@ -37,6 +37,7 @@ type Policy struct {
 	// Priorities holds strategy names, the most important first.
 	Priorities []string
 	Scheduler  Scheduler
+	Prices     cluster.Prices
 }
 
 // Strategy is one enabled plugin of one profile.

@@ -35,6 +35,7 @@ func TestChartSchemaHasTheKeysAndTypesOfOwnBlocks(t *testing.T) {
 		}
 		want := map[reflect.Kind]string{
 			reflect.Bool: "boolean", reflect.Int32: "integer", reflect.Float64: "number", reflect.String: "string", reflect.Slice: "array", reflect.Struct: "object",
+			reflect.Map: "object",
 		}[typ.Kind()]
 		switch {
 		case strings.HasSuffix(path, ".labelSelector"):
@@ -43,6 +44,8 @@ func TestChartSchemaHasTheKeysAndTypesOfOwnBlocks(t *testing.T) {
 			want = "string"
 		case want == "array":
 			compare(path+"[]", schema.get("items"), typ.Elem())
+		case typ.Kind() == reflect.Map:
+			compare(path+".NAME", schema.get("additionalProperties"), typ.Elem())
 		case want == "object":
 			var listed []string
 			for _, e := range schema.get("properties").entries {

@@ -24,6 +24,7 @@ type ownBlocks struct {
 	Moves      movesBlock     `json:"moves" policy:"own"`
 	Priorities []string       `json:"priorities" policy:"own"`
 	Scheduler  schedulerBlock `json:"scheduler" policy:"own"`
+	Prices     pricesBlock    `json:"prices" policy:"own"`
 }
 
 func isOwnBlock(key string) bool {
@@ -32,7 +33,7 @@ func isOwnBlock(key string) bool {
 }
 
 func defaultKeys() commonKeys {
-	return commonKeys{ownBlocks: ownBlocks{Queue: defaultQueue(), Safety: defaultSafety(), Moves: defaultMoves(), Scheduler: defaultScheduler()}}
+	return commonKeys{ownBlocks: ownBlocks{Queue: defaultQueue(), Safety: defaultSafety(), Moves: defaultMoves(), Scheduler: defaultScheduler(), Prices: defaultPrices()}}
 }
 
 type v1alpha2File struct {
@@ -92,6 +93,7 @@ func (f *v1alpha2File) assemble(r *report, root, body *node, plugins []plugin) *
 		Safety:             f.Safety.read(r, root.get("safety")),
 		Moves:              f.Moves.read(r, root.get("moves")),
 		Priorities:         readPriorities(r, root.get("priorities"), f.Priorities),
+		Prices:             f.Prices.read(r, root.get("prices")),
 		Scheduler:          f.Scheduler.read(r, root.get("scheduler")),
 	}
 	for _, point := range strategyPoints {

@@ -126,6 +126,8 @@ func whyClosed(scene *strategies.Scene, s *policy.Strategy, node *cluster.Node) 
 		return "another controller is draining it (taint " + draining.Key + ")"
 	case node.Consolidating():
 		return "Reseat is emptying it"
+	case node.Closing() != "":
+		return "Reseat is making room on it"
 	case !scene.Nodes.Matches(node.Labels):
 		return fmt.Sprintf("it is outside the policy's nodeSelector %q", scene.Nodes)
 	case !s.Evictor.NodeSelector.Matches(node.Labels):

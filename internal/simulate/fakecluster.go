@@ -52,10 +52,8 @@ type FakeCluster struct {
 	agenda  timers.Heap[*func()]
 	reply   func(decision.Reply)
 
-	// unplaced holds the FakeCluster's own pods that found no node.
-	unplaced []*cluster.Pod
-	retrying bool
-	created  int
+	queue   queue
+	created int
 	// expected is what the webhook waits for, and ungated holds the template of each pod that it has gated.
 	expected []decision.Expectation
 	ungated  map[types.UID]*cluster.Template
@@ -74,19 +72,10 @@ func (f *FakeCluster) after(delay time.Duration, action func()) {
 // Apply changes the cluster, as its users or controllers would.
 func (f *FakeCluster) Apply(update cluster.Update) {
 	budgets := f.budgetsTouchedBy(update)
+	node := f.nodeOf(update)
 	f.objects.Apply(update, f.clock.Now())
 	f.recount(budgets...)
-	if len(f.unplaced) == 0 || f.retrying || !f.objects.HasChanges() {
-		return
-	}
-	f.retrying = true
-	f.after(f.Bind, func() {
-		unplaced := f.unplaced
-		f.unplaced, f.retrying = nil, false
-		for _, pod := range unplaced {
-			f.schedule(pod, "")
-		}
-	})
+	f.requeue(node)
 }
 
 // change edits a pod that still exists.
@@ -183,23 +172,14 @@ func Original(name string) string {
 	return original
 }
 
-func (f *FakeCluster) schedule(pod *cluster.Pod, destination string) {
-	if pod = f.objects.Current(pod); pod == nil || !pod.Live() {
-		return
-	}
-	node := cmp.Or(pod.NodeName, f.choose(pod, destination))
-	if node == "" {
-		f.unplaced = append(f.unplaced, pod)
-		return
-	}
-	f.bind(pod, node)
-}
-
 func (f *FakeCluster) bind(pod *cluster.Pod, node string) {
 	if pod = f.objects.Current(pod); pod == nil || !pod.Live() {
 		return
 	}
-	f.change(pod, func(p *cluster.Pod) { p.NodeName, p.Started = node, cluster.StampOf(f.clock.Now()) })
+	f.change(pod, func(p *cluster.Pod) {
+		p.NodeName, p.Started = node, cluster.StampOf(f.clock.Now())
+		p.Conditions = slices.DeleteFunc(slices.Clone(p.Conditions), func(c cluster.Condition) bool { return c.State == cluster.NoNodeFound })
+	})
 	f.after(f.Start, func() {
 		f.change(pod, func(p *cluster.Pod) {
 			if info := f.objects.Node(node); p.Live() && info != nil && !info.Lost() {
@@ -221,34 +201,19 @@ func (f *FakeCluster) readyNow() []cluster.Condition {
 	return []cluster.Condition{{State: unique.Make(ready), Since: cluster.StampOf(f.clock.Now())}}
 }
 
-func (f *FakeCluster) choose(pod *cluster.Pod, destination string) string {
-	cycle := f.placer.PreFilter(pod.Template)
-	if node := f.objects.Node(destination); f.Pick == nil && node != nil && cycle.Fits(node) {
-		return destination
-	}
-	best := cycle.Rank(cycle.Sample(pod.Name)).Best()
-	switch {
-	case len(best) == 0:
-		return ""
-	case f.Pick != nil:
-		return f.Pick(pod, slices.Clone(best))
-	}
-	return best[0].Name
-}
-
 // Taint implements engine.Actor.
 func (f *FakeCluster) Taint(request decision.TaintRequest) {
-	name, on := request.Node, request.On
+	name, key := request.Node, request.Key
 	f.after(0, func() {
-		reply := decision.Reply{ID: request.ID, Node: name, Tainted: on, Result: decision.Accepted}
+		reply := decision.Reply{ID: request.ID, Node: name, Tainted: key != "", Result: decision.Accepted}
 		switch node := f.objects.Node(name); {
 		case f.RefuseTaints:
 			reply.Result = decision.Forbidden
 		case node == nil:
 			reply.Result = decision.Gone
 		default:
-			f.taints[name] = on
-			f.Apply(node.With(func(n *cluster.Node) { n.SetConsolidationTaint(on) }))
+			f.taints[name] = key
+			f.Apply(node.With(func(n *cluster.Node) { n.SetOwnTaint(key) }))
 		}
 		f.reply(reply)
 	})

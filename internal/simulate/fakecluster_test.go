@@ -144,7 +144,7 @@ func TestTaint(t *testing.T) {
 	} {
 		id := decision.ActionID{Serial: i}
 		e.RefuseTaints = step.refuse
-		e.Taint(decision.TaintRequest{ID: id, Node: step.node, On: step.on})
+		e.Taint(decision.TaintRequest{ID: id, Node: step.node, Key: map[bool]string{true: cluster.ConsolidatingTaint}[step.on]})
 		e.run(0)
 		equal(t, decision.Reply{ID: id, Node: step.node, Tainted: step.on, Result: step.result}, e.replies[i])
 		equal(t, step.tainted, e.objects.Node("a").Consolidating())

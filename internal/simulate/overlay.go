@@ -12,11 +12,12 @@ type overlay struct {
 	hidden map[types.UID]*cluster.Pod
 	// origin maps a stand-in back to that real pod.
 	origin map[types.UID]types.UID
-	taints map[string]bool
+	// taints holds the key of each node's taint, or nothing for one that was lifted.
+	taints map[string]string
 }
 
 func newOverlay() overlay {
-	return overlay{hidden: map[types.UID]*cluster.Pod{}, origin: map[types.UID]types.UID{}, taints: map[string]bool{}}
+	return overlay{hidden: map[types.UID]*cluster.Pod{}, origin: map[types.UID]types.UID{}, taints: map[string]string{}}
 }
 
 func (o *overlay) hide(pod *cluster.Pod) {
@@ -45,11 +46,11 @@ func (o *overlay) restore(old, replacement *cluster.Pod) {
 }
 
 // Mirror takes in a change of the real cluster. A pod that the FakeCluster has evicted
-// stays evicted, so that it is reported once, until the real pod leaves too.
+// stays evicted, so that it is reported once, until the real pod leaves too. So does one that it has placed, until the real one is.
 func (f *FakeCluster) Mirror(change cluster.Change) {
 	if old, pod := change.Pods(); old != nil {
 		if standIn, hidden := f.hidden[old.UID]; hidden {
-			if pod != nil && !pod.Terminating {
+			if pod != nil && !pod.Terminating && (old.NodeName != "" || pod.NodeName == "" || standIn == nil || standIn.UID != pod.UID) {
 				return
 			}
 			delete(f.hidden, old.UID)
@@ -63,15 +64,18 @@ func (f *FakeCluster) Mirror(change cluster.Change) {
 	}
 	ref := change.Ref()
 	_, node := change.Nodes()
-	switch on, simulated := f.taints[ref.Name]; {
+	switch key, simulated := f.taints[ref.Name]; {
 	case change.New == nil:
 		if ref.Kind == cluster.KindNode {
 			delete(f.taints, ref.Name)
 		}
 		f.Apply(cluster.Deleted{Object: ref})
 	case node != nil && simulated:
-		f.Apply(node.With(func(n *cluster.Node) { n.SetConsolidationTaint(on) }))
+		f.Apply(node.With(func(n *cluster.Node) { n.SetOwnTaint(key) }))
 	default:
 		f.Apply(change.New)
+	}
+	if _, pod := change.Pods(); pod != nil {
+		f.adopt(pod, map[*cluster.Template]bool{})
 	}
 }

@@ -40,7 +40,7 @@ func TestAnEvictedPodStaysEvictedUntilTheRealOneLeaves(t *testing.T) {
 
 func TestASimulatedTaintLastsAsLongAsItsNode(t *testing.T) {
 	e := newEnv(Behaviour{}, threeNodes())
-	e.Taint(decision.TaintRequest{Node: "a", On: true})
+	e.Taint(decision.TaintRequest{Node: "a", Key: cluster.ConsolidatingTaint})
 	e.run(0)
 	e.mirror(trim.Object(f.Node("a", f.Labelled("k", "v"))))
 	node := e.objects.Node("a")

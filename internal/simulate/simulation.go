@@ -28,6 +28,11 @@ func New(options engine.Options, p *policy.Policy, paused bool, saved *ledger.Sn
 	fake := &FakeCluster{Behaviour: behaviour, objects: options.Cluster.Clone(), clock: options.Clock, overlay: newOverlay()}
 	fake.counted, fake.ungated = map[cluster.Ref]bool{}, map[types.UID]*cluster.Template{}
 	fake.placer = placement.Placer{Cluster: fake.objects, Config: placement.Config(p.Scheduler)}
+	fake.queue = queue{real: map[types.UID]*cluster.Pod{}, changed: map[string]bool{}}
+	fitsNowhere := map[*cluster.Template]bool{}
+	for _, pod := range fake.objects.PodsOn("") {
+		fake.adopt(pod, fitsNowhere)
+	}
 	s := &Simulation{FakeCluster: fake, model: options.Cluster.Clone(), undatedIsOld: options.UndatedIsOld}
 	fake.reply = func(reply decision.Reply) { s.Engine.Reply(reply) }
 	options.Cluster, options.Actor = s.model, fake

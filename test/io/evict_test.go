@@ -128,9 +128,10 @@ func TestTaintKeepsOthersAndItsOrder(t *testing.T) {
 		})
 	replies := make(chan decision.Reply)
 	writer := evict.New(proxy.Client, replies)
+	const key = "reseat/consolidating"
 	apply := func(steps ...bool) []corev1.Taint {
 		for _, on := range steps {
-			writer.Taint(ctx, decision.TaintRequest{Node: node.Name, On: on})
+			writer.Taint(ctx, decision.TaintRequest{Node: node.Name, Key: map[bool]string{true: key}[on]})
 		}
 		for _, on := range steps {
 			if got, want := receive(t, replies), (decision.Reply{Node: node.Name, Tainted: on, Result: decision.Accepted}); got != want {
@@ -149,11 +150,11 @@ func TestTaintKeepsOthersAndItsOrder(t *testing.T) {
 	if got := apply(false); len(got) != 1 || got[0].Key != "theirs" {
 		t.Errorf("taints: %v", got)
 	}
-	writer.Taint(ctx, decision.TaintRequest{Node: "absent", On: true})
+	writer.Taint(ctx, decision.TaintRequest{Node: "absent", Key: key})
 	if got := receive(t, replies); got.Result != decision.Gone {
 		t.Errorf("for an absent node: %+v", got)
 	}
-	evict.New(account(t, allow("", "nodes", "get")).Client, replies).Taint(ctx, decision.TaintRequest{Node: node.Name, On: true})
+	evict.New(account(t, allow("", "nodes", "get")).Client, replies).Taint(ctx, decision.TaintRequest{Node: node.Name, Key: key})
 	if got := receive(t, replies); got.Result != decision.Forbidden {
 		t.Errorf("without the permission to patch: %+v", got)
 	}

@@ -30,7 +30,8 @@ kind: DeschedulerPolicy
 {{- define "reseat.consolidates" -}}
 {{- if (((.strategies).HighNodeUtilization).enabled) }}true{{ end -}}
 {{- range .profiles -}}
-  {{- if has "HighNodeUtilization" ((((.plugins).balance).enabled) | default list) }}true{{ end -}}
+  {{- $enabled := (((.plugins).balance).enabled) | default list -}}
+  {{- if or (has "HighNodeUtilization" $enabled) (has "MakeRoomForPendingPods" $enabled) }}true{{ end -}}
 {{- end -}}
 {{- end }}
 

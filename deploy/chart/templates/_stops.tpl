@@ -3,7 +3,7 @@ Refuses a stop control that Reseat would refuse, since it would then go on evict
 These are the cases that the schema cannot see: a key in the wrong place, and a mode that a template gives.
 */}}
 {{- define "reseat.checkStops" -}}
-{{- $places := dict "deschedulerPolicy" (omit . "safety" "moves" "priorities" "triggers" "queue" "scheduler") -}}
+{{- $places := dict "deschedulerPolicy" (omit . "safety" "moves" "priorities" "prices" "triggers" "queue" "scheduler") -}}
 {{- $withMode := dict "deschedulerPolicy.safety" (.safety | default dict) -}}
 {{- range $i, $profile := .profiles -}}
   {{- $_ := set $withMode (printf "deschedulerPolicy.profiles[%d]" $i) $profile -}}
@@ -22,7 +22,7 @@ These are the cases that the schema cannot see: a key in the wrong place, and a 
   {{- end -}}
 {{- end -}}
 
-{{- $own := list "safety" "moves" "priorities" "steer" "surge" "surgeTimeout" "triggers" "queue" "scheduler" "mode" "evictionsPerSecond" "burst" "maxInFlight" "maxUnavailable" "maxUnreadyNodes" "replacementTimeout" "backoff" "churn" "windows" "allowDowntime" "zoneFailover" -}}
+{{- $own := list "safety" "moves" "priorities" "prices" "steer" "surge" "surgeTimeout" "triggers" "queue" "scheduler" "mode" "evictionsPerSecond" "burst" "maxInFlight" "maxUnavailable" "maxUnreadyNodes" "replacementTimeout" "backoff" "churn" "windows" "allowDowntime" "zoneFailover" -}}
 {{- $misspelt := "^(?i)(.?afety|s.?fety|sa.?ety|saf.?ty|safe.?y|safety?.?|asfety|sfaety|saefty|saftey|safeyt|moves?|triggers?|queues?|schedulers?)$" -}}
 {{- range $path, $block := $places -}}
   {{- range $key, $value := $block -}}
@@ -30,7 +30,7 @@ These are the cases that the schema cannot see: a key in the wrong place, and a 
     {{- else if or (and (has $value (list "DryRun" "Paused")) (not (has $key (list "name" "nodeSelector")))) (and (regexMatch "^(?i)(dry.?run|paused?)$" $key) (eq (toJson $value) "true")) -}}
       {{- fail (printf "%s.%s would not stop evictions. Set deschedulerPolicy.safety.mode, or a profile's mode, to DryRun or Paused." $path $key) -}}
     {{- else if or (has $key $own) (and (eq $path "deschedulerPolicy") (regexMatch $misspelt $key) (or (kindIs "map" $value) (kindIs "slice" $value))) -}}
-      {{- fail (printf "%s.%s is misspelt or misplaced. The keys safety, moves, priorities, triggers, queue and scheduler go directly under deschedulerPolicy, the limits on evictions under safety, and surge and steer under moves." $path $key) -}}
+      {{- fail (printf "%s.%s is misspelt or misplaced. The keys safety, moves, priorities, prices, triggers, queue and scheduler go directly under deschedulerPolicy, the limits on evictions under safety, and surge and steer under moves." $path $key) -}}
     {{- end -}}
   {{- end -}}
 {{- end -}}

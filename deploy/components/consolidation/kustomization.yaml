@@ -1,4 +1,4 @@
-# For a policy that enables HighNodeUtilization, which taints the node that it is emptying.
+# For a policy that enables HighNodeUtilization or MakeRoomForPendingPods, which taint the nodes that they move pods off.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 patches:

@@ -1,0 +1,131 @@
+package simulate
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/reseat/reseat/internal/cluster"
+	"github.com/reseat/reseat/internal/placement"
+)
+
+// queue is the scheduler's: the pods that found no node.
+type queue struct {
+	own []*cluster.Pod
+	// real holds the real cluster's. There may be thousands, so they are tried only on the nodes in changed.
+	real     map[types.UID]*cluster.Pod
+	changed  map[string]bool
+	retrying bool
+}
+
+// adopt takes over a real pod that is unschedulable by the filters too. Of any other, the real scheduler knows more.
+func (f *FakeCluster) adopt(pod *cluster.Pod, fitsNowhere map[*cluster.Template]bool) {
+	if !pod.Live() || !pod.Unschedulable() || f.placer.OtherScheduler(pod.Template) {
+		delete(f.queue.real, pod.UID)
+		return
+	}
+	nowhere, known := fitsNowhere[pod.Template]
+	if f.queue.real[pod.UID] == nil && (!known || pod.NodeBound()) {
+		nowhere = f.placer.PreFilter(pod.Template).Unknown == "" && f.choose(pod, "") == ""
+		fitsNowhere[pod.Template] = nowhere
+	}
+	if nowhere {
+		f.queue.real[pod.UID] = pod
+	}
+}
+
+// nodeOf names the node that an update is about, or whose pod it removes or changes.
+func (f *FakeCluster) nodeOf(update cluster.Update) string {
+	var ref cluster.Ref
+	switch u := update.(type) {
+	case cluster.Deleted:
+		ref = u.Object
+	case cluster.Object:
+		ref = u.Ref()
+	}
+	if ref.Kind == cluster.KindNode {
+		return ref.Name
+	}
+	if pod := f.objects.Pod(ref.Namespace, ref.Name); pod != nil && ref.Kind == cluster.KindPod {
+		return pod.NodeName
+	}
+	return ""
+}
+
+// requeue has the pods that found no node tried again after a change.
+func (f *FakeCluster) requeue(node string) {
+	q := &f.queue
+	if node != "" && len(q.real) > 0 {
+		q.changed[node] = true
+	}
+	if len(q.own)+len(q.changed) == 0 || q.retrying || !f.objects.HasChanges() {
+		return
+	}
+	q.retrying = true
+	f.after(f.Bind, func() {
+		pods := slices.Concat(q.own, f.worthTrying())
+		q.own, q.retrying = nil, false
+		clear(q.changed)
+		slices.SortStableFunc(pods, placement.QueueOrder)
+		for _, pod := range pods {
+			f.schedule(pod, "")
+		}
+	})
+}
+
+// worthTrying returns the real pods that a node which has changed might now fit.
+func (f *FakeCluster) worthTrying() (pods []*cluster.Pod) {
+	maps.DeleteFunc(f.queue.real, func(_ types.UID, pod *cluster.Pod) bool { return f.objects.Current(pod) == nil })
+	for _, pod := range f.queue.real {
+		for name := range f.queue.changed {
+			if node := f.objects.Node(name); node != nil && f.placer.Fits(pod, node) {
+				pods = append(pods, pod)
+				break
+			}
+		}
+	}
+	return pods
+}
+
+func (f *FakeCluster) schedule(pod *cluster.Pod, destination string) {
+	if pod = f.objects.Current(pod); pod == nil || !pod.Live() {
+		return
+	}
+	switch node, real := cmp.Or(pod.NodeName, f.choose(pod, destination)), f.queue.real[pod.UID] != nil; {
+	case node != "":
+		if delete(f.queue.real, pod.UID); real {
+			f.standIn(pod, pod)
+		}
+		f.bind(pod, node)
+	case !real:
+		if !pod.Unschedulable() {
+			f.change(pod, func(p *cluster.Pod) {
+				p.Conditions = []cluster.Condition{{State: cluster.NoNodeFound, Since: cluster.StampOf(f.clock.Now())}}
+			})
+		}
+		f.queue.own = append(f.queue.own, pod)
+	}
+}
+
+func (f *FakeCluster) choose(pod *cluster.Pod, destination string) string {
+	if own := f.objects.Node(pod.Detail.Nominated); pod.NodeBound() && pod.NodeName == "" {
+		if own == nil || !f.placer.Fits(pod, own) {
+			return ""
+		}
+		return own.Name
+	}
+	cycle := f.placer.PreFilter(pod.Template)
+	if node := f.objects.Node(destination); f.Pick == nil && node != nil && cycle.Fits(node) {
+		return destination
+	}
+	best := cycle.Rank(cycle.Sample(pod.Name)).Best()
+	switch {
+	case len(best) == 0:
+		return ""
+	case f.Pick != nil:
+		return f.Pick(pod, slices.Clone(best))
+	}
+	return best[0].Name
+}
