@@ -187,7 +187,9 @@ func (d *Dispatcher) Notice(change cluster.Change) {
 	}
 	if ref := change.Ref(); ref.Kind != cluster.KindPod && ref.Kind != cluster.KindNode {
 		for _, s := range d.running {
-			if dependent, ok := s.Strategy.(strategies.Dependent); ok {
+			if ref.Kind == cluster.KindDeviceClass { // the resource that it backs changes which nodes could run a pod
+				d.enqueue(Key{Strategy: s}, cluster.NodeChanged, nil)
+			} else if dependent, ok := s.Strategy.(strategies.Dependent); ok {
 				d.reach(s, ref, func() strategies.Reach { return inOrder(dependent.DependsOn(d.Scene(s), ref)) }, cluster.PodChanged, nil)
 			}
 		}

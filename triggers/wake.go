@@ -41,6 +41,13 @@ func (d *Dispatcher) recheckRooms(matters func(*cluster.Template) bool) {
 	d.recheck(keys)
 }
 
+// recheckDevices goes to every node's waiters, since a device need not belong to one node.
+func (d *Dispatcher) recheckDevices() {
+	d.recheckTopic(decision.TopicDevices, "")
+	d.recheckTopic(decision.TopicScores, "")
+	d.recheckRooms((*cluster.Template).MayUseDevices)
+}
+
 func (d *Dispatcher) fireWaits(now time.Time) {
 	w := &d.waiting
 	for p, ok := w.times.Due(now); ok; p, ok = w.times.Due(now) {
@@ -72,6 +79,8 @@ func (d *Dispatcher) wakeFor(change cluster.Change) {
 		d.Wake(decision.Topic{Kind: ref.Kind, Namespace: ref.Namespace})
 	case cluster.KindUsage:
 		d.recheckTopic(decision.TopicScores, "")
+	case cluster.KindResourceClaim, cluster.KindClaimTemplate, cluster.KindResourceSlice, cluster.KindDeviceClass, cluster.KindDeviceTaintRule:
+		d.recheckDevices()
 	case cluster.KindUnreadable:
 		d.recheck(slices.SortedFunc(maps.Values(d.waiting.parked), func(a, b *parked) int { return a.waitingSince.Compare(b.waitingSince) }))
 	default:
@@ -123,5 +132,8 @@ func (d *Dispatcher) wakeForPod(old, pod *cluster.Pod) {
 	d.recheckTopic(decision.TopicScores, "")
 	if old != nil && old.HoldsRoom() && (pod == nil || !pod.HoldsRoom() || old.Room() != pod.Room()) {
 		d.rechecks.open(old.NodeName, len(d.waiting.rooms))
+		if d.options.Cluster.UsesDevices(old.Template) { // its devices are free before its claims say so, and a reservation has no claims
+			d.recheckDevices()
+		}
 	}
 }

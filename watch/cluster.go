@@ -51,10 +51,18 @@ func follow(ctx context.Context, client kubernetes.Interface, log *zap.Logger, o
 	state := newSyncState(log, func(change Sync) { send(ctx, out, Message{Sync: change, At: time.Now()}) })
 	defer state.close()
 	emit := func(updates ...cluster.Update) { send(ctx, out, Message{Updates: updates, At: time.Now()}) }
+	var devices *deviceUse
 	start := func(r resource, emit func(...cluster.Update)) {
-		f := &feed{resource: r, client: client, log: log, state: state, waits: waits, emit: emit, trimmer: &trimmer{kind: r.kind}}
+		f := &feed{resource: r, client: client, log: log, state: state, waits: waits, emit: emit, needed: devices.needs, trimmer: &trimmer{kind: r.kind}}
 		group.Go(func() error { return f.run(ctx) })
 	}
+	emitDevices := func(updates ...cluster.Update) {
+		for _, update := range updates {
+			devices.notice(update)
+		}
+		emit(updates...)
+	}
+	devices = newDeviceUse(func(r resource) { state.stale(r.kind); start(r, emitDevices) })
 	scales := newScaleFeed(newScaleReader(client, log, waits.recheck), state, emit)
 	group.Go(func() error { scales.run(ctx); return nil })
 	custom := newCustomOwners(func(r resource) { state.stale(r.kind); start(r, emit) }, scales.refresh)
@@ -62,7 +70,7 @@ func follow(ctx context.Context, client kubernetes.Interface, log *zap.Logger, o
 		for _, update := range updates {
 			custom.notice(update)
 		}
-		emit(updates...)
+		emitDevices(updates...)
 	}
 	for _, r := range resources {
 		if r.kind == cluster.KindPod {

@@ -26,6 +26,8 @@ type feed struct {
 	state  *syncState
 	waits  timing
 	emit   func(...cluster.Update)
+	// needed reports whether a missing permission is worth a warning.
+	needed func(resource) bool
 
 	// handler and trimmer are the running informer's, and began is when that started.
 	handler *handler
@@ -36,19 +38,27 @@ type feed struct {
 
 	// resumed is set once the running informer has lost a watch.
 	resumed bool
-	// denied is set from when a missing permission is reported until a watch opens again.
-	denied bool
-	denial denial
-	// missing is the same for a CRD that is not installed, which nobody needs telling.
+	// denied is set from when a permission is found missing until a watch opens again, and warned once that is logged.
+	denied, warned bool
+	denial         denial
+	// missing is the same for a kind that the server lacks, which nobody needs telling.
 	missing bool
+	// misses counts the kind's versions that the server has lacked since a watch was last open.
+	misses int
 }
 
 func (f *feed) run(ctx context.Context) error {
 	delay := f.waits.retry.DelayWithReset(clock.RealClock{}, time.Minute)
 	for {
-		err := f.newInformer().run(ctx)
+		err := f.unlessUnserved(ctx, f.client, f.newInformer().run(ctx))
 		if ctx.Err() != nil {
 			return nil //nolint:nilerr // whatever failed, it failed because it was told to stop
+		}
+		if f.absent(err) {
+			if f.misses++; f.misses < len(f.versions()) {
+				f.resource, _ = f.older()
+				continue
+			}
 		}
 		if f.missing = f.missing || f.absent(err); !errors.Is(err, errRelist) {
 			f.failed(err)
@@ -60,7 +70,7 @@ func (f *feed) run(ctx context.Context) error {
 			f.reportDenied(err)
 		}
 		if f.standsIn() {
-			f.emit(f.unreadable()...)
+			f.emit(f.standIn(f.missing)...)
 			f.state.current(f.kind, 0)
 			f.awaitPermission(ctx)
 		} else {
@@ -83,27 +93,39 @@ func (f *feed) newInformer() *informer {
 	return i
 }
 
-// standsIn reports whether the model holds an Unreadable for the kind, which keeps it in sync whatever happens.
+// standsIn reports whether the model holds a stand-in for the kind, which keeps it in sync whatever happens.
 func (f *feed) standsIn() bool { return f.missing || (f.denied && !f.essential()) }
 
 func (f *feed) reportDenied(err error) {
 	f.denied = true
 	if !f.essential() {
-		f.warnDenied(f.log, watchVerbs)
+		f.warnOnceNeeded()
 		return
 	}
+	f.warned = true
 	f.log.Error("Missing permission", zap.String("rule", rule(f.group(), f.name(), watchVerbs)),
 		zap.String("consequence", "nothing is evicted"), zap.Error(apiCause(err)))
+}
+
+func (f *feed) warnOnceNeeded() {
+	if f.denied && !f.warned && f.needed(f.resource) {
+		f.warned = true
+		f.warnDenied(f.log, watchVerbs)
+	}
 }
 
 // awaitPermission tries a watch, not a list, so that a role with only list does not fill and empty the model in turns.
 func (f *feed) awaitPermission(ctx context.Context) {
 	for pause(ctx, f.waits.recheck) {
 		options := metav1.ListOptions{ResourceVersion: "0", TimeoutSeconds: new(int64(1))}
-		if probe, err := openStream(ctx, f.watcher(f.client), options, func(apiwatch.Event) {}, func(bool) {}); err == nil {
-			probe.Stop()
-			return
+		for _, version := range f.versions() {
+			if probe, err := openStream(ctx, version.watcher(f.client), options, func(apiwatch.Event) {}, func(bool) {}); err == nil {
+				probe.Stop()
+				f.resource = version
+				return
+			}
 		}
+		f.warnOnceNeeded()
 	}
 }
 
@@ -115,10 +137,10 @@ func (f *feed) watching() {
 	if f.standsIn() {
 		f.emit(cluster.Deleted{Object: (&cluster.Unreadable{Kind: f.kind}).Ref()})
 	}
-	if f.denied {
+	if f.warned {
 		f.log.Info("Permission granted", zap.String("rule", rule(f.group(), f.name(), watchVerbs)))
 	}
-	f.denied, f.missing = false, false
+	f.denied, f.warned, f.missing, f.misses = false, false, false, 0
 	f.denial.doubt()
 	// A list shows the moment of its first page, so a long one leaves a backlog too.
 	backlog := min(time.Since(f.began)/10, f.waits.backlog)

@@ -21,12 +21,14 @@ func (r resource) warnDenied(log *zap.Logger, verbs string) {
 	log.Warn("Missing permission", zap.String("rule", rule(r.group(), r.name(), verbs)), zap.String("consequence", r.without))
 }
 
-// unreadable replaces what the model knows of the kind by the fact that it cannot know.
-func (r resource) unreadable() []cluster.Update {
-	return []cluster.Update{
-		&cluster.Unreadable{Kind: r.kind},
-		cluster.Listed{Kind: r.kind, Has: func(cluster.Ref) bool { return false }},
+// standIn replaces what the model knows of the kind by the fact that it cannot know.
+// Taint rules are an option of a server, so one that lacks the kind is known to have none.
+func (r resource) standIn(absent bool) []cluster.Update {
+	unreadable, none := &cluster.Unreadable{Kind: r.kind}, cluster.Listed{Kind: r.kind, Has: func(cluster.Ref) bool { return false }}
+	if absent && r.kind == cluster.KindDeviceTaintRule {
+		return []cluster.Update{cluster.Deleted{Object: unreadable.Ref()}, none}
 	}
+	return []cluster.Update{unreadable, none}
 }
 
 // apiCause strips the informer's wrapping, which names Go types, from an answer of the API server.

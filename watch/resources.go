@@ -8,6 +8,7 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	resourcev1 "k8s.io/api/resource/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -79,8 +80,10 @@ func ownerResource(adapter *workload.Adapter) resource {
 	return r
 }
 
-// absent reports whether an error says that the kind's CRD is not installed.
-func (r resource) absent(err error) bool { return r.kind.Group() != "" && apierrors.IsNotFound(err) }
+// absent reports whether an error says that the server lacks the kind, as it may a custom resource or one about devices.
+func (r resource) absent(err error) bool {
+	return (r.kind.Group() != "" || r.group() == resourcev1.GroupName) && apierrors.IsNotFound(err)
+}
 
 func (r resource) group() string { return r.api.Group }
 func (r resource) name() string  { return r.api.Resource }

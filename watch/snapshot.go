@@ -21,6 +21,7 @@ func Snapshot(ctx context.Context, client kubernetes.Interface, log *zap.Logger,
 	objects := 0
 	wanted, scaled := slices.Clone(resources), map[cluster.Ref]bool{}
 	custom := newCustomOwners(func(r resource) { wanted = append(wanted, r) }, func(owner cluster.Ref) { scaled[owner] = true })
+	devices := newDeviceUse(func(r resource) { wanted = append(wanted, r) })
 	for i := 0; i < len(wanted); i++ { //nolint:intrange // the pods add to it
 		r := wanted[i]
 		list, err := r.list(ctx, client, false, func(object runtime.Object) *entry {
@@ -32,20 +33,28 @@ func Snapshot(ctx context.Context, client kubernetes.Interface, log *zap.Logger,
 			}
 			return e
 		})
-		switch {
+		err = r.unlessUnserved(ctx, client, err)
+		switch older, hasOlder := r.older(); {
 		case err == nil:
 			for _, item := range list.Items {
 				custom.notice(item.update)
+				devices.notice(item.update)
 				model.Apply(item.update, time.Time{})
 			}
+		case r.absent(err) && hasOlder:
+			wanted = append(wanted, older)
 		case r.absent(err):
-			model.Apply(&cluster.Unreadable{Kind: r.kind}, time.Time{})
+			for _, update := range r.standIn(true) {
+				model.Apply(update, time.Time{})
+			}
 		case !apierrors.IsForbidden(err):
 			return nil, fmt.Errorf("listing %s: %w", r.name(), err)
 		case r.essential():
 			return nil, r.deniedError("list", err)
 		default:
-			r.warnDenied(log, "list")
+			if devices.needs(r) {
+				r.warnDenied(log, "list")
+			}
 			model.Apply(&cluster.Unreadable{Kind: r.kind}, time.Time{})
 		}
 		if progress != nil {

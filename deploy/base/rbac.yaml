@@ -30,6 +30,9 @@ rules:
     resources: [storageclasses, csinodes]
     verbs: [list, watch]
   # Read only where pods refer to them.
+  - apiGroups: [resource.k8s.io]
+    resources: [resourceclaims, resourceclaimtemplates, resourceslices, deviceclasses, devicetaintrules]
+    verbs: [list, watch]
   - apiGroups: [argoproj.io]
     resources: [rollouts]
     verbs: [list, watch]

@@ -27,7 +27,8 @@ type Cluster struct {
 	reaching []*Group
 
 	// others holds every kind but pods and nodes, by kind and namespace, then by name.
-	others map[Ref]map[string]Object
+	others  map[Ref]map[string]Object
+	devices *deviceIndex
 
 	evicting, surging map[types.UID]struct{}
 	// assumed maps a reservation to the pending pod that it stands for, once that exists.
@@ -47,6 +48,7 @@ func New() *Cluster {
 		namespaces:  map[string]*namespace{},
 		workloads:   map[Ref]*Workload{},
 		others:      map[Ref]map[string]Object{},
+		devices:     &deviceIndex{},
 		assumed:     map[*Pod]types.UID{},
 		evicting:    map[types.UID]struct{}{},
 		surging:     map[types.UID]struct{}{},
@@ -113,6 +115,7 @@ func (c *Cluster) putOther(object Object) {
 		c.others[shelf] = map[string]Object{}
 	}
 	c.others[shelf][ref.Name] = object
+	c.indexDevices(Change{old, object})
 	c.record(Change{old, object})
 }
 
@@ -133,6 +136,7 @@ func (c *Cluster) remove(ref Ref) {
 			if delete(c.others[shelf], ref.Name); len(c.others[shelf]) == 0 {
 				delete(c.others, shelf)
 			}
+			c.indexDevices(Change{Old: old})
 			c.record(Change{Old: old})
 		}
 	}

@@ -5,11 +5,11 @@ import (
 	"slices"
 )
 
-// CouldRun reports whether the node admits the pod, and would be large enough if it were empty.
+// CouldRun reports whether the node admits the pod, and would be large enough if it were empty. It does not look at devices.
 func (t *Template) CouldRun(node *Node) bool {
 	want, have := &t.Requests, &node.Allocatable
 	return want.CPU <= have.CPU && want.Memory <= have.Memory && want.Storage <= have.Storage && want.Pods <= have.Pods &&
-		!slices.ContainsFunc(want.Extended, func(a Amount) bool { return a.Value > have.Get(a.Name) }) && t.Admits(node)
+		!slices.ContainsFunc(want.Extended, func(a Amount) bool { return a.Value > have.Get(a.Name) && !node.Delegates(a.Name) }) && t.Admits(node)
 }
 
 // RunsLike reports whether CouldRun gives two templates the same answers. Replicas of

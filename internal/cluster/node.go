@@ -43,6 +43,8 @@ type Node struct {
 	transition time.Time
 	// api carries the name and labels for Kubernetes' own affinity matching.
 	api *corev1.Node
+	// devices is the index of the model that holds the node.
+	devices *deviceIndex
 }
 
 // Image is an image that a node has pulled.

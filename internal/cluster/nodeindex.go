@@ -143,6 +143,7 @@ func (c *Cluster) setNode(name string, node *Node) {
 	c.countImages(old, -1)
 	c.countImages(node, 1)
 	c.countOutage(info, -1)
+	c.devices.adopt(node)
 	info.Node = node
 	c.countOutage(info, 1)
 	c.pruneInfo(name, info)

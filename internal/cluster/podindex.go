@@ -54,6 +54,8 @@ type namespace struct {
 	byLabel map[label][]*Group
 	// spreading holds the groups with spread constraints; affine, those whose pod affinity stays in the namespace.
 	spreading, affine []*Group
+	// claiming holds the groups that may use devices.
+	claiming []*Group
 }
 
 // Pod returns a pod, or nil.
@@ -178,6 +180,9 @@ func (c *Cluster) countPod(info *NodeInfo, pod *Pod, sign int64) {
 	c.countOutage(info, -1)
 	info.count(pod, sign)
 	c.countOutage(info, 1)
+	if pod.MayUseDevices() {
+		c.devices.countPod(pod, int(sign))
+	}
 }
 
 func (c *Cluster) groupFor(t *Template) *Group {
@@ -224,6 +229,9 @@ func (c *Cluster) reindex(ns *namespace, group *Group, edit func([]*Group, *Grou
 	}
 	if len(group.Spread) > 0 {
 		ns.spreading = edit(ns.spreading, group)
+	}
+	if group.MayUseDevices() {
+		ns.claiming = edit(ns.claiming, group)
 	}
 	if group.reachesOut(group.Namespace) {
 		c.reaching = edit(c.reaching, group)

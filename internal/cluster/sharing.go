@@ -65,6 +65,7 @@ func sharedPart(in *corev1.Pod, marks Marks) *corev1.Pod {
 			Affinity:                  in.Spec.Affinity,
 			Tolerations:               in.Spec.Tolerations,
 			TopologySpreadConstraints: in.Spec.TopologySpreadConstraints,
+			ResourceClaims:            in.Spec.ResourceClaims,
 		},
 		Status: corev1.PodStatus{QOSClass: in.Status.QOSClass},
 	}

@@ -42,6 +42,7 @@ type Template struct {
 	Ephemeral []EphemeralVolume
 	// LocalVolume describes the first emptyDir or hostPath volume that is not annotated as safe to lose, if there is one.
 	LocalVolume string
+	devices     *podDevices
 
 	Rules
 }
@@ -166,6 +167,7 @@ func newTemplate(in *corev1.Pod, marks Marks, specHash uint64, identify Identify
 		Rules: newRules(in),
 	}
 	t.Requests.Pods = 1
+	t.devices = newPodDevices(in, &t.Requests)
 	t.Annotations = internLabels(in.Annotations)
 	if in.Spec.Priority != nil {
 		t.Priority = *in.Spec.Priority

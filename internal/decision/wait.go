@@ -28,6 +28,8 @@ const (
 	TopicPending cluster.Kind = "Pending"
 	// TopicScores is anything that can change how the scheduler ranks nodes, or what a strategy measures.
 	TopicScores cluster.Kind = "Scores"
+	// TopicDevices is anything that can change which devices are free, in any namespace.
+	TopicDevices cluster.Kind = "Devices"
 	// TopicMoves is a plan reaching its next phase.
 	TopicMoves cluster.Kind = "Moves"
 	// TopicLimit is a shared limit, named by its check.

@@ -141,6 +141,7 @@ func (r *reader) finish() {
 	if claims && (!r.kinds[cluster.KindClaim] || !r.kinds[cluster.KindVolume]) {
 		r.Warnings = append(r.Warnings, "the dump lacks persistentvolumeclaims or persistentvolumes, so pods with persistent volumes are not moved")
 	}
+	r.finishDevices()
 	if len(absent) > 0 {
 		r.Warnings = append(r.Warnings, fmt.Sprintf("the dump lacks the nodes of %d of its pods, such as %q", len(absent), slices.Min(absent)))
 	}

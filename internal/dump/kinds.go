@@ -5,6 +5,7 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	resourcev1 "k8s.io/api/resource/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -34,6 +35,11 @@ var kinds = map[string]struct {
 	"DaemonSet":             {appsv1.GroupName, true, &appsv1.DaemonSet{}},
 	"Job":                   {batchv1.GroupName, true, &batchv1.Job{}},
 	"CronJob":               {batchv1.GroupName, true, &batchv1.CronJob{}},
+	"ResourceClaim":         {resourcev1.GroupName, true, &resourcev1.ResourceClaim{}},
+	"ResourceClaimTemplate": {resourcev1.GroupName, true, &resourcev1.ResourceClaimTemplate{}},
+	"ResourceSlice":         {resourcev1.GroupName, false, &resourcev1.ResourceSlice{}},
+	"DeviceClass":           {resourcev1.GroupName, false, &resourcev1.DeviceClass{}},
+	"DeviceTaintRule":       {resourcev1.GroupName, false, &resourcev1.DeviceTaintRule{}},
 	"NodeMetrics":           {metricsv1beta1.GroupName, false, &metricsv1beta1.NodeMetrics{}},
 	"PodMetrics":            {metricsv1beta1.GroupName, true, &metricsv1beta1.PodMetrics{}},
 }
@@ -42,6 +48,9 @@ var kinds = map[string]struct {
 // Node and Service, so the group counts.
 func newObject(typ metav1.TypeMeta) (object runtime.Object, namespaced bool) {
 	in := func(group string) bool { return typ.APIVersion == "" || typ.GroupVersionKind().Group == group }
+	if version := typ.GroupVersionKind().Version; typ.APIVersion != "" && in(resourcev1.GroupName) && version != "v1" && version != "v1beta2" && typ.Kind != "DeviceTaintRule" {
+		return nil, false // claims and slices had another shape
+	}
 	if kind, ok := kinds[typ.Kind]; ok && in(kind.group) {
 		return kind.empty.DeepCopyObject(), kind.namespaced
 	}

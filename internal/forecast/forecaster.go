@@ -150,5 +150,8 @@ func inputsOf(pod *cluster.Pod) []decision.Topic {
 		topics = append(topics, decision.AnyOf(cluster.KindClaim, pod.Namespace), decision.AnyOf(cluster.KindVolume, ""),
 			decision.AnyOf(cluster.KindCSINode, ""), decision.AnyOf(cluster.KindStorageClass, ""))
 	}
+	if pod.MayUseDevices() {
+		topics = append(topics, decision.AnyOf(decision.TopicDevices, ""))
+	}
 	return topics
 }

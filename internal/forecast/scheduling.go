@@ -27,7 +27,7 @@ func (f *forecast) countsOnAutoscaler() bool {
 // withoutRoom names the setting behind countsOnAutoscaler.
 func (f *forecast) withoutRoom() string { return cmp.Or(f.WithoutRoom, "nodeFit: false") }
 
-// unmodelled refuses a pod that its volumes pin, or whose placement depends on what Reseat cannot see.
+// unmodelled refuses a pod that its volumes or devices pin, or whose placement depends on what Reseat cannot see.
 func (f *forecast) unmodelled() *decision.Refusal {
 	pod := f.Pod
 	if len(pod.Claims)+len(pod.Ephemeral)+len(pod.Terms) == 0 && pod.Invalid == "" && !pod.Marks.Has(cluster.MarkResourceClaims) {
@@ -36,6 +36,9 @@ func (f *forecast) unmodelled() *decision.Refusal {
 	cycle := f.placer.PreFilter(pod.Template)
 	if pin := cycle.Pin(pod); pin != "" {
 		return &decision.Refusal{Reason: "its volume pins it: " + pin, Until: "another node can mount it", Wait: decision.On(decision.AnyOf(decision.TopicScores, ""))}
+	}
+	if pin := cycle.DevicePin(f.leaving); pin != "" {
+		return &decision.Refusal{Reason: "its devices pin it: " + pin, Until: "the claim is free to go elsewhere", Wait: decision.On(decision.AnyOf(decision.TopicScores, ""))}
 	}
 	if cycle.Unknown == "" {
 		return nil
@@ -193,6 +196,9 @@ func (f *forecast) notHelping(why string, cycle *placement.CycleState, feasible 
 
 // noRoom is the answer when the replacement would stay Pending.
 func (f *forecast) noRoom(cycle *placement.CycleState) *decision.Refusal {
+	if failure := cycle.DeviceFailure(); failure != "" {
+		return &decision.Refusal{Reason: "its placement cannot be predicted: " + failure, Until: "its devices can be allocated", Wait: decision.On(decision.AnyOf(decision.TopicScores, ""))}
+	}
 	if !f.countsOnAutoscaler() {
 		refusal := f.nothingFits(cycle)
 		if _, consolidates := f.Strategy.Strategy.(strategies.Consolidator); !consolidates {

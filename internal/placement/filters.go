@@ -25,6 +25,7 @@ const (
 	affinityUnmet
 	antiAffinityUnmet
 	shunned
+	lacksDevices
 )
 
 // Fits reports whether the node passes every filter.
@@ -52,10 +53,13 @@ func (cycle *CycleState) misfit(node *cluster.NodeInfo) misfit {
 	case cycle.skewed(node.Node) != nil:
 		return tooSkewed
 	}
-	return cycle.affinity.misfit(node.Node)
+	if m := cycle.affinity.misfit(node.Node); m != noMisfit || cycle.devices == nil || cycle.fitDevices(node).fits {
+		return m
+	}
+	return lacksDevices
 }
 
-// MayFit is the part of the filters that needs no CycleState, for a cheap test of one changed node.
+// MayFit is the part of the filters that needs no CycleState, for a cheap test of one changed node. It does not look at devices.
 func MayFit(t *cluster.Template, node *cluster.NodeInfo) bool {
 	return lacking(t, node) == "" && t.Admits(node.Node) && takenPort(t, node) == nil
 }
@@ -74,7 +78,7 @@ func lacking(t *cluster.Template, node *cluster.NodeInfo) corev1.ResourceName {
 		return corev1.ResourceEphemeralStorage
 	}
 	for _, amount := range want.Extended {
-		if amount.Value > 0 && amount.Value > have.Get(amount.Name)-held.Get(amount.Name) {
+		if amount.Value > 0 && amount.Value > have.Get(amount.Name)-held.Get(amount.Name) && !node.Delegates(amount.Name) {
 			return amount.Name
 		}
 	}

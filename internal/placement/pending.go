@@ -32,7 +32,7 @@ func (p *Placer) AssumePending(whatIf *cluster.WhatIf, pending []*cluster.Pod) b
 	for _, pod := range pending {
 		node := p.Cluster.Node(pod.Detail.Nominated)
 		if node == nil && pod.Detail.Nominated == "" && !unschedulable[pod.Template] {
-			cycle := p.PreFilter(pod.Template)
+			cycle := p.PreFilterPending(pod)
 			if best := cycle.Rank(cycle.Sample(pod.Name)).Best(); len(best) > 0 && cycle.Unknown == "" {
 				node = best[0]
 			}

@@ -32,6 +32,8 @@ type Placer struct {
 	Config  Config
 	// Work counts the nodes that were tested, so that a caller can pace itself without a clock.
 	Work int
+	// allocator is nil until a pod needs devices.
+	allocator *allocator
 }
 
 // CycleState is one new pod against the cluster as it is now. A change to the model voids it.
@@ -40,7 +42,7 @@ type CycleState struct {
 	template *cluster.Template
 	// Unknown names what decides the pod's placement but cannot be modelled.
 	Unknown string
-	// MayBePinned is set when that is a volume.
+	// MayBePinned is set when that is a volume, or devices that a replacement may get nowhere.
 	MayBePinned bool
 
 	volumes     volumes
@@ -49,10 +51,19 @@ type CycleState struct {
 	builtIn  bool
 	spread   []spreadLimit
 	affinity podAffinity
+	// devices is nil for a pod that needs none.
+	devices *deviceNeeds
 }
 
 // PreFilter prepares the filters for a new pod of the template.
-func (p *Placer) PreFilter(t *cluster.Template) *CycleState {
+func (p *Placer) PreFilter(t *cluster.Template) *CycleState { return p.preFilterWith(t, nil) }
+
+// PreFilterPending is PreFilter for a pod that exists and has no node. Its own claims count, whatever has become of their templates.
+func (p *Placer) PreFilterPending(pod *cluster.Pod) *CycleState {
+	return p.preFilterWith(pod.Template, p.Cluster.OwnClaims(pod))
+}
+
+func (p *Placer) preFilterWith(t *cluster.Template, own []*cluster.ResourceClaim) *CycleState {
 	cycle := &CycleState{placer: p, template: t, constraints: t.Spread}
 	if len(t.Spread) == 0 {
 		defaults := p.Config.DefaultConstraints
@@ -65,12 +76,13 @@ func (p *Placer) PreFilter(t *cluster.Template) *CycleState {
 	cycle.MayBePinned = cycle.Unknown != ""
 	cycle.spread = countHardSpread(p.Cluster, t, cycle.constraints, cluster.SchedulerView)
 	cycle.affinity = countPodAffinity(p.Cluster, t)
+	if p.Cluster.UsesDevices(t) {
+		cycle.prepareDevices(own)
+	}
 	switch {
 	case cycle.Unknown != "":
 	case t.Invalid != "":
 		cycle.Unknown = fmt.Sprintf("a scheduling rule cannot be parsed (%s)", t.Invalid)
-	case t.Marks.Has(cluster.MarkResourceClaims):
-		cycle.Unknown = "the pod has resource claims, whose devices Reseat cannot see"
 	case !p.Cluster.Readable(cluster.KindNamespace) && selectsNamespaces(t):
 		cycle.Unknown = "the pod's affinity selects namespaces, which Reseat cannot read"
 	}
@@ -112,6 +124,9 @@ func (cycle *CycleState) search(start, limit int) []*cluster.NodeInfo {
 		if node := nodes[(start+i)%len(nodes)]; cycle.Fits(node) {
 			feasible = append(feasible, node)
 		}
+	}
+	if cycle.DeviceFailure() != "" {
+		return nil
 	}
 	return feasible
 }

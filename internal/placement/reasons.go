@@ -15,8 +15,9 @@ import (
 // cause is why nodes are ruled out, as a verb in both numbers and the rest of the sentence.
 type cause struct {
 	one, many, rest string
-	// lacks is set for a lack of room.
-	lacks corev1.ResourceName
+	// lacks is set for a lack of room, and devices is how many a request needs that finds too few.
+	lacks   corev1.ResourceName
+	devices int64
 }
 
 func because(one, many, rest string) cause { return cause{one: one, many: many, rest: rest} }
@@ -34,7 +35,7 @@ func (cycle *CycleState) cause(node *cluster.NodeInfo) (c cause, free int64) {
 		return because("is", "are", "outside "+cycle.volumes.unreachable(node.Node).where()), 0
 	case lacksRoom:
 		name := lacking(t, node)
-		return cause{"lacks", "lack", string(name), name}, max(0, node.Allocatable.Get(name)-node.Held.Get(name))
+		return cause{one: "lacks", many: "lack", rest: string(name), lacks: name}, max(0, node.Allocatable.Get(name)-node.Held.Get(name))
 	case portTaken:
 		port := takenPort(t, node)
 		return because("has", "have", fmt.Sprintf("host port %d/%s taken", port.Number, port.Protocol)), 0
@@ -52,12 +53,17 @@ func (cycle *CycleState) cause(node *cluster.NodeInfo) (c cause, free int64) {
 		return because("is", "are", "near a pod that its anti-affinity forbids"), 0
 	case shunned:
 		return because("is", "are", "near a pod whose anti-affinity forbids it"), 0
+	case lacksDevices:
+		return cycle.deviceCause(node)
 	}
 	return cause{}, 0
 }
 
 // amounts gives the figures behind a lack of room, and nothing for any other cause.
 func (cycle *CycleState) amounts(c cause, word string, free int64) string {
+	if c.devices > 0 {
+		return fmt.Sprintf(" (needs %d, %s %d)", c.devices, word, free)
+	}
 	name := c.lacks
 	if name == "" {
 		return ""

@@ -20,6 +20,7 @@ const (
 	nodeAffinityWeight = 2
 	spreadWeight       = 2
 	podAffinityWeight  = 2
+	deviceWeight       = 2
 )
 
 // Scored is a feasible node and its total score.
@@ -61,6 +62,9 @@ func (cycle *CycleState) Rank(feasible []*cluster.NodeInfo) Ranking {
 	addShare(ranking, -taintWeight, func(node *cluster.Node) int64 { return softTaints(t, node) })
 	if t.MaxPreference > 0 {
 		addShare(ranking, nodeAffinityWeight, t.Preference)
+	}
+	if cycle.devices != nil && cycle.devices.prioritized {
+		cycle.scoreDevices(ranking)
 	}
 	cycle.scoreSpread(ranking)
 	cycle.affinity.score(ranking)

@@ -6,6 +6,9 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	resourcev1 "k8s.io/api/resource/v1"
+	resourcev1alpha3 "k8s.io/api/resource/v1alpha3"
+	resourcev1beta2 "k8s.io/api/resource/v1beta2"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -38,6 +41,20 @@ func Object(object runtime.Object) cluster.Object {
 		return cluster.NewStorageClass(o)
 	case *storagev1.CSINode:
 		return cluster.NewCSINode(o)
+	case *resourcev1.ResourceClaim:
+		return cluster.NewResourceClaim(o)
+	case *resourcev1.ResourceClaimTemplate:
+		return cluster.NewClaimTemplate(o)
+	case *resourcev1.ResourceSlice:
+		return cluster.NewResourceSlice(o)
+	case *resourcev1.DeviceClass:
+		return cluster.NewDeviceClass(o)
+	case *resourcev1.DeviceTaintRule:
+		return cluster.NewDeviceTaintRule(o)
+	case *resourcev1beta2.DeviceTaintRule:
+		return olderTaintRule(o)
+	case *resourcev1alpha3.DeviceTaintRule:
+		return olderTaintRule(o)
 	case *schedulingv1.PriorityClass:
 		return &cluster.PriorityClass{Name: o.Name, Value: o.Value}
 	case *appsv1.DaemonSet:
@@ -51,4 +68,12 @@ func Object(object runtime.Object) cluster.Object {
 		return owner
 	}
 	return nil
+}
+
+// olderTaintRule converts by way of protobuf, in which every version of the kind is the same.
+func olderTaintRule(older interface{ Marshal() ([]byte, error) }) *cluster.DeviceTaintRule {
+	var rule resourcev1.DeviceTaintRule
+	encoded, _ := older.Marshal()
+	_ = rule.Unmarshal(encoded)
+	return cluster.NewDeviceTaintRule(&rule)
 }

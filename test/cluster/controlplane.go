@@ -19,7 +19,7 @@ var controllers = []string{
 	"deployment-controller", "replicaset-controller", "statefulset-controller", "daemonset-controller", "job-controller",
 	"disruption-controller", "node-lifecycle-controller", "taint-eviction-controller",
 	"garbage-collector-controller", "pod-garbage-collector-controller", "namespace-controller", "serviceaccount-controller",
-	"endpointslice-controller", "resourcequota-controller",
+	"endpointslice-controller", "resourcequota-controller", "resourceclaim-controller",
 	"persistentvolume-binder-controller", "persistentvolume-protection-controller", "persistentvolumeclaim-protection-controller",
 }
 

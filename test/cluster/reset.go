@@ -39,12 +39,16 @@ var sweeps = []sweep{
 	{resource: "persistentvolumes"},
 	{group: "storage.k8s.io", resource: "storageclasses"},
 	{group: "storage.k8s.io", resource: "csinodes"},
+	{group: "resource.k8s.io", resource: "resourceclaimtemplates"},
+	{group: "resource.k8s.io", resource: "resourceclaims"},
+	{group: "resource.k8s.io", resource: "resourceslices"},
+	{group: "resource.k8s.io", resource: "deviceclasses"},
 	{group: "scheduling.k8s.io", resource: "priorityclasses", fields: "metadata.name!=system-cluster-critical,metadata.name!=system-node-critical"},
 	{resource: "events"},
 }
 
 // Reset readies the cluster for another test. It removes the pod hook and, in every namespace, all nodes, workloads,
-// pods, PDBs, Services, quotas, volumes, storage and priority classes, and Events. Namespaces, ConfigMaps, Secrets, accounts,
+// pods, PDBs, Services, quotas, volumes, devices, storage and priority classes, and Events. Namespaces, ConfigMaps, Secrets, accounts,
 // roles and election Leases stay: deleting a namespace takes seconds. Stop Reseat first.
 func (c *Cluster) Reset(ctx context.Context) error {
 	c.kubelets.reset()
@@ -76,6 +80,9 @@ func (s sweep) run(ctx context.Context, client metadata.Interface) error {
 	objects := client.Resource(schema.GroupVersionResource{Group: s.group, Version: "v1", Resource: s.resource})
 	selection := metav1.ListOptions{FieldSelector: s.fields}
 	list, err := objects.List(ctx, selection)
+	if apierrors.IsNotFound(err) { // an older control plane lacks the kind
+		return nil
+	}
 	if err != nil || len(list.Items) == 0 {
 		return err
 	}

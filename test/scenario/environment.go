@@ -8,6 +8,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	resourcev1 "k8s.io/api/resource/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
@@ -22,9 +23,9 @@ type Environment struct {
 	*cluster.Cluster
 }
 
-// Create creates workloads, budgets, pods and volumes, and does not wait for them.
+// Create creates workloads, budgets, pods, volumes and devices, and does not wait for them.
 func (e Environment) Create(ctx context.Context, objects ...runtime.Object) error {
-	apps, core, options := e.Client.AppsV1(), e.Client.CoreV1(), metav1.CreateOptions{}
+	apps, core, devices, options := e.Client.AppsV1(), e.Client.CoreV1(), e.Client.ResourceV1(), metav1.CreateOptions{}
 	for _, object := range objects {
 		var err error
 		switch o := object.(type) {
@@ -46,6 +47,14 @@ func (e Environment) Create(ctx context.Context, objects ...runtime.Object) erro
 			_, err = core.PersistentVolumes().Create(ctx, o, options)
 		case *corev1.PersistentVolumeClaim:
 			_, err = core.PersistentVolumeClaims(o.Namespace).Create(ctx, o, options)
+		case *resourcev1.DeviceClass:
+			_, err = devices.DeviceClasses().Create(ctx, o, options)
+		case *resourcev1.ResourceSlice:
+			_, err = devices.ResourceSlices().Create(ctx, o, options)
+		case *resourcev1.ResourceClaimTemplate:
+			_, err = devices.ResourceClaimTemplates(o.Namespace).Create(ctx, o, options)
+		case *resourcev1.ResourceClaim:
+			_, err = devices.ResourceClaims(o.Namespace).Create(ctx, o, options)
 		default:
 			err = fmt.Errorf("cannot create a %T", o)
 		}
