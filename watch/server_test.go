@@ -9,6 +9,7 @@ import (
 	"path"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -41,7 +42,9 @@ type apiServer struct {
 	spoil func(http.ResponseWriter)
 	// noStreaming answers a request for a streaming list. Where it is nil, the server has them.
 	noStreaming func(http.ResponseWriter)
-	requests    []request
+	// serves says which resources of resource.k8s.io the server has.
+	serves   func(version, resource string) bool
+	requests []request
 	// watches takes events for each resource's open watch. Nil ends it.
 	watches map[string]chan object
 }
@@ -54,11 +57,16 @@ type request struct {
 func newAPIServer(t *testing.T) *apiServer {
 	s := &apiServer{names: map[string][]string{}, watches: map[string]chan object{}}
 	s.noStreaming = answerWith(http.StatusServiceUnavailable, status(http.StatusServiceUnavailable))
+	s.serves = func(version, _ string) bool { return version == "v1" }
 	for _, r := range resources {
 		s.watches[r.name()] = make(chan object)
 	}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		query := r.URL.Query()
+		if path.Dir(r.URL.Path) == "/apis/resource.k8s.io" {
+			s.serveDiscovery(w, path.Base(r.URL.Path))
+			return
+		}
 		if query.Has("sendInitialEvents") && s.noStreaming != nil {
 			w.Header().Set("Content-Type", "application/json")
 			s.noStreaming(w)
@@ -88,6 +96,15 @@ func (s *apiServer) serve(w http.ResponseWriter, r *http.Request) {
 		code = s.refuse(asked)
 	}
 	s.mu.Unlock()
+	item := item
+	if version, ok := strings.CutPrefix(path.Dir(r.URL.Path), "/apis/resource.k8s.io/"); ok {
+		all := slices.Concat(taintRules, allocationResources, []resource{deviceClasses})
+		i := slices.IndexFunc(all, func(r resource) bool { return r.api.Version == version && r.name() == asked.resource })
+		item = func(_, name string) object { return deviceItem(all[i], name) }
+		if code == 0 && !s.serves(version, asked.resource) {
+			code = http.StatusNotFound
+		}
+	}
 
 	w.Header().Set("Content-Type", "application/json")
 	out := json.NewEncoder(w)
@@ -166,6 +183,9 @@ func item(resourceName, name string) object {
 	meta := object{"name": name, "resourceVersion": "8"}
 	if namespaced(r) {
 		meta["namespace"] = "ns"
+	}
+	if name == "claims" || strings.HasPrefix(name, "requests-") {
+		return object{"apiVersion": "v1", "kind": r.kind, "metadata": meta, "spec": deviceUser(name)}
 	}
 	return object{"apiVersion": path.Join(r.group(), "v1"), "kind": r.kind, "metadata": meta}
 }

@@ -51,7 +51,6 @@ func zones(names ...string) f.Objects {
 
 func TestRequiredMovesNeedANodeThatFits(t *testing.T) {
 	tainted := f.Nodes("a", f.Zone("a"), f.Tainted("broken"))
-	claims := func(p *corev1.Pod) { p.Spec.ResourceClaims = []corev1.PodResourceClaim{{Name: "gpu"}} }
 	checkStates(t, []state{
 		{"a volume in another zone", []string{taints}, []f.Objects{tainted, zones("b"), f.Volume("data", "a"), f.App("web", "a", f.Mounts("data"))},
 			"", "a=1", "web-0", "volume data's zone a"},
@@ -71,10 +70,6 @@ func TestRequiredMovesNeedANodeThatFits(t *testing.T) {
 		{"a pending pod takes the slot", []string{taints},
 			[]f.Objects{tainted, f.Nodes("b", f.Cores("1500m")), f.App("web", "a", f.CPU("1")), {f.Pod("waiting", "", f.CPU("1"), f.Phase(corev1.PodPending))}},
 			"", "a=1", "web-0", "pods that wait for a node"},
-		{"resource claims", []string{taints}, []f.Objects{tainted, zones("b"), f.App("web", "a", claims)},
-			"", "a=1", "web-0", "resource claims"},
-		{"control: resource claims with nodeFit false", []string{taints, noFit}, []f.Objects{tainted, zones("b"), f.App("web", "a", claims)},
-			"web-0", "b=1", "", ""},
 		{"the old pod's own anti-affinity ends with it", []string{taints}, []f.Objects{tainted, zones("a2"), f.App("web", "a", f.Avoids("web", zone))},
 			"web-0", "a2=1", "", ""},
 		{"the evictor's nodeSelector", []string{taints, "DefaultEvictor {nodeFit: true, nodeSelector: pool=big}"}, []f.Objects{tainted, zones("b"), f.App("web", "a")},

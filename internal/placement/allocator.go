@@ -23,7 +23,7 @@ const (
 	// maxSteps bounds the search on one node. The scheduler has a time-out instead, which would not give the same answer twice.
 	maxSteps = 5000
 	// What a run of the allocator, one of its steps and an answer from memory count as, in tests of a filter.
-	runEffort, stepEffort, recallEffort = 1000, 30, 30
+	runEffort, stepEffort, recallEffort = 1200, 30, 60
 
 	maxAnswers     = 10_000
 	maxExpressions = 100

@@ -32,7 +32,6 @@ func TestPin(t *testing.T) {
 func TestUnknown(t *testing.T) {
 	unbound := func(c *corev1.PersistentVolumeClaim) { c.Spec.VolumeName = "" }
 	deleted := func(c *corev1.PersistentVolumeClaim) { c.DeletionTimestamp = new(metav1.Unix(1, 0)) }
-	devices := func(p *corev1.Pod) { p.Spec.ResourceClaims = []corev1.PodResourceClaim{{Name: "gpu"}} }
 	for _, tt := range []struct {
 		with   objects
 		pod    func(*corev1.Pod)
@@ -44,7 +43,6 @@ func TestUnknown(t *testing.T) {
 		{objects{claim(corev1.ReadWriteOnce)}, mounts, "volume data cannot be read, so it may tie the pod to its node", true},
 		{objects{claim(corev1.ReadWriteOnce, unbound)}, mounts, "volume data is not bound", true},
 		{objects{claim(corev1.ReadWriteOnce, deleted), zonalVolume("a")}, mounts, "volume data is being deleted, so a replacement could not mount it", true},
-		{nil, devices, "the pod has resource claims, whose devices Reseat cannot see", false},
 	} {
 		if cycle := newPlacer(tt.with...).preFilter(tt.pod); cycle.Unknown != tt.want || cycle.MayBePinned != tt.pinned {
 			t.Errorf("got %q and %t, want %q and %t", cycle.Unknown, cycle.MayBePinned, tt.want, tt.pinned)

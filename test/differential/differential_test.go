@@ -37,7 +37,7 @@ const (
 func TestPlacementAgreesWithTheScheduler(t *testing.T) {
 	c := cluster.StartForTest(t, cluster.Options{NoScheduler: true, NoControllerManager: true, NoKubelets: true})
 	shared := createShared(t, c)
-	tally := &tally{unproven: slices.Concat(scorePlugins, slices.Sorted(maps.Keys(features)))}
+	tally := &tally{features: features, unproven: slices.Concat(scorePlugins, slices.Sorted(maps.Keys(features)))}
 	seed := *firstSeed
 	for ; tally.pods < *minPods || (len(tally.unproven) > 0 && tally.pods < *minPods+extraPods && !t.Failed()); seed++ {
 		rc := &randomCluster{
@@ -58,10 +58,7 @@ func TestPlacementAgreesWithTheScheduler(t *testing.T) {
 		s.Kill()
 		must(t, c.Reset(t.Context()))
 	}
-	t.Logf("kube-scheduler %s, seeds %d to %d: %+v", c.Version, *firstSeed, seed-1, *tally)
-	if len(tally.unproven) > 0 {
-		t.Errorf("never decisive: %q", tally.unproven)
-	}
+	tally.finish(t, c.Version, seed-1)
 }
 
 // createShared makes what outlives a random cluster.
@@ -132,10 +129,22 @@ func (s sample) predict() (predicted scores, ruledOut map[string]string) {
 }
 
 type tally struct {
-	pods, bound, withChoice                                    int
-	sameSchedulability, chosenFeasible, chosenBest, sameScores int
+	figures
+	features map[string]func(*sample)
 	// unproven holds the features and score plugins that have not been decisive yet.
 	unproven []string
+}
+
+type figures struct {
+	pods, bound, withChoice                                    int
+	sameSchedulability, chosenFeasible, chosenBest, sameScores int
+}
+
+func (n *tally) finish(t *testing.T, version string, lastSeed uint64) {
+	t.Logf("kube-scheduler %s, seeds %d to %d: %+v", version, *firstSeed, lastSeed, n.figures)
+	if len(n.unproven) > 0 {
+		t.Errorf("never decisive: %q", n.unproven)
+	}
 }
 
 // compare demands the same feasible nodes with the same scores, which implies each of the weaker figures.
@@ -163,7 +172,7 @@ func (n *tally) compare(t *testing.T, seed uint64, asked sample, answered answer
 	}
 	n.sameScores++
 	n.unproven = slices.DeleteFunc(n.unproven, func(name string) bool {
-		hide, ok := features[name]
+		hide, ok := n.features[name]
 		if !ok {
 			return !answered.scores(name).sameChoice(actual)
 		}

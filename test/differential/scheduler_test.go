@@ -56,12 +56,12 @@ type scheduler struct{ *cluster.Reseat }
 
 // startScheduler is called once the cluster is built. A scheduler fills its caches before it places a pod, and afterwards
 // only its own bindings change them, so it and the model see the same cluster.
-func startScheduler(t *testing.T, c *cluster.Cluster) scheduler {
+func startScheduler(t *testing.T, c *cluster.Cluster, flags ...string) scheduler {
 	binary, err := cluster.Binary("kube-scheduler")
 	must(t, err)
 	config := filepath.Join(t.TempDir(), "scheduler.yaml")
 	must(t, os.WriteFile(config, fmt.Appendf(nil, schedulerConfig, c.Kubeconfig), 0o600))
-	process, err := c.StartReseat(cluster.ReseatOptions{Binary: binary, Args: []string{"--config=" + config, "--secure-port=0", "--vmodule=schedule_one=10"}})
+	process, err := c.StartReseat(cluster.ReseatOptions{Binary: binary, Args: append(flags, "--config="+config, "--secure-port=0", "--vmodule=schedule_one=10")})
 	must(t, err)
 	return scheduler{process}
 }

@@ -1,0 +1,55 @@
+package e2e
+
+import (
+	"testing"
+
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/reseat/reseat/internal/fixture"
+	"github.com/reseat/reseat/test/scenario"
+)
+
+// run has the scheduler place an app, so that its claims are allocated, and returns its pods.
+func (s *environment) run(app string, want layout, option fixture.PodOption, objects ...runtime.Object) []string {
+	s.T.Helper()
+	replicas := 0
+	for _, n := range want {
+		replicas += n
+	}
+	s.Must(s.Create(s.Ctx, append(objects, scenario.Deployment(app, int32(replicas), option))...))
+	s.AwaitLayout(app, want)
+	return s.PodNames(app)
+}
+
+func TestAPodWithAClaimMovesToAFreeDevice(t *testing.T) {
+	s := begin(t, steady, "a", "b", "c", "d")
+	// Reseat starts before any pod has a claim.
+	r := s.start(onTaints)
+	s.run("db", layout{"b": 1}, fixture.ClaimsFrom("gpu"), fixture.GPUClass(), fixture.GPUTemplate("gpu", 1), fixture.GPUs("b", 1))
+	pod := s.run("web", layout{"a": 1}, fixture.ClaimsFrom("gpu"), fixture.GPUs("a", 1))[0]
+	s.Taint("a")
+	r.WantWords(r.Await("Pod not evicted", "pod", pod, "check", "placement"), "reason", "3 lack devices of class gpu.example.com for claim gpu (needs 1, most free 0)")
+	r.WantEvicted()
+
+	s.Must(s.Create(s.Ctx, fixture.GPUs("c", 1)))
+	r.Await("Pod replaced", "pod", pod, "node", "c")
+	s.AwaitLayout("web", layout{"c": 1})
+	r.WantEvicted(pod)
+	r.WantCount(0, "Missing permission")
+	r.WantCount(0, "Cannot read from the API server")
+}
+
+func TestANamedClaimMovesOnlyWithItsLastPod(t *testing.T) {
+	s := begin(t, steady, "a", "b")
+	s.run("web", layout{"a": 2}, fixture.SharesClaim("model"), fixture.GPUClass(), fixture.GPUClaim("model", 1), fixture.GPUs("a", 1))
+	s.Must(s.Create(s.Ctx, fixture.GPUs("b", 1)))
+	r := s.start(onTaints)
+	s.Taint("a")
+	r.WantWords(r.Await("Pod not evicted", "check", "placement"), "reason", "ResourceClaim model is shared with", "keeps it on node a")
+	r.WantEvicted()
+
+	s.Must(s.Scale(s.Ctx, "web", 1))
+	r.Await("Pod replaced", "node", "b")
+	s.AwaitLayout("web", layout{"b": 1})
+	r.WantCount(1, "Evicted pod")
+}
