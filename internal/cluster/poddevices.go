@@ -58,12 +58,16 @@ const DevicesMatureSince = 35
 
 func (n *Node) earlyDevices() bool { return n.Minor != 0 && n.Minor < DevicesMatureSince }
 
-// DeviceCount is how many devices a pod takes for one of its extended resources, on a node that Delegates it.
+// DeviceCount is how many devices a pod takes on a node for an extended resource that a class backs.
 func (t *Template) DeviceCount(name corev1.ResourceName, node *Node) int64 {
-	if node.earlyDevices() {
+	switch delegates := node.Delegates(name); {
+	case node.earlyDevices() && (delegates || len(t.devices.claims) > 0):
+		// For a pod that has claims too, Kubernetes 1.34 takes devices on top of the node's allocatable.
 		return t.devices.summed.Get(name)
+	case delegates:
+		return t.Requests.Get(name)
 	}
-	return t.Requests.Get(name)
+	return 0
 }
 
 // Delegates reports whether the scheduler meets a request for the resource on this node with devices, and not from its allocatable.

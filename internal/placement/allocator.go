@@ -3,6 +3,7 @@ package placement
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"maps"
@@ -22,8 +23,8 @@ import (
 const (
 	// maxSteps bounds the search on one node. The scheduler has a time-out instead, which would not give the same answer twice.
 	maxSteps = 5000
-	// What a run of the allocator, one of its steps and an answer from memory count as, in tests of a filter.
-	runEffort, stepEffort, recallEffort = 1200, 30, 60
+	// What a run of the allocator, one of its steps, an answer from memory and each taken device count as, in tests of a filter.
+	runEffort, stepEffort, recallEffort, takenEffort = 1200, 30, 40, 5
 
 	maxAnswers     = 10_000
 	maxExpressions = 100
@@ -64,9 +65,10 @@ type attempt struct {
 
 // question is an attempt in comparable form.
 type question struct {
-	node          *corev1.Node
-	taken, claims string
-	ignoreTaints  bool
+	node *corev1.Node
+	// digest covers the claims and what is taken, which in a shared pool may be thousands of devices.
+	digest       [sha256.Size]byte
+	ignoreTaints bool
 }
 
 // answer has an allocation for each claim, or none.
@@ -88,7 +90,7 @@ func (p *Placer) devices() *allocator {
 
 func (p *Placer) allocate(try attempt) *answer {
 	a, q := p.devices(), try.question()
-	p.Work += recallEffort
+	p.Work += recallEffort + takenEffort*len(try.taken)
 	found := a.answers[q]
 	if found == nil {
 		limit := &stepLimit{Context: logr.NewContext(context.Background(), logr.Discard())}
@@ -111,11 +113,11 @@ func (try attempt) question() question {
 		}
 	}
 	slices.Sort(taken)
-	var claims []byte
+	text := []byte(strings.Join(taken, ","))
 	for _, claim := range try.claims {
-		claims = fmt.Appendf(claims, "%s %d %s", claim.name, len(claim.requests), claim.requests)
+		text = fmt.Appendf(text, ";%s %d %s", claim.name, len(claim.requests), claim.requests)
 	}
-	return question{try.node.API(), strings.Join(taken, ","), string(claims), try.ignoreTaints}
+	return question{try.node.API(), sha256.Sum256(text), try.ignoreTaints}
 }
 
 func (a *allocator) run(ctx context.Context, try attempt) *answer {

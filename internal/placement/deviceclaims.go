@@ -69,7 +69,7 @@ func firstClaim(claims []*cluster.ResourceClaim, matches func(*cluster.ResourceC
 // extendedClaims returns what the scheduler claims on a node for the pod's extended resources, unless it has done so.
 func extendedClaims(c *cluster.Cluster, t *cluster.Template, own []*cluster.ResourceClaim, node *cluster.Node) (claims []deviceClaim) {
 	for _, amount := range t.Requests.Extended {
-		if amount.Value <= 0 || !node.Delegates(amount.Name) {
+		if !c.DeviceBacked(amount.Name) || t.DeviceCount(amount.Name, node) <= 0 {
 			continue
 		}
 		if made := firstClaim(own, func(made *cluster.ResourceClaim) bool { return made.Extended && made.Allocation != nil }); made != nil {

@@ -8,7 +8,6 @@ import (
 )
 
 // DevicePin says how a named claim ties a pod to its own node, however many devices were free elsewhere.
-// The pod must be the one that the node has now, which in a what-if is the what-if's.
 func (cycle *CycleState) DevicePin(pod *cluster.Pod) string {
 	c := cycle.placer.Cluster
 	own := c.Node(pod.NodeName)
@@ -45,7 +44,10 @@ func (cycle *CycleState) DevicePin(pod *cluster.Pod) string {
 func (p *Placer) couldReturn(pod *cluster.Pod, own *cluster.NodeInfo) bool {
 	whatIf := p.Cluster.WhatIf()
 	defer whatIf.Undo()
-	whatIf.Vacate(pod)
+	// A what-if may have put another version of the pod in its place.
+	if i := slices.IndexFunc(own.Pods, func(other *cluster.Pod) bool { return other.UID == pod.UID }); i >= 0 {
+		whatIf.Vacate(own.Pods[i])
+	}
 	cycle := p.PreFilter(pod.Template)
 	cycle.devices = nil // it would inherit the allocation, whatever has become of the devices
 	return cycle.Fits(own)

@@ -69,6 +69,7 @@ func TestWhyANodeLacksDevices(t *testing.T) {
 		f.RequestsGPUs(1)(p)
 		p.Spec.InitContainers = p.Spec.Containers
 	}
+	withBoth := func(p *corev1.Pod) { wantsOne(p); f.RequestsGPUs(2)(p) }
 	memory := func(amount string) map[resourcev1.QualifiedName]resource.Quantity {
 		return map[resourcev1.QualifiedName]resource.Quantity{"memory": resource.MustParse(amount)}
 	}
@@ -138,6 +139,9 @@ func TestWhyANodeLacksDevices(t *testing.T) {
 		{"and needs no slice", []f.Objects{{f.BackingClass(), f.Node("a", pluginGPUs("2"))}}, f.RequestsGPUs(2), ""},
 		{"an allocatable of zero", []f.Objects{{f.GPUs("a", 2), f.BackingClass(), f.Node("a", pluginGPUs("0"), kubelet("v1.35.0"))}}, f.RequestsGPUs(2), ""},
 		{"the same in 1.34", []f.Objects{{f.GPUs("a", 2), f.BackingClass(), f.Node("a", pluginGPUs("0"), kubelet("v1.34.3"))}}, f.RequestsGPUs(2), "lacks example.com/gpu (needs 2, free 0)"},
+		{"a claim beside the allocatable", []f.Objects{{f.GPUs("a", 2), f.BackingClass(), f.Node("a", pluginGPUs("2"), kubelet("v1.35.0"))}}, withBoth, ""},
+		{"takes devices for both in 1.34", []f.Objects{{f.GPUs("a", 2), f.BackingClass(), f.Node("a", pluginGPUs("2"), kubelet("v1.34.3"))}}, withBoth,
+			"has no set of free devices that meets all the pod's requests and constraints"},
 		{"an init container's device is used again", []f.Objects{{f.GPUs("a", 1), f.BackingClass(), f.Node("a", kubelet("v1.35.0"))}}, withInit, ""},
 		{"but not in 1.34", []f.Objects{{f.GPUs("a", 1), f.BackingClass(), f.Node("a", kubelet("v1.34.3"))}}, withInit, lacksExtended},
 	} {

@@ -11,7 +11,6 @@ import (
 	resourcev1 "k8s.io/api/resource/v1"
 	resourcev1alpha3 "k8s.io/api/resource/v1alpha3"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
@@ -20,7 +19,8 @@ import (
 )
 
 const (
-	deviceGates = "--feature-gates=DRADeviceTaints=true,DRAExtendedResource=true,DRAConsumableCapacity=true"
+	// deviceGates lacks DRAConsumableCapacity, with which kube-scheduler 1.34 panics on these clusters.
+	deviceGates = "--feature-gates=DRADeviceTaints=true,DRAExtendedResource=true"
 	// devicePodsPerCluster is about as many as a cluster has devices for.
 	devicePodsPerCluster = 40
 	deviceTaint          = "example.com/hot"
@@ -54,11 +54,6 @@ var deviceFeatures = map[string]func(*sample){
 	"device toleration":          exactRequests(func(r *resourcev1.ExactDeviceRequest) { r.Tolerations = nil }),
 	"constraint":                 each(func(t *resourcev1.ResourceClaimTemplate) { t.Spec.Spec.Devices.Constraints = nil }),
 	"device taint":               devices(func(d *resourcev1.Device) { d.Taints = nil }),
-	"device that claims can share": each(func(c *resourcev1.ResourceClaim) {
-		if c.Status.Allocation != nil {
-			changeAll(c.Status.Allocation.Devices.Results, func(r *resourcev1.DeviceRequestAllocationResult) { r.ShareID = nil })
-		}
-	}),
 	"second choice": each(func(t *resourcev1.ResourceClaimTemplate) {
 		changeAll(t.Spec.Spec.Devices.Requests, func(r *resourcev1.DeviceRequest) { r.FirstAvailable = r.FirstAvailable[:min(1, len(r.FirstAvailable))] })
 	}),
@@ -170,12 +165,6 @@ func (dc *deviceCluster) addSlice(slice *resourcev1.ResourceSlice) {
 	changeAll(slice.Spec.Devices, func(d *resourcev1.Device) {
 		if fixture.Model(pick(dc.dice, models...))(d); dc.percent(15) {
 			d.Taints = []resourcev1.DeviceTaint{{Key: deviceTaint, Effect: pick(dc.dice, deviceEffects...)}}
-		}
-		if dc.percent(10) { // it has room for two claims
-			d.AllowMultipleAllocations = new(true)
-			d.Capacity = map[resourcev1.QualifiedName]resourcev1.DeviceCapacity{
-				"memory": {Value: resource.MustParse("10Gi"), RequestPolicy: &resourcev1.CapacityRequestPolicy{Default: new(resource.MustParse("4Gi"))}},
-			}
 		}
 	})
 	add(dc.randomCluster, dc.client.ResourceV1().ResourceSlices(), slice)

@@ -1,6 +1,8 @@
 package e2e
 
 import (
+	"os/exec"
+	"strings"
 	"testing"
 
 	"k8s.io/apimachinery/pkg/runtime"
@@ -52,4 +54,37 @@ func TestANamedClaimMovesOnlyWithItsLastPod(t *testing.T) {
 	r.Await("Pod replaced", "node", "b")
 	s.AwaitLayout("web", layout{"b": 1})
 	r.WantCount(1, "Evicted pod")
+}
+
+func TestADeviceTaintRuleHoldsAMove(t *testing.T) {
+	s := begin(t, tainting, "a", "b")
+	var version string
+	for line := range strings.Lines(s.kubectl("api-resources", "--api-group=resource.k8s.io")) {
+		if fields := strings.Fields(line); len(fields) > 1 && fields[0] == "devicetaintrules" {
+			version = fields[1]
+		}
+	}
+	if version == "" {
+		t.Skipf("Kubernetes %s needs a further feature gate for DeviceTaintRules", s.Version)
+	}
+	pod := s.run("web", layout{"a": 1}, fixture.ClaimsFrom("gpu"), fixture.GPUClass(), fixture.GPUTemplate("gpu", 1), fixture.GPUs("a", 1))[0]
+	s.apply("{apiVersion: " + version + ", kind: DeviceTaintRule, metadata: {name: ecc}, spec: {deviceSelector: {pool: b}, taint: {key: ecc, effect: NoSchedule}}}")
+	s.Must(s.Create(s.Ctx, fixture.GPUs("b", 1)))
+	r := s.start(onTaints)
+	s.Taint("a")
+	const reason = "1 has the device taint ecc:NoSchedule"
+	r.WantWords(r.Await("Pod not evicted", "pod", pod, "check", "placement"), "reason", reason)
+
+	dump := s.kubectl("get", "nodes,pods,deployments,resourceslices,deviceclasses,resourceclaims,resourceclaimtemplates,devicetaintrules", "-A", "-o", "json")
+	for _, source := range []string{"--kubeconfig=" + s.Kubeconfig, "-f=" + s.policyFile(dump)} {
+		plan := exec.CommandContext(s.Ctx, scenario.Binary(), "plan", source, "--policy-config-file="+s.policyFile(onTaints.String()), "-o", "json")
+		plan.Env = s.Environ()
+		if output, err := plan.CombinedOutput(); err != nil || !strings.Contains(string(output), reason) {
+			t.Errorf("plan %s: %v\n%s", source, err, output)
+		}
+	}
+	r.WantEvicted()
+
+	s.kubectl("delete", "devicetaintrule", "ecc")
+	r.Await("Pod replaced", "pod", pod, "node", "b")
 }

@@ -19,6 +19,10 @@ var (
 	surging = scenario.NewPool(1, cluster.Options{NodeGracePeriod: 10 * time.Minute}, scenario.Surge)
 	// steering has the webhook too.
 	steering = scenario.NewPool(1, cluster.Options{NodeGracePeriod: 10 * time.Minute}, scenario.Surge, scenario.Steer)
+	// tainting has DeviceTaintRules, which are an alpha feature of Kubernetes 1.34.
+	tainting = scenario.NewPool(1, cluster.Options{
+		NodeGracePeriod: 10 * time.Minute, APIServerFlags: []string{"--feature-gates=DRADeviceTaints=true", "--runtime-config=resource.k8s.io/v1alpha3=true"},
+	})
 )
 
-func TestMain(m *testing.M) { scenario.Main(m, steady, fragile, surging, steering) }
+func TestMain(m *testing.M) { scenario.Main(m, steady, fragile, surging, steering, tainting) }
