@@ -15,8 +15,8 @@ import (
 var oneGPU = f.GPUTemplate("gpu", 1)
 
 // gpuApp has a claim from oneGPU allocated for each pod.
-func gpuApp(name, nodes string, options ...f.PodOption) f.Objects {
-	return f.WithClaims(f.App(name, nodes, append(options, f.ClaimsFrom(oneGPU.Name))...), oneGPU)
+func gpuApp(name, nodes string) f.Objects {
+	return f.WithClaims(f.App(name, nodes, f.ClaimsFrom(oneGPU.Name)), oneGPU)
 }
 
 // sharingApp has one named claim, with a device of node a.
@@ -41,7 +41,6 @@ func TestPodsMoveWithTheirDevices(t *testing.T) {
 		{"a zone's only device is free once the pod has gone", []string{taints},
 			[]f.Objects{f.Nodes("a", f.Zone("x"), f.Tainted("broken")), f.Nodes("b"), f.Nodes("c", f.Zone("x")), zonalApp()}, "web-0", "c=1", "", ""},
 		{"an optional move", []string{duplicates}, []f.Objects{plain, others, free, gpuApp("web", "a a")}, "web-0", "a=1 c=1", "", ""},
-		{"a surge", []string{taints, "moves: {surge: Always}"}, []f.Objects{tainted, others, free, gpuApp("web", "a")}, "web-0", "c=1", "", ""},
 		{"the protection", []string{taints, "DefaultEvictor {podProtections: {extraEnabled: [PodsWithResourceClaims]}}"}, []f.Objects{tainted, others, free, gpuApp("web", "a")},
 			"", "a=1", "web-0", "it has resource claims"},
 
@@ -50,7 +49,6 @@ func TestPodsMoveWithTheirDevices(t *testing.T) {
 		{"its duplicates", []string{duplicates}, []f.Objects{plain, others, free, {f.BackingClass()}, f.App("web", "a a", f.RequestsGPUs(1))}, "web-0", "a=1 c=1", "", ""},
 
 		{"a named claim follows its only pod", []string{taints}, []f.Objects{tainted, others, free, sharingApp("a")}, "web-0", "c=1", "", ""},
-		{"but cannot surge", []string{taints, "moves: {surge: Always}"}, []f.Objects{tainted, others, free, sharingApp("a")}, "web-0", "c=1", "", ""},
 		{"and draws it back to a node that still fits", []string{taints + " {includePreferNoSchedule: true}"},
 			[]f.Objects{f.Nodes("a", f.Tainted("soft:PreferNoSchedule")), base, others, free, sharingApp("a")},
 			"", "a=1", "web-0", "ResourceClaim model is allocated on node a until the pod has gone"},
@@ -70,6 +68,18 @@ func zonalApp() f.Objects {
 	app, slice := f.App("web", "a", f.ClaimsFrom("gpu")), f.ZoneGPUs("x", 1)
 	pod := f.Pod("web-0", "a")
 	return append(app, f.GPUClass(), oneGPU, slice, f.Allocated(f.OwnClaim(pod, oneGPU), slice, 0, pod))
+}
+
+func TestANamedClaimOnANodesDevicesPreventsASurge(t *testing.T) {
+	for surges, app := range map[bool]f.Objects{false: sharingApp("a"), true: gpuApp("web", "a")} {
+		r := newEnv(t, f.Policy(taints, "moves: {surge: Always}"), f.Nodes("a", f.Tainted("broken")), f.Nodes("b c"),
+			f.Objects{f.GPUClass(), oneGPU, f.GPUs("a", 2), f.GPUs("c", 1)}, app)
+		r.run(time.Hour)
+		r.expectEvicted("web-0")
+		r.expectWhere("web", "c=1")
+		expect(r, "surged", len(r.Surges) > 0, surges)
+		expect(r, "back-offs", len(r.Backoffs), 0)
+	}
 }
 
 func TestUnreadableDevices(t *testing.T) {

@@ -62,7 +62,7 @@ func (p *Placer) assume(pods []*cluster.Pod) *assumed {
 	})
 	a := &assumed{map[cluster.DevicePool][]*cluster.AllocatedDevice{}, map[*cluster.ResourceClaim]*cluster.Allocation{}, map[string]*cluster.Pod{}}
 	for _, pod := range waiting {
-		if !(pod.known && p.assumeClaims(a, pod.node, pod.claims)) && a.unsettled[pod.NodeName] == nil {
+		if settled := pod.known && p.assumeClaims(a, pod.node, pod.claims); !settled && a.unsettled[pod.NodeName] == nil {
 			a.unsettled[pod.NodeName] = pod.Pod
 		}
 	}
