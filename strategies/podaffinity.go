@@ -3,6 +3,7 @@ package strategies
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -207,6 +208,10 @@ func (a *podAffinity) Evaluate(s *Scene, target cluster.Target) Result {
 }
 
 func (a *podAffinity) Measure() string { return "unmet pod affinity" }
+
+// HardPart is the share of a Cost that comes from required terms. A move that took a partner away would cause required
+// moves, which no rank holds back, and those could cause the first again.
+func (a *podAffinity) HardPart(cost float64) float64 { return math.Round(cost / requiredWeight) }
 
 // Cost weighs the pod's own unmet terms, less those of others that it alone would meet.
 // It has the required ones too, so that no move for balance takes a partner away.

@@ -36,7 +36,7 @@ func underutilized() f.Objects {
 func TestEverythingUnderutilized(t *testing.T) {
 	r := newEnv(t, f.Policy(high, "LowNodeUtilization {thresholds: {cpu: 60}, targetThresholds: {cpu: 80}}", duplicates, taints), underutilized())
 	r.run(48 * time.Hour)
-	expect(r, "steps", r.consolidation(), "a Started, a Emptied, b Started, b Emptied")
+	expect(r, "steps", r.consolidation(), "a Started, b Queued, a Emptied, b Started, b Emptied")
 	expect(r, "tainted", r.tainted(), "a b")
 	r.expectWhere("web", "c=2 d=2")
 	expect(r, "back-offs", len(r.Backoffs), 0)

@@ -161,7 +161,10 @@ func (r *env) story() string {
 	for _, h := range r.Holds[max(0, len(r.Holds)-15):] {
 		fmt.Fprintf(&story, "held by %s, %s: %s\n", h.Case.Strategy.Name, h.Check, h.Reason)
 	}
-	fmt.Fprintf(&story, "back-offs: %v\nconsolidations: %v", r.Backoffs, r.Consolidations)
+	for _, c := range r.Consolidations[:min(len(r.Consolidations), 20)] {
+		fmt.Fprintf(&story, "node %s %s by %s: %s\n", c.Node, c.Step, c.Strategy.Name, c.Reason)
+	}
+	fmt.Fprintf(&story, "back-offs: %v", r.Backoffs)
 	return story.String()
 }
 

@@ -27,12 +27,13 @@ type Answer struct {
 func (e *Engine) Explain(pod *cluster.Pod) []Answer {
 	var answers []Answer
 	for _, s := range e.policy.Strategies {
-		e.contain(s, pod, func() { answers = append(answers, e.answer(s, pod)) })
+		e.contain(s, pod, func() { answers = append(answers, e.Answer(s, pod)) })
 	}
 	return answers
 }
 
-func (e *Engine) answer(s *policy.Strategy, pod *cluster.Pod) Answer {
+// Answer is Explain for one strategy.
+func (e *Engine) Answer(s *policy.Strategy, pod *cluster.Pod) Answer {
 	answer := Answer{Strategy: s.ID, Mode: s.Mode, Proposal: e.proposalFor(s, pod)}
 	switch {
 	case answer.Proposal != nil:

@@ -33,7 +33,8 @@ var (
 		{podAffinity, preferredPodAffinity},
 		{"ReturnPodsToToleratedNodes"},
 		{low, "LowNodeUtilization {useDeviationThresholds: true, thresholds: {cpu: 10}, targetThresholds: {cpu: 10}}"},
-		{high},
+		{high, highWith("parallelNodes: 2, fillTo: {cpu: 80}")},
+		{makeRoom},
 		{unblock},
 		{unknownPods},
 		{"RemoveFailedPods"},
@@ -96,8 +97,10 @@ func randomApp(t *rapid.T, name string, nodes []string) f.Objects {
 
 func newHistory(t *rapid.T, settings ...string) *history {
 	all := rapid.Bool().Draw(t, "all strategies")
+	// Few random clusters can be packed, so some are made for it: more nodes, all alike, and the Job on one of them.
+	sparse := rapid.IntRange(0, 4).Draw(t, "sparse") == 4
 	for _, choices := range strategyChoices {
-		if entry := rapid.SampledFrom(choices).Draw(t, "args"); all || rapid.Bool().Draw(t, entry) {
+		if entry := rapid.SampledFrom(choices).Draw(t, "args"); all || (sparse && choices[0] == high) || rapid.Bool().Draw(t, entry) {
 			settings = append(settings, entry)
 		}
 	}
@@ -112,12 +115,25 @@ func newHistory(t *rapid.T, settings ...string) *history {
 	h := &history{draw: t, models: map[string]*cluster.Pod{}}
 	nodes := nodeNames[:rapid.IntRange(2, len(nodeNames)).Draw(t, "nodes")]
 	var parts []f.Objects
-	for _, name := range nodes {
-		parts = append(parts, randomNode(t, name))
+	if sparse {
+		nodes = nodeNames
+		parts = append(parts, f.Nodes(strings.Join(nodes, " "), f.Cores("8"), f.Zone("x")))
+	} else {
+		for _, name := range nodes {
+			parts = append(parts, randomNode(t, name))
+		}
 	}
 	for _, name := range appNames {
-		app := randomApp(t, name, nodes)
+		on := nodes
+		if sparse && appKinds[name] == cluster.KindJob {
+			on = nodes[:1]
+		}
+		app := randomApp(t, name, on)
 		parts, h.models[name] = append(parts, app), trim.Object(app[0]).(*cluster.Pod)
+	}
+	if size := rapid.SampledFrom([]string{"", "1900m", "3", "3600m"}).Draw(t, "pending"); size != "" {
+		big := pendingApp("big", size, some(t, "big", podTraits, 1)...)
+		parts, h.models["big"] = append(parts, big), trim.Object(big[0]).(*cluster.Pod)
 	}
 	h.env = newEnv(t, f.Policy(settings...), parts...)
 	ties := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "ties"), 0))
@@ -261,5 +277,5 @@ func (h *history) strikeApp(name string) {
 
 // activity counts everything that the engine has done to the cluster.
 func (r *env) activity() string {
-	return fmt.Sprintf("%d evictions and %d steps of consolidation", len(r.Evictions), len(r.Consolidations))
+	return fmt.Sprintf("%d evictions, %d steps of surges and %d of plans", len(r.Evictions), len(r.Surges), len(r.Consolidations))
 }

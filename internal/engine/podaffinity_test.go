@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/reseat/reseat/internal/cluster"
+	"github.com/reseat/reseat/internal/decision"
 	f "github.com/reseat/reseat/internal/fixture"
 )
 
@@ -111,4 +112,12 @@ func TestAPodFollowsItsPartner(t *testing.T) {
 		r.run(2 * time.Minute)
 		r.expectWhere("web", "b=1")
 	})
+}
+
+func TestNoPriorityTakesARequiredPartnerAway(t *testing.T) {
+	r := newEnv(t, f.Policy(low, podAffinity, steerOn, "priorities: [LowNodeUtilization]"), f.Nodes("a b"),
+		f.App("cache", "a", f.CPU("1")), f.App("db", "a", f.CPU("1500m"), needs("cache", host)))
+	r.run(24 * time.Hour)
+	r.expectEvicted("")
+	r.expectHeld(decision.CheckPlacement, "a required affinity outranks all priorities")
 }

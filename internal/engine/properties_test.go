@@ -40,14 +40,16 @@ func checkHistories(t *testing.T, property func(*rapid.T) *history) {
 			expect(h.env, pod.Name+" stays detached beyond the timeout", h.clock.Since(since) > h.policy.Moves.SurgeTimeout, false)
 		}
 		seen["a steered move"] += len(h.Steerings)
-		seen["a consolidation"] += len(h.Consolidations)
+		for _, c := range h.Consolidations {
+			seen[map[bool]string{false: "a consolidation", true: "room"}[c.For != nil]+" that was "+string(c.Step)]++
+		}
 		seen["a restart with a move in flight"] += h.restartsInFlight
 	})
 	t.Log(seen)
 	for _, what := range []string{
 		"an eviction from a Deployment", "an eviction from a StatefulSet", "an eviction from a Job", "an eviction from a DaemonSet",
 		"an eviction of kind Removal", "an eviction of kind RequiredMove", "an eviction of kind OptionalMove",
-		"a consolidation", "a restart with a move in flight",
+		"a consolidation that was Queued", "a consolidation that was Emptied", "room that was Cleared", "a restart with a move in flight",
 		"a steered move", "a surge that was Detached", "a surge that was Resumed", "a surge that was RolledBack",
 	} {
 		if seen[what] < 5 {

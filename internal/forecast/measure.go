@@ -22,7 +22,7 @@ type measure struct {
 	hard partlyHard
 }
 
-// partlyHard is a strategy whose Cost includes a broken hard rule that only an optional move can mend.
+// partlyHard is a strategy whose Cost includes broken hard rules.
 type partlyHard interface{ HardPart(cost float64) float64 }
 
 // hardChange is below zero where the node mends such a rule, and above where it breaks one further.

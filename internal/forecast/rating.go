@@ -9,7 +9,7 @@ import (
 // while the test is in use, only the pods of the node under test may change.
 func (f *Forecaster) Rate(request Request) func(*cluster.NodeInfo) planner.Rating {
 	cycle, from := f.placer.PreFilter(request.Pod.Template), f.placer.Cluster.Node(request.Pod.NodeName)
-	if cycle.Unknown != "" || from == nil || (len(request.Pod.Claims) > 0 && cycle.Pin(request.Pod) != "") {
+	if cycle.Unknown != "" || from == nil || (len(request.Pod.Claims) > 0 && cycle.Pin(request.Pod) != "") || cycle.DevicePin(request.Pod) != "" {
 		return nil
 	}
 	destinations, worse := f.destinationsFor(&request), cycle.WorseThan(from.Node)

@@ -185,7 +185,7 @@ func (f *forecast) notHelping(why string, cycle *placement.CycleState, feasible 
 	refusal.Until = "the move no longer works against " + veto.strategy.ID.Name
 	switch own, other := f.Strategy.ID, veto.strategy.ID; {
 	case veto.hardChange(node) > 0:
-		refusal.Reason += ", and a DoNotSchedule constraint outranks all priorities"
+		refusal.Reason += ", and a DoNotSchedule constraint or a required affinity outranks all priorities"
 	case own.Name == other.Name:
 		refusal.Setting = fmt.Sprintf("the args of %s in profile %s, or disable it there", other.Name, other.Profile)
 	default:

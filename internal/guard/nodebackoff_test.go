@@ -17,7 +17,7 @@ func TestNodeBackoff(t *testing.T) {
 	}
 	run(t, nodeBackoff, decision.CheckBackoff, []row{
 		{name: "just given up", plan: true, given: gaveUp("a", 1, time.Minute),
-			want: "the last consolidation of node a was given up: a pod came back", until: now.Add(4 * time.Minute)},
+			want: "the last plan for node a was given up: a pod came back", until: now.Add(4 * time.Minute)},
 		{name: "another node", plan: true, given: gaveUp("b", 1, time.Minute)},
 		{name: "the wait is over", plan: true, given: gaveUp("a", 1, time.Hour)},
 		{name: "given up twice", plan: true, given: gaveUp("a", 2, time.Hour),

@@ -38,7 +38,7 @@ func (p *Placer) Fits(pending *cluster.Pod, node *cluster.NodeInfo) bool {
 	if !MayFit(pending.Template, node) || (pending.NodeBound() && pending.Detail.Nominated != node.Name) {
 		return false
 	}
-	cycle := p.PreFilter(pending.Template)
+	cycle := p.PreFilterPending(pending)
 	return cycle.Unknown == "" && cycle.Fits(node)
 }
 

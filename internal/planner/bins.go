@@ -22,12 +22,12 @@ const (
 	firstExtended
 )
 
-// dimensionsOf leaves the rest to the filters, which see every move before it is planned.
+// dimensionsOf leaves devices to the filters, which see every move before it is planned.
 func dimensionsOf(c *cluster.Cluster, also []cluster.Amount) dimensions {
 	var extended dimensions
 	add := func(amounts []cluster.Amount) {
 		for _, amount := range amounts {
-			if amount.Value > 0 && !slices.Contains(extended, amount.Name) {
+			if amount.Value > 0 && !slices.Contains(extended, amount.Name) && !c.DeviceBacked(amount.Name) {
 				extended = append(extended, amount.Name)
 			}
 		}
@@ -107,8 +107,10 @@ func (b *bin) left(want amounts, i int) float64 {
 
 // item is a pod that may move.
 type item struct {
-	pod      *cluster.Pod
-	want     amounts
+	pod  *cluster.Pod
+	want amounts
+	// share is the largest part that it wants of any of the cluster's resources.
+	share    float64
 	steered  bool
 	from, to *bin
 	// crowds is set when to has a replica already, or is worse by the pod's own preferences.
@@ -133,16 +135,23 @@ type fit func(b *bin, want amounts) float64
 
 // tightest leaves the least room, which keeps the large gaps whole.
 func tightest(b *bin, want amounts) float64 {
-	sum := b.left(want, cpu) + b.left(want, memory)
+	return b.left(want, cpu) + b.left(want, memory) + b.extendedLeft(want)
+}
+
+// evenest keeps a node's CPU and memory equally full, so that neither is stranded when the other runs out.
+func evenest(b *bin, want amounts) float64 {
+	x, y := b.left(want, cpu), b.left(want, memory)
+	if want[cpu] == 0 || want[memory] == 0 {
+		return tightest(b, want)
+	}
+	return math.Abs(x-y) + (x+y)/1000 + b.extendedLeft(want)
+}
+
+func (b *bin) extendedLeft(want amounts) (sum float64) {
 	for i := firstExtended; i < len(want); i++ {
 		sum += b.left(want, i)
 	}
 	return sum
-}
-
-// evenest keeps a node's resources equally full, so that none is stranded when another runs out.
-func evenest(b *bin, want amounts) float64 {
-	return tightest(b, want) + 4*math.Abs(b.left(want, cpu)-b.left(want, memory))
 }
 
 // leastAllocated and mostAllocated stand for the scheduler's resource scores, with its balanced allocation.

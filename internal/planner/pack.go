@@ -102,7 +102,7 @@ type style struct {
 	apart bool
 }
 
-var styles = []style{{tightest, true}, {evenest, true}, {tightest, false}, {evenest, false}}
+var styles = []style{{evenest, true}, {tightest, true}, {leastAllocated, true}, {evenest, false}, {tightest, false}}
 
 func (p *Planner) newPackSearch(goal PackGoal) *packSearch {
 	c := p.placer.Cluster
@@ -178,10 +178,15 @@ func (s *packSearch) admit(next *candidate) {
 
 // sortCandidates puts first the nodes that give the most room for their price, and among equals those with the most pods.
 func (s *packSearch) sortCandidates() {
-	demand := make(amounts, len(s.dimensions))
+	demand, supply := make(amounts, len(s.dimensions)), make(amounts, len(s.dimensions))
+	for _, b := range s.bins {
+		supply.add(b.size, 1)
+	}
+	supply[podCount] = 0 // every pod wants the same
 	for _, next := range s.candidates {
 		for _, it := range next.items {
 			demand.add(it.want, 1)
+			it.share = it.want.shareOf(supply)
 		}
 	}
 	value := func(c *candidate) float64 {

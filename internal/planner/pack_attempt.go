@@ -41,9 +41,13 @@ func (a *attempt) restart() {
 		a.todo = append(a.todo, next.items...)
 	}
 	if a.placer.Work += len(a.candidates) + len(a.todo); a.steered {
-		slices.SortStableFunc(a.todo, func(x, y *item) int { return largestFirst(x.pod, y.pod) })
+		slices.SortStableFunc(a.todo, byShare)
 		a.spares = slices.Clone(a.candidates)
 	}
+}
+
+func byShare(x, y *item) int {
+	return cmp.Or(cmp.Compare(y.share, x.share), largestFirst(x.pod, y.pod))
 }
 
 // inTurn lists the nodes that go. With steering, the first are those that take the fewest moves. The scheduler
@@ -131,7 +135,7 @@ func (a *attempt) tryEmptying(c *candidate) {
 		crowded[i] = it.crowds
 		a.unassign(it)
 	}
-	displaced := slices.SortedStableFunc(slices.Values(slices.Concat(c.items, arrivals)), func(x, y *item) int { return largestFirst(x.pod, y.pod) })
+	displaced := slices.SortedStableFunc(slices.Values(slices.Concat(c.items, arrivals)), byShare)
 	a.setGoing(c, true)
 	if !slices.ContainsFunc(displaced, func(it *item) bool { return a.place(it) != placed }) {
 		return

@@ -64,7 +64,8 @@ type roomSearch struct {
 	gaps   []amounts
 	effort int
 
-	found, refused *decision.Drain
+	// found has passed the judge. refused has not, although the sums have room for its pods, and for stranded they have none.
+	found, refused, stranded *decision.Drain
 	Room
 }
 
@@ -78,7 +79,7 @@ type host struct {
 func (p *Planner) newRoomSearch(pending *cluster.Pod, goal RoomGoal) *roomSearch {
 	s := &roomSearch{layout: p.newLayout(dimensionsOf(p.placer.Cluster, pending.Requests.Extended)), RoomGoal: goal, pending: pending}
 	s.want = s.of(&pending.Requests)
-	switch unknown := p.placer.PreFilter(pending.Template).Unknown; {
+	switch unknown := p.placer.PreFilterPending(pending).Unknown; {
 	case p.placer.OtherScheduler(pending.Template):
 		s.Reason = fmt.Sprintf("its scheduler %s is not one that Reseat can predict (`scheduler.names`)", pending.Scheduler)
 	case unknown != "":
@@ -171,22 +172,30 @@ func (s *roomSearch) tryHost(node *cluster.NodeInfo) {
 		return !slices.ContainsFunc(s.gaps, func(gap amounts) bool { return gap.covers(want) })
 	})
 	if s.enough(node, free, most) {
-		free = slices.DeleteFunc(free, func(pod *cluster.Pod) bool { return s.held(node, pod) })
-		for pods := range s.subsets(node, free, most) {
+		allowed := slices.DeleteFunc(slices.Clone(free), func(pod *cluster.Pod) bool { return s.held(node, pod) })
+		for pods := range s.subsets(node, allowed, most) {
 			if drain := s.tryMoves(node, pods); drain != nil {
 				s.found = drain
 				return
 			}
 		}
-	}
-	if s.found == nil && s.refused == nil {
-		for pods := range s.subsets(node, all, most) {
-			if !s.taken(node, pods) {
-				s.refused = &decision.Drain{Node: node.Name, Pods: pods, For: s.pending}
-				return
-			}
+		if s.found == nil && s.refused == nil {
+			s.refused = s.unjudged(node, free)
 		}
 	}
+	if cmp.Or(s.found, s.refused, s.stranded) == nil {
+		s.stranded = s.unjudged(node, all)
+	}
+}
+
+// unjudged returns the fewest of the pods that would have to leave, wherever they would go, or nil.
+func (s *roomSearch) unjudged(node *cluster.NodeInfo, among []*cluster.Pod) *decision.Drain {
+	for pods := range s.subsets(node, among, s.MaxMoves) {
+		if !s.taken(node, pods) {
+			return &decision.Drain{Node: node.Name, Pods: pods, For: s.pending}
+		}
+	}
+	return nil
 }
 
 // held reports whether the judge keeps a pod where it is, or has no node for it even if it moves alone.
@@ -260,7 +269,10 @@ func (s *roomSearch) taken(node *cluster.NodeInfo, pods []*cluster.Pod) bool {
 
 func (s *roomSearch) answer() Room {
 	room := s.Room
-	switch room.Drain = cmp.Or(s.found, s.refused); {
+	if room.Drain = cmp.Or(s.found, s.refused); room.Drain == nil && room.Reason == "" {
+		room.Drain = s.stranded
+	}
+	switch {
 	case room.Drain != nil:
 		room.Reason = ""
 	case room.Reason == "":

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/reseat/reseat/internal/cluster"
 	"github.com/reseat/reseat/internal/decision"
 	"github.com/reseat/reseat/internal/simulate"
@@ -19,9 +21,11 @@ type Plan struct {
 	Evictions      []Eviction      `json:"evictions"`
 	Consolidations []Consolidation `json:"consolidations"`
 	// Surges holds the surges that end in no eviction: those under way, and those that would be rolled back.
-	Surges []Surge    `json:"surges"`
-	Held   []Held     `json:"held"`
-	Nodes  []NodeLoad `json:"nodes"`
+	Surges  []Surge    `json:"surges"`
+	Held    []Held     `json:"held"`
+	Pending []Pending  `json:"pending"`
+	Nodes   []NodeLoad `json:"nodes"`
+	Gains   Gains      `json:"gains"`
 }
 
 // Subject is a pod, or with no Pod a node to empty.
@@ -96,11 +100,13 @@ type NodeLoad struct {
 	After       Load   `json:"after"`
 }
 
-// Load is an amount of what every pod takes.
+// Load is an amount of each resource.
 type Load struct {
 	MilliCPU    int64 `json:"milliCPU"`
 	MemoryBytes int64 `json:"memoryBytes"`
 	Pods        int64 `json:"pods"`
+	// Extended has the extended resources, such as GPUs, whose amount is not zero.
+	Extended map[corev1.ResourceName]int64 `json:"extended,omitempty"`
 }
 
 // NewPlan simulates the policy on the cluster.
@@ -121,7 +127,7 @@ func NewPlan(ctx context.Context, in *Input) (*Plan, error) {
 		}
 	}
 	for _, h := range r.holds {
-		if !h.refusal.Routine {
+		if forPending := h.Drain != nil && h.Drain.For != nil; !h.refusal.Routine && !forPending { // Pending has those
 			plan.Held = append(plan.Held, Held{subjectOf(&h.Proposal), in.strategy(h.Strategy), h.Reason, refusalOf(h.refusal)})
 		}
 	}
@@ -131,6 +137,10 @@ func NewPlan(ctx context.Context, in *Input) (*Plan, error) {
 	for _, node := range in.Cluster.Nodes() {
 		plan.Nodes = append(plan.Nodes, r.load(node))
 	}
+	if plan.Pending, err = r.allPending(ctx, in); err != nil {
+		return nil, err
+	}
+	plan.Gains = r.gains(in, plan)
 	return plan, nil
 }
 
@@ -166,9 +176,10 @@ func (r *run) consolidated(in *Input) []Consolidation {
 	for _, c := range r.consolidations {
 		latest := Consolidation{c.Node, in.strategy(c.Strategy), c.Step, c.Reason}
 		switch i, seen := index[c.Node]; {
+		case c.For != nil:
 		case !seen:
 			index[c.Node], all = len(all), append(all, latest)
-		case c.Step == decision.ConsolidationEmptied:
+		case c.Step == decision.ConsolidationEmptied, c.Step == decision.ConsolidationCleared:
 			all[i].State = c.Step
 		default:
 			all[i] = latest
@@ -181,7 +192,7 @@ func (r *run) load(node *cluster.NodeInfo) NodeLoad {
 	return NodeLoad{node.Name, loadOf(node.Allocatable), loadOf(node.Load), loadOf(r.after.Node(node.Name).Load)}
 }
 
-func loadOf(r cluster.Resources) Load { return Load{r.CPU, r.Memory, r.Pods} }
+func loadOf(r cluster.Resources) Load { return Load{r.CPU, r.Memory, r.Pods, extendedOf(&r)} }
 
 func subjectOf(p *decision.Proposal) Subject {
 	if p.Pod == nil {

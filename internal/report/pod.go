@@ -54,6 +54,8 @@ type Answer struct {
 type PodExplanation struct {
 	Basis
 	PodOutcome
+	// Pending is set for a pod that has no node.
+	Pending *Pending `json:"pending,omitempty"`
 	Answers []Answer `json:"answers"`
 }
 
@@ -69,7 +71,13 @@ func ExplainPod(ctx context.Context, in *Input, namespace, name string) (*PodExp
 	present := in.present()
 	pod := present.Model().Pod(namespace, name)
 	answers := in.answers(present, pod)
-	return &PodExplanation{r.basis(in), r.outcome(in, pod, answers), answers}, nil
+	e := &PodExplanation{Basis: r.basis(in), PodOutcome: r.outcome(in, pod, answers), Answers: answers}
+	if pod.NodeName == "" && pod.Live() {
+		if e.Pending = new(r.advisor(in).pending(in.Cluster.Current(pod))); e.Outcome == OutcomeStays {
+			e.Summary = e.Pending.Reason
+		}
+	}
+	return e, nil
 }
 
 // Evicts reports whether the plan evicts the pod.
@@ -79,7 +87,10 @@ func (in *Input) answers(present *simulate.Simulation, pod *cluster.Pod) []Answe
 	answers := []Answer{}
 	for _, a := range present.Engine.Explain(pod) {
 		answer := Answer{Strategy: in.strategy(a.Strategy), Reason: a.Reason, Destination: a.Verdict.Destination, Refusals: []Refusal{}}
-		if a.Proposal != nil {
+		switch {
+		case a.Proposal != nil && a.Proposal.Drain != nil && a.Proposal.Drain.For == pod: // it would move others, and not this pod
+			a.Verdict.Refusals = nil
+		case a.Proposal != nil:
 			answer.Proposed, answer.Kind = true, a.Proposal.Kind
 		}
 		for _, refusal := range a.Verdict.Refusals {

@@ -72,6 +72,8 @@ type hold struct {
 type recorder struct {
 	evictions      []decision.Eviction
 	consolidations []decision.Consolidation
+	// evictedBefore counts, for each of those, the evictions that came before it.
+	evictedBefore []int
 	// surges holds the steps that no eviction tells of.
 	surges  []decision.Surge
 	holds   []hold
@@ -110,7 +112,7 @@ func (r *recorder) Held(c decision.Case, refusal decision.Refusal) {
 }
 
 func (r *recorder) Consolidating(c decision.Consolidation) {
-	r.consolidations = append(r.consolidations, c)
+	r.consolidations, r.evictedBefore = append(r.consolidations, c), append(r.evictedBefore, len(r.evictions))
 }
 
 // Panicked fails the answer: with one evaluation missing it would mislead.

@@ -16,8 +16,15 @@ func (e *PodExplanation) WriteText(out io.Writer, style Style) error {
 	p.basis(&e.Basis)
 	p.field(0, "Pod", fmt.Sprintf("%s, on %s (%s)", e.Pod, cmp.Or(e.Node, "no node"), cmp.Or(e.Workload, "no owner")))
 	p.blank()
-	p.sentence(0, span{}, span{bold, e.Pod + " " + e.verdict() + "."})
-	p.sentence(2, span{}, span{text: e.Summary})
+	if e.Pending != nil && e.Outcome == OutcomeStays {
+		p.sentence(0, span{}, span{bold, e.Pod + " " + e.Pending.verdict() + "."})
+	} else {
+		p.sentence(0, span{}, span{bold, e.Pod + " " + e.verdict() + "."})
+		p.sentence(2, span{}, span{text: e.Summary})
+	}
+	if e.Pending != nil {
+		p.pending(2, e.Pending)
+	}
 	if e.Eviction != nil {
 		p.cautions(2, e.Eviction)
 	}
@@ -64,9 +71,9 @@ func (e *PodExplanation) writeAnswers(p *page) {
 	if len(others) > 0 {
 		p.heading("Strategies that leave it alone, as things stand")
 	}
-	for _, a := range others {
-		p.line(2, span{cyan, e.title(a.Strategy)})
-		p.sentence(4, span{}, span{text: a.Reason})
+	for _, alike := range grouped(others, func(a Answer) string { return a.Reason }) {
+		p.sentence(2, span{}, span{cyan, strings.Join(each(alike, func(a Answer) string { return e.title(a.Strategy) }), ", ")})
+		p.sentence(4, span{}, span{text: alike[0].Reason})
 	}
 }
 
@@ -116,7 +123,7 @@ func (e *NodeExplanation) WriteText(out io.Writer, style Style) error {
 	} else {
 		p.heading("Requested")
 	}
-	p.loads([]NodeLoad{e.Load})
+	p.loads([]NodeLoad{e.Load}, extendedColumns([]NodeLoad{e.Load}))
 	e.writePods(p)
 	if len(e.Arrivals) > 0 {
 		p.heading("Expected to arrive")

@@ -12,11 +12,8 @@ import (
 	"github.com/reseat/reseat/internal/policy"
 )
 
-const (
-	barWidth = 10
-	// maxRuledOut bounds the groups of nodes under one refusal.
-	maxRuledOut = 8
-)
+// maxRuledOut bounds the groups of nodes under one refusal.
+const maxRuledOut = 8
 
 func (p *page) basis(b *Basis) {
 	p.field(0, "Cluster", fmt.Sprintf("%s (%s, %s)", b.Cluster.Source, count(b.Cluster.Nodes, "node"), count(b.Cluster.Pods, "pod")))
@@ -120,6 +117,8 @@ func (p *page) remedy(indent int, r *Refusal, now time.Time) {
 
 func (p *page) consolidation(indent int, c *Consolidation) {
 	state := map[decision.ConsolidationStep]string{
+		decision.ConsolidationQueued:  "is tainted, and waits its turn",
+		decision.ConsolidationCleared: "loses the pods that request a resource of `thresholds`, and keeps the rest",
 		decision.ConsolidationStarted: "is tainted, but not yet emptied",
 		decision.ConsolidationEmptied: "is emptied, and stays tainted for an autoscaler to remove",
 		decision.ConsolidationLifted:  "loses its consolidation taint",
@@ -128,39 +127,27 @@ func (p *page) consolidation(indent int, c *Consolidation) {
 	p.sentence(indent+2, span{}, span{faint, c.Reason})
 }
 
-func (n *NodeLoad) changes() bool { return n.Before != n.After }
+func (pending *Pending) verdict() string {
+	if pending.Node != "" {
+		return "is Pending, and would get node " + pending.Node
+	}
+	return "is Pending"
+}
 
-// loads draws what each node's pods request, and beside it what they would after the plan.
-func (p *page) loads(nodes []NodeLoad) {
-	rows := [][]span{{{}, {faint, "CPU"}, {}, {faint, "Memory"}, {}, {faint, "Pods"}}}
-	for _, n := range nodes {
-		row := []span{{text: n.Name}}
-		row = append(row, bars(n.Before.MilliCPU, n.After.MilliCPU, n.Allocatable.MilliCPU)...)
-		row = append(row, bars(n.Before.MemoryBytes, n.After.MemoryBytes, n.Allocatable.MemoryBytes)...)
-		pods := fmt.Sprint(n.Before.Pods)
-		if n.After.Pods != n.Before.Pods {
-			pods += fmt.Sprint(" → ", n.After.Pods)
+func (p *page) pending(indent int, pending *Pending) {
+	p.sentence(indent, span{}, span{text: pending.Reason})
+	if room := pending.Room; room != nil {
+		verb := "would make"
+		if pending.Node != "" {
+			verb = "makes"
 		}
-		rows = append(rows, append(row, span{text: pods}))
+		p.sentence(indent, span{}, span{text: fmt.Sprintf("moving %s %s room on node %s:", count(len(room.Moves), "pod"), verb, room.Node)})
+		for _, move := range room.Moves {
+			p.line(indent+2, span{text: move.Pod}, span{cyan, strings.TrimSuffix(" → "+move.Destination, " → ")})
+		}
 	}
-	align(rows)
-	for _, row := range rows {
-		p.line(2, row...)
+	if pending.NoRoom != "" {
+		p.sentence(indent, span{yellow, "no room is made: "}, span{text: pending.NoRoom})
+		p.field(indent+2, "change", pending.Setting)
 	}
-}
-
-func bars(before, after, allocatable int64) []span {
-	if before == after {
-		return []span{{text: bar(before, allocatable)}, {}}
-	}
-	return []span{{text: bar(before, allocatable)}, {cyan, "→ " + bar(after, allocatable)}}
-}
-
-func bar(used, allocatable int64) string {
-	if allocatable <= 0 {
-		return strings.Repeat("·", barWidth) + "    ?"
-	}
-	share := float64(used) / float64(allocatable)
-	filled := int(math.Round(barWidth * min(1, max(0, share))))
-	return fmt.Sprintf("%s%s %3.0f%%", strings.Repeat("█", filled), strings.Repeat("·", barWidth-filled), 100*share)
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -39,9 +40,13 @@ func (plan *Plan) WriteText(out io.Writer, style Style) error {
 		p.omitted(2, n-shown, "surges")
 	}
 	plan.writeHeld(p)
+	plan.writePending(p)
 	plan.writeLoads(p)
 	p.blank()
 	p.sentence(0, span{}, span{bold, plan.summary()})
+	if gains := plan.gained(); gains != "" {
+		p.sentence(0, span{}, span{bold, "Gain: " + gains + "."})
+	}
 	p.sentence(0, span{}, span{faint, "Nothing was changed. To ask about one pod: reseat explain pod NAMESPACE/NAME"})
 	return p.flush(out)
 }
@@ -76,6 +81,50 @@ func (plan *Plan) summary() string {
 		parts = append(parts, count(nodes, "consolidation")+" held")
 	}
 	return "Plan: " + strings.Join(parts, ", ") + "."
+}
+
+// gained is empty for a plan that frees and places nothing.
+func (plan *Plan) gained() string {
+	g := &plan.Gains
+	var parts []string
+	if g.Nodes > 0 {
+		parts = append(parts, count(g.Nodes, "node")+" freed")
+	}
+	for _, name := range slices.Sorted(maps.Keys(g.Resources)) {
+		parts = append(parts, fmt.Sprintf("%d %s freed", g.Resources[name], name))
+	}
+	if g.HourlyCost > 0 {
+		parts = append(parts, strconv.FormatFloat(g.HourlyCost, 'f', -1, 64)+" an hour saved")
+	}
+	if g.UnpricedNodes > 0 {
+		parts = append(parts, count(g.UnpricedNodes, "freed node")+" without a price")
+	}
+	if g.PodsPlaced > 0 {
+		parts = append(parts, fmt.Sprintf("%d of %s placed", g.PodsPlaced, count(len(plan.Pending), "Pending pod")))
+	}
+	return strings.Join(parts, ", ")
+}
+
+func (plan *Plan) writePending(p *page) {
+	if len(plan.Pending) == 0 {
+		return
+	}
+	p.heading("Pending pods")
+	type likeness struct {
+		node, reason, noRoom string
+		room                 *Room
+	}
+	groups, rest := grouped(plan.Pending, func(x Pending) likeness { return likeness{x.Node, x.Reason, x.NoRoom, x.Room} }), len(plan.Pending)
+	for _, group := range groups[:p.bound(len(groups), maxHolds)] {
+		first, fate := &group[0], span{yellow, "no node"}
+		if first.Node != "" {
+			fate = span{cyan, first.Node}
+		}
+		p.sentence(2, span{bold, p.names(each(group, func(x Pending) string { return x.Pod })) + " → "}, fate)
+		p.pending(4, first)
+		rest -= len(group)
+	}
+	p.omitted(2, rest, "Pending pods")
 }
 
 func (plan *Plan) writeEvictions(p *page) {
@@ -147,7 +196,7 @@ func (plan *Plan) writeLoads(p *page) {
 	} else {
 		p.heading("Requested of each node")
 	}
-	p.loads(nodes[:shown])
+	p.loads(nodes[:shown], extendedColumns(nodes))
 	rest := len(nodes) - shown
 	changing := len(slices.DeleteFunc(nodes[shown:], func(n NodeLoad) bool { return !n.changes() }))
 	p.omitted(2, rest, fmt.Sprintf("nodes, of which %d change", changing))

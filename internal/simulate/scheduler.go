@@ -28,7 +28,7 @@ func (f *FakeCluster) adopt(pod *cluster.Pod, fitsNowhere map[*cluster.Template]
 	}
 	nowhere, known := fitsNowhere[pod.Template]
 	if f.queue.real[pod.UID] == nil && (!known || pod.NodeBound()) {
-		nowhere = f.placer.PreFilter(pod.Template).Unknown == "" && f.choose(pod, "") == ""
+		nowhere = f.placer.PreFilterPending(pod).Unknown == "" && f.choose(pod, "") == ""
 		fitsNowhere[pod.Template] = nowhere
 	}
 	if nowhere {
@@ -116,7 +116,7 @@ func (f *FakeCluster) choose(pod *cluster.Pod, destination string) string {
 		}
 		return own.Name
 	}
-	cycle := f.placer.PreFilter(pod.Template)
+	cycle := f.placer.PreFilterPending(pod)
 	if node := f.objects.Node(destination); f.Pick == nil && node != nil && cycle.Fits(node) {
 		return destination
 	}

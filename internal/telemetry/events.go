@@ -51,6 +51,11 @@ func (r *Reporter) recordHold(c decision.Case, refusal decision.Refusal) {
 	if refusal.Setting != "" {
 		note += " (setting: " + refusal.Setting + ")"
 	}
+	if c.Drain != nil && c.Drain.For != nil {
+		c.Pod = c.Drain.For
+		r.record(c, corev1.EventTypeNormal, "NoRoomMade", "Held", note)
+		return
+	}
 	r.record(c, corev1.EventTypeNormal, "NotEvicted", "Held", note)
 }
 

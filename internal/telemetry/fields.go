@@ -32,6 +32,8 @@ func caseFields(c decision.Case, more ...zap.Field) []zap.Field {
 	var fields []zap.Field
 	if c.Pod != nil {
 		fields = append(fields, zap.String("pod", c.Pod.Key()), zap.String("node", c.Pod.NodeName), zap.String("workload", c.Pod.Workload.String()))
+	} else if c.Drain != nil && c.Drain.For != nil {
+		fields = append(fields, zap.String("pod", c.Drain.For.Key()), optional("node", c.Drain.Node), zap.String("workload", c.Drain.For.Workload.String()))
 	} else if c.Drain != nil {
 		fields = append(fields, zap.String("node", c.Drain.Node))
 	}

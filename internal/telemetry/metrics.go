@@ -22,7 +22,7 @@ type Metrics struct {
 
 	podsEvicted, events, evaluations, refusals  *prometheus.CounterVec
 	evictionFailures, outcomes, backoffs, steps *prometheus.CounterVec
-	surges, steerings                           *prometheus.CounterVec
+	surges, steerings, rooms                    *prometheus.CounterVec
 	panics, policyFailures                      prometheus.Counter
 	strategyDuration                            *prometheus.HistogramVec
 	reaction, unready, webhook                  prometheus.Histogram
@@ -72,6 +72,7 @@ func NewMetrics(version string) *Metrics {
 		outcomes:         counters("reseat_outcomes_total", "Evictions followed to their end: helped or futile.", "outcome", "strategy", "profile"),
 		backoffs:         counters("reseat_backoffs_total", "Pauses of a workload or a whole strategy after futile evictions.", "scope", "strategy", "profile"),
 		steps:            counters("reseat_consolidations_total", "Steps in emptying nodes.", "step"),
+		rooms:            counters("reseat_rooms_total", "Steps in making room for Pending pods.", "step"),
 		surges:           counters("reseat_surges_total", "Steps of the moves that start the new pod first.", "step"),
 		steerings:        counters("reseat_steered_total", "Steered replacements that reached their node (hit) or another (miss).", "result"),
 		panics:           counters("reseat_panics_total", "Calls into a strategy that panicked.").WithLabelValues(),

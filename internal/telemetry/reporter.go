@@ -64,7 +64,9 @@ func (r *Reporter) countEviction(c decision.Case, result string) {
 // Held implements decision.Observer.
 func (r *Reporter) Held(c decision.Case, refusal decision.Refusal) {
 	message, level := "Pod not evicted", zap.DebugLevel
-	if c.Pod == nil {
+	if c.Pod == nil && c.Drain.For != nil {
+		message = "No room made"
+	} else if c.Pod == nil {
 		message = "Node not emptied"
 	}
 	if !refusal.Routine {
@@ -125,21 +127,6 @@ func (r *Reporter) BackedOff(b decision.Backoff) {
 	}
 	r.log.Warn(message, strategyFields(b.Strategy, workload, zap.String("reason", b.Reason), zap.String("until", timestamp(b.Until)))...)
 	r.metrics.backoffs.WithLabelValues(scope, b.Strategy.Name, b.Strategy.Profile).Inc()
-}
-
-// Consolidating implements decision.Observer.
-func (r *Reporter) Consolidating(c decision.Consolidation) {
-	message := "Consolidating node"
-	switch c.Step {
-	case decision.ConsolidationEmptied:
-		message = "Node emptied"
-	case decision.ConsolidationLifted:
-		message = "Consolidation lifted"
-	}
-	r.log.Info(message, strategyFields(c.Strategy, zap.String("node", c.Node), optional("reason", c.Reason), flag("dryRun", c.DryRun))...)
-	if !c.DryRun {
-		r.metrics.steps.WithLabelValues(string(c.Step)).Inc()
-	}
 }
 
 // TaintFailed implements decision.Observer.

@@ -3,6 +3,7 @@ package e2e
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/reseat/reseat/test/scenario"
@@ -15,6 +16,8 @@ const (
 	spread     = "RemovePodsViolatingTopologySpreadConstraint"
 	tolerated  = "ReturnPodsToToleratedNodes"
 	lowUsage   = "LowNodeUtilization"
+	highUsage  = "HighNodeUtilization"
+	makeRoom   = "MakeRoomForPendingPods"
 )
 
 // noWaits keeps tests from waiting for new nodes and loads to prove themselves.
@@ -40,7 +43,7 @@ type policy struct {
 
 func (p policy) String() string {
 	point := "deschedule"
-	if p.strategy == duplicates || p.strategy == spread || p.strategy == lowUsage {
+	if slices.Contains([]string{duplicates, spread, lowUsage, highUsage, makeRoom}, p.strategy) {
 		point = "balance"
 	}
 	return fmt.Sprintf(`apiVersion: descheduler/v1alpha2

@@ -59,9 +59,8 @@ func TestEverythingUnderutilized(t *testing.T) {
 			t.Errorf("node %s: tainted is %t, want %t", node.Name, got, want)
 		}
 	}
-	// The first node's pods may pass through the second, but none goes back.
 	r.WantCount(3, "Evicted pod", "node", empty[0], "strategy", "HighNodeUtilization")
-	r.WantCount(len(r.Requested())-3, "Evicted pod", "node", empty[1], "strategy", "HighNodeUtilization")
+	r.WantCount(3, "Evicted pod", "node", empty[1], "strategy", "HighNodeUtilization")
 	r.WantCount(2, "Consolidating node")
 	r.WantCount(0, "Consolidation lifted")
 	r.WantCount(0, "Pod replaced", "helped", "false")

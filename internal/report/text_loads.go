@@ -1,0 +1,83 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math"
+	"reflect"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+const (
+	barWidth = 10
+	// maxExtended bounds the columns for extended resources.
+	maxExtended = 3
+)
+
+func (n *NodeLoad) changes() bool { return !reflect.DeepEqual(n.Before, n.After) }
+
+// extendedColumns lists the extended resources that the nodes have, those in use on the most nodes first.
+func extendedColumns(nodes []NodeLoad) []corev1.ResourceName {
+	users := map[corev1.ResourceName]int{}
+	for _, n := range nodes {
+		for name := range n.Allocatable.Extended {
+			users[name] += int(min(1, n.Before.Extended[name]+n.After.Extended[name]))
+		}
+	}
+	return slices.SortedFunc(maps.Keys(users), func(a, b corev1.ResourceName) int { return cmp.Or(users[b]-users[a], cmp.Compare(a, b)) })
+}
+
+// loads draws what each node's pods request, and beside it what they would after the plan.
+func (p *page) loads(nodes []NodeLoad, extended []corev1.ResourceName) {
+	shown := extended[:p.bound(len(extended), maxExtended)]
+	rows := [][]span{{{}, {faint, "CPU"}, {}, {faint, "Memory"}, {}, {faint, "Pods"}}}
+	for _, name := range shown {
+		rows[0] = append(rows[0], span{faint, string(name)})
+	}
+	for _, n := range nodes {
+		row := []span{{text: n.Name}}
+		row = append(row, bars(n.Before.MilliCPU, n.After.MilliCPU, n.Allocatable.MilliCPU)...)
+		row = append(row, bars(n.Before.MemoryBytes, n.After.MemoryBytes, n.Allocatable.MemoryBytes)...)
+		row = append(row, span{text: change(n.Before.Pods, n.After.Pods)})
+		for _, name := range shown {
+			cell := span{faint, "-"}
+			if has := n.Allocatable.Extended[name]; has > 0 {
+				cell = span{text: fmt.Sprintf("%s of %d", change(n.Before.Extended[name], n.After.Extended[name]), has)}
+			}
+			row = append(row, cell)
+		}
+		rows = append(rows, row)
+	}
+	align(rows)
+	for _, row := range rows {
+		p.line(2, row...)
+	}
+	p.omitted(2, len(extended)-len(shown), "extended resources")
+}
+
+func change(before, after int64) string {
+	if before == after {
+		return fmt.Sprint(before)
+	}
+	return fmt.Sprint(before, " → ", after)
+}
+
+func bars(before, after, allocatable int64) []span {
+	if before == after {
+		return []span{{text: bar(before, allocatable)}, {}}
+	}
+	return []span{{text: bar(before, allocatable)}, {cyan, "→ " + bar(after, allocatable)}}
+}
+
+func bar(used, allocatable int64) string {
+	if allocatable <= 0 {
+		return strings.Repeat("·", barWidth) + "    ?"
+	}
+	share := float64(used) / float64(allocatable)
+	filled := int(math.Round(barWidth * min(1, max(0, share))))
+	return fmt.Sprintf("%s%s %3.0f%%", strings.Repeat("█", filled), strings.Repeat("·", barWidth-filled), 100*share)
+}
