@@ -57,6 +57,9 @@ func TestLogLines(t *testing.T) {
 	r.BackedOff(decision.Backoff{Strategy: strategy, Workload: workload, Reason: "futile", Until: noon})
 	r.BackedOff(decision.Backoff{Strategy: strategy, Reason: "futile", Until: noon})
 	r.Consolidating(decision.Consolidation{Strategy: strategy, Node: "n1", Step: decision.ConsolidationEmptied})
+	pending := podCase(false).Pod
+	r.Consolidating(decision.Consolidation{Strategy: strategy, Node: "n1", For: pending, Step: decision.ConsolidationLifted, Reason: "taken", Futile: true})
+	r.Held(decision.Case{Proposal: decision.Proposal{Drain: &decision.Drain{For: pending}}}, decision.Refusal{Check: decision.CheckPlacement, Reason: "too large"})
 	r.Braked(true, 3, 10)
 	for range 2 {
 		r.TaintFailed(decision.Reply{Result: decision.Forbidden, Message: "no"})
@@ -77,6 +80,8 @@ func TestLogLines(t *testing.T) {
 		`"Backing off","profile":"p","strategy":"S","workload":"ns/Deployment/web","reason":"futile","until":"2030-01-02T12:00:00Z"`,
 		`"Strategy paused","profile":"p","strategy":"S","reason":"futile","until":"2030-01-02T12:00:00Z"`,
 		`"Node emptied","profile":"p","strategy":"S","node":"n1"`,
+		`"Room given up","profile":"p","strategy":"S","node":"n1","pod":"ns/web","reason":"taken","futile":true`,
+		`"No room made","pod":"ns/web","workload":"ns/Pod/web","profile":"","strategy":"","trigger":"","check":"placement","reason":"too large"`,
 		`"Outage brake engaged","unreadyNodes":3,"nodes":10,"setting":"safety.maxUnreadyNodes"`,
 		`"Missing permission","rule":"{apiGroups: [\"\"], resources: [nodes], verbs: [get, patch]}",` +
 			`"consequence":"consolidation makes only the moves that help without the taint reseat/consolidating","error":"no"`,

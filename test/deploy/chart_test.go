@@ -58,6 +58,7 @@ func TestPermissionsFollowThePolicy(t *testing.T) {
 		want   []string
 	}{
 		"consolidation":                 {`{profiles: [{name: a}, {plugins: {balance: {enabled: [HighNodeUtilization]}}}]}`, []string{patchNodes}},
+		"room for Pending pods":         {`{profiles: [{plugins: {balance: {enabled: [MakeRoomForPendingPods]}}}]}`, []string{patchNodes}},
 		"consolidation only configured": {`{profiles: [{pluginConfig: [{name: HighNodeUtilization}], plugins: {balance: {enabled: [RemoveDuplicates]}}}]}`, nil},
 		"v1alpha1 consolidation":        {`{strategies: {HighNodeUtilization: {enabled: true}}}`, []string{patchNodes}},
 		"v1alpha1 consolidation off":    {`{strategies: {HighNodeUtilization: {enabled: false}}}`, nil},
