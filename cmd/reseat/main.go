@@ -1,61 +1,9 @@
 // Command reseat is an event-driven Kubernetes descheduler.
 package main
 
-import (
-	"context"
-	"errors"
-	"fmt"
-	"os"
-	"os/signal"
-	"path/filepath"
-	"strings"
-	"syscall"
+import "github.com/reseat/reseat/app"
 
-	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
-)
+// version is set by the Makefile.
+var version string
 
-func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop) // a second signal ends the process at once
-	err := newRootCommand(filepath.Base(os.Args[0])).ExecuteContext(ctx)
-	stop()
-	if exit, ok := errors.AsType[exitError](err); ok {
-		os.Exit(exit.code)
-	}
-	if err != nil {
-		fmt.Fprintln(os.Stderr, "reseat:", err)
-		os.Exit(2)
-	}
-}
-
-// newRootCommand returns the command line. calledAs is the binary's name.
-func newRootCommand(calledAs string) *cobra.Command {
-	cluster := &connection{}
-	root := newRunCommand(cluster, calledAs)
-	root.Use = "reseat"
-	root.Short = "An event-driven Kubernetes descheduler"
-	root.Long = `Reseat evicts pods when the cluster changes, only where that helps, and says why.
-With no command it runs the controller, as "reseat run" does.`
-	root.Example = `  # See what Reseat would do, without changing anything
-  reseat plan --policy-config-file policy.yaml
-
-  # Ask why a pod stays where it is
-  reseat explain pod web-7d4b9-x2k8p -n shop
-
-  # Run the controller
-  reseat --configmap reseat/reseat-policy`
-	// "reseat run --help" lists these; here they would bury the commands.
-	root.Flags().VisitAll(func(flag *pflag.Flag) { flag.Hidden = true })
-	root.SilenceErrors, root.SilenceUsage = true, true
-	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return fmt.Errorf("%w\nSee '%s --help'", err, cmd.CommandPath())
-	})
-	root.SetGlobalNormalizationFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
-		return pflag.NormalizedName(strings.ReplaceAll(name, "_", "-"))
-	})
-	cluster.addFlags(root.PersistentFlags())
-	root.Args = nil // lets cobra suggest the nearest command
-	root.AddCommand(newRunCommand(cluster, calledAs), newPlanCommand(cluster), newExplainCommand(cluster), newValidateCommand(), newCleanupCommand(cluster), newVersionCommand())
-	return root
-}
+func main() { app.Main(app.Options{Version: version}) }

@@ -105,7 +105,7 @@ func (c *Controller) receive(ctx, helping context.Context, wake <-chan time.Time
 // A single run also waits for what it would otherwise be woken by.
 func (c *Controller) deciding() bool {
 	return c.term != nil && c.term.ctx.Err() == nil && c.synced.Load() &&
-		(!c.Once || (c.usage.polled && (c.term.begun || !c.policy.Moves.Steer || c.term.webhookDown != steer.Starting)))
+		(!c.Once || (c.usage.polled && (c.term.begun || !c.policy.Steers() || c.term.webhookDown != steer.Starting)))
 }
 
 func (c *Controller) work() bool {

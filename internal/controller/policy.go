@@ -87,11 +87,11 @@ func (c *Controller) reload(ctx context.Context, text policysource.PolicyText) {
 		}
 		return
 	}
-	steered := c.policy.Moves.Steer
+	steered := c.policy.Steers()
 	c.adopt(p, warnings, c.source())
 	c.pollUsage(ctx)
 	if t := c.term; t != nil && t.begun {
-		if p.Moves.Steer && !steered {
+		if p.Steers() && !steered {
 			c.warnOfWebhook()
 		}
 		c.simulate(cluster.PolicyChanged)

@@ -75,7 +75,7 @@ func (c *Controller) setWebhookDown(reason string) {
 
 // warnOfWebhook is silent about a webhook that is off and not asked for.
 func (c *Controller) warnOfWebhook() {
-	if down := c.term.webhookDown; !c.DryRun && down != "" && down != steer.Starting && (down != noWebhook || c.policy.Moves.Steer) {
+	if down := c.term.webhookDown; !c.DryRun && down != "" && down != steer.Starting && (down != noWebhook || c.policy.Steers()) {
 		c.Log.Warn("Cannot steer", zap.String("reason", down), zap.String("consequence", "moves are judged by the scheduler's own choice"))
 	}
 }

@@ -131,14 +131,20 @@ func (e *Engine) configure(p *policy.Policy) {
 	e.dispatcher.RestartUnknownClocks(e.brakeReleased)
 	e.checks.Policy, e.checks.Forecaster = p, forecast.New(e.cluster, p, e.dispatcher.Scene)
 	safety := p.Safety
+	safety.ChurnPer = p.LongestChurnPer()
 	if e.options.Unpaced {
 		safety.Burst = 1 << 30
 	}
 	e.ledger.Configure(safety, e.now())
 	e.rounds, e.told, e.explained = map[triggers.Key]*round{}, map[triggers.Key]map[types.UID]summary{}, explanations{}
-	e.moves.Configure(move.Settings{
+	settings := move.Settings{
 		Timeout: safety.ReplacementTimeout, SurgeTimeout: p.Moves.SurgeTimeout, Background: e.options.Background, DryRun: e.options.DryRun,
-	})
+		SurgeTimeouts: map[decision.Strategy]time.Duration{},
+	}
+	for _, s := range p.Strategies {
+		settings.SurgeTimeouts[s.ID] = s.Moves.SurgeTimeout
+	}
+	e.moves.Configure(settings)
 }
 
 func (e *Engine) queueName() string {

@@ -34,8 +34,13 @@ func (e *Engine) Explain(pod *cluster.Pod) []Answer {
 
 // Answer is Explain for one strategy.
 func (e *Engine) Answer(s *policy.Strategy, pod *cluster.Pod) Answer {
-	answer := Answer{Strategy: s.ID, Mode: s.Mode, Proposal: e.proposalFor(s, pod)}
-	switch {
+	answer := Answer{Strategy: s.ID, Mode: s.Mode}
+	// Room is made for any Pending pod: the scope picks the pods that move for it.
+	if refusal := guard.OutOfScope(e.state(), s, pod); refusal != nil && !pod.Leaving() && (pod.NodeName != "" || !s.MakesRoom()) {
+		answer.Reason = refusal.Reason
+		return answer
+	}
+	switch answer.Proposal = e.proposalFor(s, pod); {
 	case answer.Proposal != nil:
 		answer.Reason, answer.Verdict = answer.Proposal.Reason, guard.Explain(e.state(), s, *answer.Proposal)
 	case pod.StandsIn():

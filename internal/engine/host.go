@@ -124,7 +124,7 @@ func (h host) JudgeEviction(m *move.Move, old *cluster.Pod) (stop string, refusa
 		return "its annotation " + cluster.AnnotationMove + " cannot be read", nil
 	case s == nil || !h.options.Runs(s):
 		return fmt.Sprintf("the policy no longer enforces %s in profile %s", m.Strategy.Name, m.Strategy.Profile), nil
-	case h.policy.Moves.Surge == policy.SurgeNever:
+	case s.Moves.Surge == policy.SurgeNever:
 		return "moves.surge is Never", nil
 	}
 	refusal = guard.JudgeEviction(h.state(), s, m.Kind, old)

@@ -94,6 +94,7 @@ func (k *check) apply(s *State, c *Candidate) status {
 		if c.Pod != nil { // whatever else it waits for, a change to the pod or its custom owners may change the answer
 			refusal.Wait.Topics = append(refusal.Wait.Topics, decision.Topic(c.Pod.Ref()))
 			awaitSurge(s, c, refusal)
+			leaveLineIfOwnLimits(s, c, &refusal.Wait)
 			for _, owner := range workload.CustomOwners(c.Pod.Template) {
 				refusal.Wait.Topics = append(refusal.Wait.Topics, decision.Topic(owner))
 			}

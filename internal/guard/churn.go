@@ -9,7 +9,7 @@ import (
 var churn = check{decision.CheckChurn, admit | start, eachPod, checkChurn}
 
 func checkChurn(s *State, c *Candidate) status {
-	safety, ref := &s.Policy.Safety, c.Pod.Workload
+	safety, ref := &c.Strategy.Safety, c.Pod.Workload
 	if c.Kind != decision.OptionalMove || safety.ChurnMovesPerReplica == 0 {
 		return status{}
 	}

@@ -12,7 +12,7 @@ var allowDowntime = check{decision.CheckAvailability, admit | evict, eachPod, ch
 
 func checkAllowDowntime(s *State, c *Candidate) status {
 	pod := c.Pod
-	if s.Policy.Safety.AllowDowntime || c.keepsServing() || s.broken(c) || pod.NodeName == "" || s.operatorKeepsItUp(pod) {
+	if c.Strategy.Safety.AllowDowntime || c.keepsServing() || s.broken(c) || pod.NodeName == "" || s.operatorKeepsItUp(pod) {
 		return status{}
 	}
 	hold := func(reason, until string, wait decision.Wait) decision.Refusal {

@@ -13,6 +13,7 @@ import (
 // checks is in the order in which checks run: first those whose answer lasts
 // longest, so that the log gives the lasting cause, and placement, the dearest, last.
 var checks = []check{
+	inScope,
 	nodeRefusedByStrategy,
 	untouchable,
 	optedOut,
@@ -88,10 +89,10 @@ func judge(s *State, c Candidate, checks []check) decision.Verdict {
 	if c.Drain != nil {
 		stages, c.methods = admit, make([]*method, len(c.Drain.Pods))
 		for i, pod := range c.Drain.Pods {
-			c.methods[i] = methodOf(s, &decision.Proposal{Kind: decision.OptionalMove, Pod: pod})
+			c.methods[i] = methodOf(s, c.Strategy, &decision.Proposal{Kind: decision.OptionalMove, Pod: pod})
 		}
 	} else {
-		c.method = methodOf(s, &c.Proposal)
+		c.method = methodOf(s, c.Strategy, &c.Proposal)
 	}
 	for {
 		surges := c.surges()

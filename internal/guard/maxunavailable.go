@@ -21,7 +21,7 @@ func checkMaxUnavailable(s *State, c *Candidate) status {
 		return status{}
 	}
 	replicas, desired := s.peers(pod)
-	limit := s.mayBeMissing(desired)
+	limit := c.mayBeMissing(desired)
 	if workload.InGang(s.Cluster, pod.Template) {
 		limit = 1
 	}
@@ -48,8 +48,8 @@ func checkMaxUnavailable(s *State, c *Candidate) status {
 }
 
 // mayBeMissing is safety.maxUnavailable for so many replicas.
-func (s *State) mayBeMissing(desired int) int {
-	return max(1, scaled(s.Policy.Safety.MaxUnavailable, desired, true))
+func (c *Candidate) mayBeMissing(desired int) int {
+	return max(1, scaled(c.Strategy.Safety.MaxUnavailable, desired, true))
 }
 
 // waitForReplicas puts the pods of a workload in one line: where one cannot go, none can.
@@ -62,4 +62,12 @@ func waitForReplicas(pod *cluster.Pod, replicas workload.Replicas) decision.Wait
 	// Here one pod's answer is not the next one's.
 	wait.Time, wait.Topics = replicas.NextAvailable, append(wait.Topics, decision.Topic(pod.Workload), decision.AnyOf(cluster.KindReplicaSet, pod.Namespace))
 	return wait
+}
+
+// leaveLineIfOwnLimits has a profile with limits of its own wait apart, since its answer is not that of the next in line.
+func leaveLineIfOwnLimits(s *State, c *Candidate, wait *decision.Wait) {
+	own, common := &c.Strategy.Safety, &s.Policy.Safety
+	if wait.Line == decision.Topic(c.Pod.Workload) && (own.MaxUnavailable != common.MaxUnavailable || own.AllowDowntime != common.AllowDowntime) {
+		wait.Line, wait.Topics = decision.Topic{}, append(wait.Topics, wait.Line)
+	}
 }

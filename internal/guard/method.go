@@ -22,16 +22,16 @@ type method struct {
 func (m *method) surges() bool { return m != nil && m.wanted && m.obstacle == nil }
 
 // methodOf decides between a surge and an eviction, as far as that does not depend on placement.
-func methodOf(s *State, p *decision.Proposal) *method {
-	m := &method{wanted: p.SurgeOnly || wantsSurge(s, p)}
+func methodOf(s *State, strategy *policy.Strategy, p *decision.Proposal) *method {
+	m := &method{wanted: p.SurgeOnly || wantsSurge(s, strategy.Moves.Surge, p)}
 	if m.wanted {
-		m.obstacle = surgeObstacle(s, p.Pod)
+		m.obstacle = surgeObstacle(s, strategy.Moves, p.Pod)
 	}
 	return m
 }
 
-func wantsSurge(s *State, p *decision.Proposal) bool {
-	pod, setting := p.Pod, s.Policy.Moves.Surge
+func wantsSurge(s *State, setting policy.Surge, p *decision.Proposal) bool {
+	pod := p.Pod
 	if setting == policy.SurgeNever || !worthSurging(s, p) {
 		return false
 	}
@@ -52,12 +52,12 @@ func worthSurging(s *State, p *decision.Proposal) bool {
 }
 
 // surgeObstacle is why a pod cannot surge for as long as it and its workload stay as they are, or nil.
-func surgeObstacle(s *State, pod *cluster.Pod) *decision.Refusal {
-	refusal := &decision.Refusal{Reason: workloadObstacle(s, pod), Wait: decision.On(decision.Topic(pod.Workload),
+func surgeObstacle(s *State, moves policy.Moves, pod *cluster.Pod) *decision.Refusal {
+	refusal := &decision.Refusal{Reason: workloadObstacle(s, moves, pod), Wait: decision.On(decision.Topic(pod.Workload),
 		decision.AnyOf(cluster.KindService, pod.Namespace), decision.AnyOf(cluster.KindClaim, pod.Namespace), decision.AnyOf(cluster.KindBudget, pod.Namespace))}
 	switch retryAt := s.Moves.SurgeForbiddenUntil(); {
 	case refusal.Reason != "":
-	case s.Policy.Moves.Surge == policy.SurgeNever:
+	case moves.Surge == policy.SurgeNever:
 		refusal.Reason, refusal.Setting = "moves.surge is Never", "moves.surge"
 	case retryAt.After(s.Now):
 		refusal.Reason, refusal.Setting, refusal.Wait.Time = "Reseat may not patch pods", "the chart's permissions.surge", retryAt
@@ -67,7 +67,7 @@ func surgeObstacle(s *State, pod *cluster.Pod) *decision.Refusal {
 	return refusal
 }
 
-func workloadObstacle(s *State, pod *cluster.Pod) string {
+func workloadObstacle(s *State, moves policy.Moves, pod *cluster.Pod) string {
 	w := workload.Of(s.Cluster, pod.Workload)
 	if obstacle := w.SurgeObstacle(pod); obstacle != "" {
 		return obstacle
@@ -77,7 +77,7 @@ func workloadObstacle(s *State, pod *cluster.Pod) string {
 			return fmt.Sprintf("PodDisruptionBudget %s has %s, which means to leave it unless the Deployment is annotated %s: \"true\"", pdb.Name, pdb.Forbids, cluster.AnnotationSurge)
 		}
 	}
-	switch timeout := s.Policy.Moves.SurgeTimeout; {
+	switch timeout := moves.SurgeTimeout; {
 	case w.Owner.MinReady >= timeout:
 		return fmt.Sprintf("its minReadySeconds of %s would outlast the surgeTimeout of %s", w.Owner.MinReady, timeout)
 	case !w.Owner.RollingOut && w.HasOtherRevision(pod):
@@ -93,7 +93,7 @@ func unlessSurged(s *State, c *Candidate, refusal decision.Refusal) decision.Ref
 	}
 	obstacle := c.method.obstacle
 	if obstacle == nil {
-		obstacle = surgeObstacle(s, c.Pod)
+		obstacle = surgeObstacle(s, c.Strategy.Moves, c.Pod)
 	}
 	if obstacle == nil {
 		return refusal
@@ -113,7 +113,7 @@ func unlessSurged(s *State, c *Candidate, refusal decision.Refusal) decision.Ref
 // awaitSurge has a refused eviction also wait for whatever could turn it into a surge.
 func awaitSurge(s *State, c *Candidate, refusal *decision.Refusal) {
 	surgeCouldLift := refusal.Check == decision.CheckBudget || refusal.Check == decision.CheckAvailability || refusal.Check == decision.CheckPlacement
-	if s.Policy.Moves.Surge == policy.SurgeNever || !surgeCouldLift || c.Pod.Workload.Kind != cluster.KindDeployment {
+	if c.Strategy.Moves.Surge == policy.SurgeNever || !surgeCouldLift || c.Pod.Workload.Kind != cluster.KindDeployment {
 		return
 	}
 	wait := &refusal.Wait

@@ -46,7 +46,7 @@ func (p Planning) Misplaces(drain *decision.Drain) *decision.Refusal {
 }
 
 // Steers goes by the policy, the webhook and the pod's owner.
-func (p Planning) Steers(pod *cluster.Pod) bool { return noSteering(p.State(), pod) == nil }
+func (p Planning) Steers(pod *cluster.Pod) bool { return noSteering(p.State(), p.Strategy, pod) == nil }
 
 // Rate goes by the filters and by every strategy's measure.
 func (p Planning) Rate(pod *cluster.Pod) func(*cluster.NodeInfo) planner.Rating {

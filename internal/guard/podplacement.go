@@ -27,7 +27,7 @@ func checkPodPlacement(s *State, c *Candidate) status {
 	}
 	expected, overdue := s.Moves.Unreplaced(pod.Workload)
 	prediction, refusal := s.Forecaster.Predict(forecast.Request{
-		Proposal: c.Proposal, Strategy: c.Strategy, Unreplaced: expected + overdue, Surge: c.method.surges(), NoSteering: noSteering(s, pod), Explain: c.Explain,
+		Proposal: c.Proposal, Strategy: c.Strategy, Unreplaced: expected + overdue, Surge: c.method.surges(), NoSteering: noSteering(s, c.Strategy, pod), Explain: c.Explain,
 	})
 	answer := status{prediction: &prediction}
 	if refusal != nil && c.method.surges() {

@@ -16,7 +16,7 @@ func checkWholeGroups(s *State, c *Candidate) status {
 	if !grouped || !groups.OwnWhole {
 		return status{}
 	}
-	limit := s.mayBeMissing(groups.Desired)
+	limit := c.mayBeMissing(groups.Desired)
 	if groups.Desired-(groups.Whole-1) <= limit {
 		return status{}
 	}

@@ -14,7 +14,7 @@ var window = check{decision.CheckWindow, admit | start, wholePlan, checkWindow}
 func checkWindow(s *State, c *Candidate) status {
 	var next *policy.Window
 	var opens time.Time
-	for i, w := range s.Policy.Safety.Windows {
+	for i, w := range c.Strategy.Safety.Windows {
 		if len(w.Strategies) > 0 && !slices.Contains(w.Strategies, c.Strategy.ID.Name) {
 			continue
 		}
@@ -24,14 +24,14 @@ func checkWindow(s *State, c *Candidate) status {
 			return status{}
 		}
 		if next == nil || (!begins.IsZero() && begins.Before(opens)) {
-			next, opens = &s.Policy.Safety.Windows[i], begins
+			next, opens = &c.Strategy.Safety.Windows[i], begins
 		}
 	}
 	if next == nil {
 		return status{}
 	}
 	line := decision.Limit(decision.CheckWindow)
-	line.Namespace = c.Strategy.ID.Name
+	line.Namespace = c.Strategy.ID.Profile + "/" + c.Strategy.ID.Name
 	return refuse(decision.Refusal{
 		Setting: "safety.windows", Wait: decision.Wait{Line: line, Time: opens},
 		Reason: fmt.Sprintf("no maintenance window is open; the next (%s) opens at %s", next.Spec, decision.Timestamp(opens)),

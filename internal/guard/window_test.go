@@ -14,7 +14,7 @@ func TestWindow(t *testing.T) {
 		{name: "no windows"},
 		{name: "just opened", policy: windows(`{schedule: "0 12 * * *", duration: 1h}`)},
 		{name: "just closed", policy: windows(`{schedule: "0 11 * * *", duration: 1h}`), want: "opens at 2026-03-03T11:00:00Z", until: now.Add(23 * time.Hour),
-			line: decision.Topic{Kind: decision.TopicLimit, Namespace: "RemoveDuplicates", Name: "window"}},
+			line: decision.Topic{Kind: decision.TopicLimit, Namespace: "test/RemoveDuplicates", Name: "window"}},
 		{name: "open since yesterday", policy: windows(`{schedule: "0 22 * * *", duration: 15h}`)},
 		{name: "one of two is open", policy: windows(night + `, {schedule: "0 9 * * 1", duration: 8h}`)},
 		{name: "the earlier of two", policy: windows(night + `, {schedule: "0 14 * * *", duration: 1h}`), want: "0 14 * * *", until: now.Add(2 * time.Hour)},

@@ -1,6 +1,7 @@
 package move
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/reseat/reseat/internal/cluster"
@@ -11,12 +12,19 @@ import (
 type Settings struct {
 	// Timeout is safety.replacementTimeout.
 	Timeout time.Duration
-	// SurgeTimeout is moves.surgeTimeout.
-	SurgeTimeout time.Duration
+	// SurgeTimeout is moves.surgeTimeout, and SurgeTimeouts has each enabled strategy's own.
+	SurgeTimeout  time.Duration
+	SurgeTimeouts map[decision.Strategy]time.Duration
 	// Background is the EvictionsInBackground feature gate. It adopts the migrations that others began.
 	Background bool
 	// DryRun marks what is reported of the moves and plans that were taken over.
 	DryRun bool
+}
+
+// forStrategy returns the settings as they hold for one strategy's moves.
+func (s Settings) forStrategy(id decision.Strategy) Settings {
+	s.SurgeTimeout = cmp.Or(s.SurgeTimeouts[id], s.SurgeTimeout)
+	return s
 }
 
 // Event is something that has just happened to a move. At most one field is set.

@@ -203,7 +203,7 @@ func (t *Tracker) live(pod *cluster.Pod) *cluster.Pod {
 }
 
 func (t *Tracker) step(m *Move, event Event, replacement *cluster.Pod) {
-	o := Observed{Settings: t.settings, Event: event, Old: t.cluster.Current(m.Pod), Replacement: replacement}
+	o := Observed{Settings: t.settings.forStrategy(m.Strategy), Event: event, Old: t.cluster.Current(m.Pod), Replacement: replacement}
 	if m.Detached() && o.Old != nil {
 		node := t.cluster.Node(o.Old.NodeName)
 		o.OldServes = o.Old.Ready && node != nil && !node.Lost()

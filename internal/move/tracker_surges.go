@@ -55,7 +55,7 @@ func (t *Tracker) adoptSurge(pod *cluster.Pod) {
 		}
 	}
 	w := workload.Of(t.cluster, pod.Workload)
-	m := t.add(adoptedSurge(pod, w, t.clock.Now(), t.settings.SurgeTimeout))
+	m := t.add(adoptedSurge(pod, w, t.clock.Now(), t.settings))
 	t.host.Do(ReportSurge{Surge: decision.Surge{Eviction: decision.Eviction{Case: m.Case, Verdict: m.Verdict}, Step: decision.SurgeResumed}})
 
 	// Clocks differ, so this goes by counts: as far as the ReplicaSet has made up for the pod, its newest is the replacement.
@@ -70,9 +70,9 @@ func (t *Tracker) adoptSurge(pod *cluster.Pod) {
 	}
 }
 
-func adoptedSurge(pod *cluster.Pod, w workload.Workload, now time.Time, timeout time.Duration) Move {
+func adoptedSurge(pod *cluster.Pod, w workload.Workload, now time.Time, settings Settings) Move {
 	record := decision.ReadSurgeRecord(pod.Annotations)
-	m := Move{Phase: Surging, GiveUpAt: timers.Earliest(record.Since, now).Add(timeout)}
+	m := Move{Phase: Surging, GiveUpAt: timers.Earliest(record.Since, now).Add(settings.forStrategy(record.Strategy).SurgeTimeout)}
 	if m.GiveUpAt.Before(now) {
 		m.GiveUpAt = now
 	}

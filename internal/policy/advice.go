@@ -18,7 +18,7 @@ func advise(r *report, root, body *node, p *Policy, plugins []plugin) {
 	enabled := map[string]bool{}
 	for _, plugin := range plugins {
 		enabled[plugin.ID.Name] = true
-		if plugin.ID.Name == "UnblockDrains" && p.Moves.Surge == SurgeNever {
+		if plugin.ID.Name == "UnblockDrains" && plugin.Moves.Surge == SurgeNever {
 			r.warn(plugin.enabledAt, "has no effect: %s only surges, and moves.surge is %s; set it to %s", plugin.ID.Name, SurgeNever, SurgeWhenNeeded)
 		}
 	}
@@ -46,12 +46,12 @@ func adviseLimits(r *report, root *node, p *Policy) {
 	}
 }
 
-// adviseDestinations is silent if the top-level selector already keeps evictions to the same nodes.
+// adviseDestinations is silent if the top-level selector already keeps evictions to the same nodes, or the profile picks its own.
 func adviseDestinations(r *report, sources labels.Selector, plugins []plugin) {
 	limits, _ := sources.Requirements()
 	for _, plugin := range plugins {
 		wanted, _ := plugin.Evictor.NodeSelector.Requirements()
-		if slices.ContainsFunc(wanted, func(want labels.Requirement) bool { return !slices.ContainsFunc(limits, want.Equal) }) {
+		if plugin.Scope.Nodes == nil && slices.ContainsFunc(wanted, func(want labels.Requirement) bool { return !slices.ContainsFunc(limits, want.Equal) }) {
 			at := plugin.evictorArgs.get("nodeSelector")
 			r.warn(at, "picks the nodes that pods may move to, and pods on other nodes are still evicted; to evict only from these nodes, set nodeSelector %s", topLevel(at))
 		}

@@ -26,7 +26,7 @@ func TestUnknownKeys(t *testing.T) {
 		problemsOf("mode by another name", profile("state: Paused"), "line 5: error: profiles[0].state: unknown key…"),
 		problemsOf("mode as a key", minimal+"dryRun: true", "line 3: error: dryRun: unknown key; set safety.mode, or a profile's mode, to DryRun"),
 		problemsOf("mode at the top", minimal+"safety:\nmode: Paused", "line 4: error: mode: unknown key; it belongs under safety or under profiles[]"),
-		problemsOf("block in a profile", profile("safety: {burst: 1}"), "line 5: error: profiles[0].safety: unknown key; it belongs at the top level"),
+		problemsOf("block in a profile", profile("queue: {burst: 1}"), "line 5: error: profiles[0].queue: unknown key; it belongs at the top level"),
 	)
 }
 

@@ -66,7 +66,7 @@ func TestProblemsOfTheEvictor(t *testing.T) {
 		problemsOf("other sources", withArgs(defaultEvictor, "{nodeSelector: pool=spot}")+"nodeSelector: os=linux", "line 6: warning: …picks the nodes…"),
 		problemsOf("the same sources", withArgs(defaultEvictor, "{nodeSelector: pool=spot}")+"nodeSelector: os=linux,pool=spot"),
 		problemsOf("in a strategy", withArgs("RemoveDuplicates", "{nodeSelector: pool=spot}"),
-			"line 6: error: …it belongs at the top level, where it limits every profile to the pods on those nodes; its args are…"),
+			"line 6: error: …it belongs at the top level, where it limits every profile to the pods on those nodes, or under a profile's scope; its args are…"),
 		problemsOf("beside the args", withArgs(defaultEvictor, "{}\n    nodeSelector: pool=spot"), "line 7: warning: …it belongs at the top level, where…"),
 		evictor("{nodeSelector: a b}", "line 6: warning: …is not a label selector…"),
 		evictor("{podProtections: {defaultDisabled: [PodsWithPVC]}}", "line 6: error: …can be listed only under extraEnabled"),

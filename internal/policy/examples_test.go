@@ -34,6 +34,9 @@ var yamlExample = regexp.MustCompile("(?s)```yaml\n(.*?)```")
 
 // asPolicy completes an example that is an entry of pluginConfig, or some top-level keys.
 func asPolicy(example string) string {
+	if strings.HasPrefix(example, "   ") { // in a numbered list
+		example = strings.ReplaceAll("\n"+example, "\n   ", "\n")[1:]
+	}
 	if entry, ok := strings.CutPrefix(example, "name: "); ok {
 		name, args, _ := strings.Cut(entry, "\nargs:")
 		return withArgs(name, strings.ReplaceAll(args, "\n", "\n    ")) + "\nmoves: {surge: WhenNeeded}\n"
@@ -45,7 +48,7 @@ func asPolicy(example string) string {
 }
 
 func TestExamplesInTheDocsLoadWithoutWarnings(t *testing.T) {
-	for _, page := range []string{"policy.md", "strategies.md"} {
+	for _, page := range []string{"policy.md", "strategies.md", "pools-and-teams.md"} {
 		examples := yamlExample.FindAllStringSubmatch(readFile(t, "../../docs/"+page), -1)
 		if len(examples) == 0 {
 			t.Errorf("%s has no examples", page)

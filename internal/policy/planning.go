@@ -44,6 +44,7 @@ func (p *Policy) WithRoomAtOnce() (*Policy, *Strategy) {
 	asking, _ := Load([]byte(`{apiVersion: descheduler/v1alpha2, profiles: [{name: advice,
   pluginConfig: [{name: MakeRoomForPendingPods, args: {pendingFor: 0s}}], plugins: {balance: {enabled: [MakeRoomForPendingPods]}}}]}`))
 	added, with := asking.Strategies[0], *p
+	added.Moves, added.Safety = p.Moves, p.Safety
 	if len(p.Strategies) > 0 {
 		added.Evictor = p.Strategies[0].Evictor
 	}

@@ -32,8 +32,9 @@ type Policy struct {
 
 	Triggers []Trigger
 	Queue    Queue
-	Safety   Safety
-	Moves    Moves
+	// Safety and Moves are the top-level blocks. For a key that a profile may override, read the Strategy's.
+	Safety Safety
+	Moves  Moves
 	// Priorities holds strategy names, the most important first.
 	Priorities []string
 	Scheduler  Scheduler
@@ -47,7 +48,11 @@ type Strategy struct {
 	strategies.Strategy
 	Evictor *Evictor
 	// Mode is the more cautious of the profile's and safety.mode.
-	Mode Mode
+	Mode  Mode
+	Scope Scope
+	// Moves and Safety are the policy's, with the profile's own keys laid over them.
+	Moves  Moves
+	Safety Safety
 }
 
 // Caps is upstream's limits for one cycle. Nil is no limit.

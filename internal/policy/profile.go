@@ -2,15 +2,18 @@ package policy
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/reseat/reseat/internal/decision"
 	"github.com/reseat/reseat/strategies"
 )
 
 type profileEntry struct {
-	Name         string `json:"name"`
-	Mode         Mode   `json:"mode" policy:"own"`
+	Name  string     `json:"name"`
+	Mode  Mode       `json:"mode" policy:"own"`
+	Scope scopeBlock `json:"scope" policy:"own"`
+	// Moves and Safety are decoded over the top-level blocks.
+	Moves        deferred `json:"moves" policy:"own"`
+	Safety       deferred `json:"safety" policy:"own"`
 	PluginConfig []struct {
 		Name string   `json:"name"`
 		Args deferred `json:"args"`
@@ -49,7 +52,8 @@ type configured struct {
 	at       *node
 }
 
-func (p *profileEntry) read(d decoder, at *node, name string) []plugin {
+func (p *profileEntry) read(d decoder, at *node, name string, top *Policy) []plugin {
+	scope, own := p.Scope.read(d.report, at), d.readOverrides(at, top.Moves, top.Safety)
 	evictor, configs := p.readConfigs(d, at.get("pluginConfig"))
 	mode := readMode(d.report, at, p.Mode)
 	lists := at.get("plugins")
@@ -70,12 +74,13 @@ func (p *profileEntry) read(d decoder, at *node, name string) []plugin {
 				d.warn(item, "%s is listed twice; it runs once", item.text)
 			default:
 				id := decision.Strategy{Profile: name, Name: item.text}
-				plugins = append(plugins, plugin{&Strategy{id, config.strategy, evictor, mode}, point, item, config.at.get("args"), evictorArgs})
+				s := &Strategy{ID: id, Strategy: config.strategy, Evictor: evictor, Mode: mode, Scope: scope, Moves: own.moves, Safety: own.safety}
+				plugins = append(plugins, plugin{s, point, item, config.at.get("args"), evictorArgs})
 			}
 			enabled[item.text] = true
 		}
 	}
-	for _, definition := range strategies.All() {
+	for _, definition := range definitions() {
 		if config, ok := configs[definition.Name]; ok && !enabled[definition.Name] {
 			d.warn(config.at, "%s is configured but not enabled; list it under plugins.%s.enabled", definition.Name, definition.Point)
 		}
@@ -117,7 +122,11 @@ func buildStrategy(d decoder, definition strategies.Definition, at *node) strate
 		}
 	}()
 	args := definition.NewArgs()
-	d.decodeArgs(definition.Name, at, args)
+	if outside, ok := args.(outsideArgs); ok {
+		d.decodeArgs(definition.Name, at, outside.Fields())
+	} else {
+		d.decodeArgs(definition.Name, at, args)
+	}
 	var problems strategies.Problems
 	strategy := args.Build(&problems)
 	d.addFieldErrors(Error, at, problems.Errors)
@@ -173,24 +182,6 @@ func checkOtherLists(r *report, lists *node, enabled map[string]bool) {
 		}
 	}
 }
-
-func definitionOf(name string) (strategies.Definition, bool) {
-	all := strategies.All()
-	if i := slices.IndexFunc(all, func(d strategies.Definition) bool { return d.Name == name }); i >= 0 {
-		return all[i], true
-	}
-	return strategies.Definition{}, false
-}
-
-func strategyNames() []string {
-	var names []string
-	for _, definition := range strategies.All() {
-		names = append(names, definition.Name)
-	}
-	return names
-}
-
-func pluginNames() []string { return append(strategyNames(), defaultEvictor) }
 
 // profileNames counts the uses of each name.
 type profileNames map[string]int

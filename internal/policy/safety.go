@@ -52,9 +52,7 @@ func (b *safetyBlock) read(r *report, at *node) Safety {
 	checkRate(r, at.get("evictionsPerSecond"), b.EvictionsPerSecond)
 	checkCount(r, at.get("burst"), b.Burst, 1)
 	checkCount(r, at.get("maxInFlight"), b.MaxInFlight, 1)
-	if pods, _ := intstr.GetScaledValueFromIntOrPercent(&maxUnavailable, 1, true); pods < 1 {
-		r.fail(at.get("maxUnavailable"), "must allow at least one pod; to stop evictions, set safety.mode to %s", Paused)
-	}
+	checkMaxUnavailable(r, at, maxUnavailable)
 	checkCount(r, at.get("maxUnreadyNodes"), maxUnreadyNodes.IntVal, 0)
 	checkDuration(r, at.get("replacementTimeout"), b.ReplacementTimeout, time.Millisecond)
 	checkDuration(r, at.get("backoff", "initial"), b.Backoff.Initial, 0)
@@ -62,12 +60,8 @@ func (b *safetyBlock) read(r *report, at *node) Safety {
 	if b.Backoff.Max < b.Backoff.Initial && b.Backoff.Max >= 0 {
 		r.fail(at.get("backoff"), "max (%s) must not be below initial (%s)", b.Backoff.Max, b.Backoff.Initial)
 	}
-	checkCount(r, at.get("churn", "movesPerReplica"), b.Churn.MovesPerReplica, 0)
-	checkDuration(r, at.get("churn", "per"), b.Churn.Per, time.Millisecond)
-	// A template leaves the key empty when a variable is unset, and the default is the less cautious value.
-	if downtime := at.find("allowDowntime"); downtime != nil && !downtime.isSet() {
-		r.fail(downtime, "must be set, to true or false")
-	}
+	b.Churn.check(r, at.get("churn"))
+	checkAllowDowntime(r, at)
 	return Safety{
 		Mode:                 readMode(r, at, b.Mode),
 		EvictionsPerSecond:   b.EvictionsPerSecond,
@@ -83,6 +77,24 @@ func (b *safetyBlock) read(r *report, at *node) Safety {
 		Windows:              readWindows(r, at.get("windows"), b.Windows),
 		AllowDowntime:        b.AllowDowntime,
 		ZoneFailover:         b.ZoneFailover,
+	}
+}
+
+func (b churnBlock) check(r *report, at *node) {
+	checkCount(r, at.get("movesPerReplica"), b.MovesPerReplica, 0)
+	checkDuration(r, at.get("per"), b.Per, time.Millisecond)
+}
+
+func checkMaxUnavailable(r *report, safety *node, limit intstr.IntOrString) {
+	if pods, _ := intstr.GetScaledValueFromIntOrPercent(&limit, 1, true); pods < 1 {
+		r.fail(safety.get("maxUnavailable"), "must allow at least one pod; to stop evictions, set safety.mode to %s", Paused)
+	}
+}
+
+// checkAllowDowntime refuses an empty key. A template leaves one when a variable is unset, and the default is the less cautious value.
+func checkAllowDowntime(r *report, safety *node) {
+	if at := safety.find("allowDowntime"); at != nil && !at.isSet() {
+		r.fail(at, "must be set, to true or false")
 	}
 }
 

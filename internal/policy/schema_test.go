@@ -18,7 +18,7 @@ func chartSchema(t *testing.T) (policy *node, resolve func(*node) *node) {
 	return root.get("properties", policyKey), func(n *node) *node {
 		for _, candidate := range []*node{n, n.get("allOf").item(0)} {
 			if name, ok := strings.CutPrefix(candidate.get("$ref").text, "#/definitions/"); ok {
-				return root.get("definitions", name)
+				return root.get("definitions").get(strings.Split(name, "/")...)
 			}
 		}
 		return n
@@ -68,6 +68,10 @@ func TestChartSchemaHasTheKeysAndTypesOfOwnBlocks(t *testing.T) {
 	for _, block := range keysOf(reflect.TypeFor[ownBlocks]()) {
 		compare(block.name, policy.get("properties", block.name), block.typ)
 	}
+	profile := policy.get("properties", "profiles", "items", "properties")
+	compare("profiles[].scope", profile.get("scope"), reflect.TypeFor[scopeBlock]())
+	compare("profiles[].moves", profile.get("moves"), reflect.TypeFor[movesBlock]())
+	compare("profiles[].safety", profile.get("safety"), reflect.TypeFor[profileSafety]())
 }
 
 func TestChartSchemaHasEveryName(t *testing.T) {

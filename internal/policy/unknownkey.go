@@ -50,7 +50,9 @@ func meantForReseat(n *node, valid keys) bool {
 	}
 	_, setting := keysOf(reflect.TypeFor[safetyBlock]()).find(n.key)
 	_, move := keysOf(reflect.TypeFor[movesBlock]()).find(n.key)
-	return isOwnBlock(n.key) || setting || move
+	_, scope := keysOf(reflect.TypeFor[scopeBlock]()).find(n.key)
+	// A stray nodeSelector is common in upstream's policies, which must go on loading.
+	return isOwnBlock(n.key) || setting || move || n.key == "scope" || (scope && n.key != "nodeSelector")
 }
 
 // modeAsKey returns the mode that a key such as `dryRun: true` asks for, or nothing.
@@ -65,7 +67,7 @@ func modeAsKey(n *node) Mode {
 func (d decoder) home(n *node) string {
 	if n.key == "nodeSelector" {
 		// A trigger and the DefaultEvictor have this key too, but neither keeps the pods of other nodes from being evicted.
-		return topLevel(n) + ", where it limits every profile to the pods on those nodes"
+		return topLevel(n) + ", where it limits every profile to the pods on those nodes, or under a profile's scope"
 	}
 	all := d.places[n.key]
 	// An entry of pluginConfig names the plugin whose args the key probably fell out of.

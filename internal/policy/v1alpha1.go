@@ -89,6 +89,8 @@ func readV1alpha1(r *report, root *node) *Policy {
 	file := v1alpha1File{commonKeys: defaultKeys()}
 	d.decode(root, &file)
 
+	common := &v1alpha2File{commonKeys: file.commonKeys}
+	p := common.readTopLevel(r, root)
 	var plugins []plugin
 	for _, e := range root.get("strategies").entries {
 		name, at, settings := e.key, e.value, file.Strategies[e.key]
@@ -105,12 +107,13 @@ func readV1alpha1(r *report, root *node) *Policy {
 			evictor := readEvictor(d, convertEvictor(r, name, root, params))
 			args := convertArgs(r, name, keysOf(reflect.TypeOf(definition.NewArgs()).Elem()), params, block)
 			id := decision.Strategy{Profile: "strategy-" + name + "-profile", Name: name}
-			plugins = append(plugins, plugin{&Strategy{id, buildStrategy(d, definition, args), evictor, mode}, definition.Point, at, args, nil})
+			s := &Strategy{ID: id, Strategy: buildStrategy(d, definition, args), Evictor: evictor, Mode: mode, Moves: p.Moves, Safety: p.Safety}
+			plugins = append(plugins, plugin{s, definition.Point, at, args, nil})
 		case !at.get("enabled").isSet():
 			r.warn(at, "%s is configured but not enabled; set enabled: true", name)
 		}
 	}
-	return (&v1alpha2File{commonKeys: file.commonKeys}).assemble(r, root, root.get("strategies"), plugins)
+	return common.assemble(r, root, root.get("strategies"), p, plugins)
 }
 
 func dropNewerKeys(r *report, root *node) {

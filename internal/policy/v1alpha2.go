@@ -57,13 +57,14 @@ func readV1alpha2(r *report, root *node) *Policy {
 	file := v1alpha2File{commonKeys: defaultKeys()}
 	d.decode(root, &file)
 
+	p := file.readTopLevel(r, root)
 	var plugins []plugin
 	names := profileNames{}
 	for i := range file.Profiles {
 		profile := &file.Profiles[i]
-		plugins = append(plugins, profile.read(d, root.get("profiles").item(i), names.unique(profile.Name))...)
+		plugins = append(plugins, profile.read(d, root.get("profiles").item(i), names.unique(profile.Name), p)...)
 	}
-	return file.assemble(r, root, root.get("profiles"), plugins)
+	return file.assemble(r, root, root.get("profiles"), p, plugins)
 }
 
 // checkOtherBody reports the key under which the other version lists its strategies.
@@ -79,15 +80,12 @@ func checkOtherBody(r *report, root *node, theirs, ours, theirVersion string) {
 	}
 }
 
-// assemble makes a policy of the enabled plugins, which body lists, and the top-level keys.
-func (f *v1alpha2File) assemble(r *report, root, body *node, plugins []plugin) *Policy {
-	prometheus, plugins := f.readProviders(r, root, plugins)
-	p := &Policy{
+func (f *v1alpha2File) readTopLevel(r *report, root *node) *Policy {
+	return &Policy{
 		NodeSelector:       parseSelector(r, Error, root.get("nodeSelector"), f.NodeSelector),
 		Caps:               Caps{PerNode: f.PerNode, PerNamespace: f.PerNamespace, Total: f.Total},
 		GracePeriodSeconds: f.GracePeriodSeconds,
 		FailureEvents:      f.FailureEvents,
-		Prometheus:         prometheus,
 		Triggers:           readTriggers(r, root.get("triggers"), f.Triggers),
 		Queue:              f.Queue.read(r, root.get("queue")),
 		Safety:             f.Safety.read(r, root.get("safety")),
@@ -96,6 +94,11 @@ func (f *v1alpha2File) assemble(r *report, root, body *node, plugins []plugin) *
 		Prices:             f.Prices.read(r, root.get("prices")),
 		Scheduler:          f.Scheduler.read(r, root.get("scheduler")),
 	}
+}
+
+// assemble completes a policy with the enabled plugins, which body lists.
+func (f *v1alpha2File) assemble(r *report, root, body *node, p *Policy, plugins []plugin) *Policy {
+	p.Prometheus, plugins = f.readProviders(r, root, plugins)
 	for _, point := range strategyPoints {
 		for _, plugin := range plugins {
 			if plugin.point == point {

@@ -88,7 +88,7 @@ func TestProblemsOfValues(t *testing.T) {
 		problemsOf("bad version", duplicatesValues+"deschedulerPolicyAPIVersion: v1alpha2", "line 3: error: deschedulerPolicyAPIVersion: …did you mean descheduler/v1alpha2?"),
 		problemsOf("old version, no body", "deschedulerPolicyAPIVersion: descheduler/v1alpha1", "line 1: error: deschedulerPolicy.strategies: is missing…"),
 		problemsOf("anchor", duplicatesValues+"  x-shared: {a: b}"),
-		problemsOf("too deep", "deschedulerPolicy:\n  profiles: [{safety: {}}]", "line 2: error: …it belongs directly under deschedulerPolicy…"),
+		problemsOf("too deep", "deschedulerPolicy:\n  profiles: [{queue: {}}]", "line 2: error: …it belongs directly under deschedulerPolicy…"),
 		problemsOf("too shallow", duplicatesValues+"safety: {mode: DryRun}", "line 3: error: safety: …it belongs under deschedulerPolicy"),
 		problemsOf("misspelt", duplicatesValues+"leaderElection: {enable: true}", "line 3: error: leaderElection.enable: …did you mean enabled?"),
 		problemsOf("repeated", duplicatesValues+duplicatesValues, "line 3: warning: deschedulerPolicy: is set twice…line 1…"),

@@ -117,7 +117,7 @@ func (r *recorder) Consolidating(c decision.Consolidation) {
 
 // Panicked fails the answer: with one evaluation missing it would mislead.
 func (r *recorder) Panicked(s decision.Strategy, target cluster.Target, cause string, stack []byte) {
-	r.failure = fmt.Errorf("a bug in Reseat: %s failed on %v: %s\n%s", s.Name, target, cause, stack)
+	r.failure = fmt.Errorf("a bug: strategy %s panicked on %v: %s\n%s", s.Name, target, cause, stack)
 }
 
 func (*recorder) Evaluated(decision.Evaluation)                {}

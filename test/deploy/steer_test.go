@@ -50,6 +50,8 @@ func TestSteeringNeedsItsOwnPermission(t *testing.T) {
 	for values, want := range map[string]string{
 		"{deschedulerPolicy: {moves: {steer: true}}, permissions: {surge: true}}":   "permissions.steer",
 		"{deschedulerPolicy: {moves: {surge: Always}}, permissions: {steer: true}}": "permissions.surge",
+		"deschedulerPolicy: {profiles: [{name: a, moves: {steer: true}}]}":          "profiles[0].moves.steer",
+		"deschedulerPolicy: {profiles: [{name: a, moves: {surge: Always}}]}":        "profiles[0].moves.surge",
 		"{permissions: {steer: true}, hostNetwork: true}":                           "webhookPort",
 	} {
 		if _, err := template(t, values); err == nil || !strings.Contains(err.Error(), want) {

@@ -68,6 +68,7 @@ var deciding = map[string]string{
 	"internal/guard":     "cluster decision forecast ledger planner policy timers workload",
 	"internal/move":      "cluster decision ledger timers workload",
 	"internal/engine":    "cluster decision forecast guard ledger move planner policy strategies timers triggers workload",
+	"framework":          "cluster decision policy strategies timers",
 	"internal/simulate":  "cluster decision engine ledger placement policy timers workload",
 }
 
@@ -106,7 +107,7 @@ func TestDecidingCodeDoesNoIOAndReadsNoClock(t *testing.T) {
 }
 
 func TestTheProductImportsNoTestCode(t *testing.T) {
-	for _, file := range slices.Concat(sources(t, "internal/*"), sources(t, "cmd/*"), sources(t, "watch")) {
+	for _, file := range slices.Concat(sources(t, "internal/*"), sources(t, "cmd/*"), sources(t, "app"), sources(t, "framework"), sources(t, "watch")) {
 		if slices.ContainsFunc(file.imports, func(name string) bool {
 			return name == module+"internal/fixture" || strings.HasPrefix(name, module+"test/")
 		}) {

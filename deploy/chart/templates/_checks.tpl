@@ -23,11 +23,17 @@
 {{- end -}}
 {{- $policy := include "reseat.policy" . | fromYaml -}}
 {{- include "reseat.checkStops" $policy -}}
-{{- if and (has ($policy.moves).surge (list "WhenNeeded" "Always")) (not ($values.permissions).surge) -}}
-  {{- fail (printf "deschedulerPolicy.moves.surge is %s, which needs permission to patch pods. Set permissions.surge: true." $policy.moves.surge) -}}
+{{- $withMoves := dict "deschedulerPolicy" $policy -}}
+{{- range $i, $profile := $policy.profiles -}}
+  {{- $_ := set $withMoves (printf "deschedulerPolicy.profiles[%d]" $i) $profile -}}
 {{- end -}}
-{{- if and (eq (toString ($policy.moves).steer) "true") (not ($values.permissions).steer) -}}
-  {{- fail "deschedulerPolicy.moves.steer needs a webhook and permission to patch pods. Set permissions.steer: true." -}}
+{{- range $path, $block := $withMoves -}}
+  {{- if and (has ($block.moves).surge (list "WhenNeeded" "Always")) (not ($values.permissions).surge) -}}
+    {{- fail (printf "%s.moves.surge is %s, which needs permission to patch pods. Set permissions.surge: true." $path $block.moves.surge) -}}
+  {{- end -}}
+  {{- if and (eq (toString ($block.moves).steer) "true") (not ($values.permissions).steer) -}}
+    {{- fail (printf "%s.moves.steer needs a webhook and permission to patch pods. Set permissions.steer: true." $path) -}}
+  {{- end -}}
 {{- end -}}
 {{- if and $values.hostNetwork ($values.permissions).steer (eq (include "reseat.webhookPort" .) "10250") -}}
   {{- fail "With hostNetwork, port 10250 is the kubelet's. Set webhookPort to another." -}}

@@ -1,4 +1,4 @@
-package main
+package app
 
 import (
 	"encoding/json"
@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	exampleDump = "../../deploy/examples/dump/cluster.yaml"
+	exampleDump = "../deploy/examples/dump/cluster.yaml"
 	noon        = "2026-03-01T12:00:00Z"
 )
 
@@ -20,7 +20,7 @@ type result struct {
 	code           int
 }
 
-// reseat runs the command line as main does, where no kubeconfig can be found.
+// reseat runs the command line as Main does, where no kubeconfig can be found.
 func reseat(t *testing.T, stdin string, args ...string) result {
 	t.Helper()
 	t.Setenv("KUBECONFIG", filepath.Join(t.TempDir(), "absent"))
