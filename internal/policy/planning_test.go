@@ -15,7 +15,7 @@ func TestWrongPlanningKeysAreRefused(t *testing.T) {
 		"args.fillTo.cpu":                              withArgs("HighNodeUtilization", "{thresholds: {cpu: 20}, fillTo: {cpu: 120}}"),
 		"args.maxMoves":                                withArgs("MakeRoomForPendingPods", "{maxMoves: 0}"),
 		"args.pendingFor":                              withArgs("MakeRoomForPendingPods", "{pendingFor: -1m}"),
-		"args.pendingFor: must be a duration such as ": withArgs("MakeRoomForPendingPods", "{pendingFor: 60}"),
+		"args.pendingFor: must be a duration in s, m or h": withArgs("MakeRoomForPendingPods", "{pendingFor: 60}"),
 	} {
 		if p, problems := Load([]byte(text)); p != nil || !strings.Contains(problems.Err().Error(), want) {
 			t.Errorf("want an error with %q, got %v", want, problems)
