@@ -170,7 +170,9 @@ func (h *highUtilization) Evaluate(s *Scene, _ cluster.Target) (result Result) {
 	case len(s.Plans.Moving) >= h.parallel:
 	case len(s.Plans.Queued) > 0:
 		drains = h.fromQueue(s)
-	case len(s.Plans.Moving) == 0:
+	case s.Plans.Consolidating: // the guard would refuse whatever a search found
+		result.Waits = []decision.Wait{decision.On(decision.AnyOf(decision.TopicMoves, ""))}
+	default:
 		drains = h.afresh(s)
 	}
 	for _, proposal := range drains {

@@ -85,6 +85,9 @@ func (m *makeRoom) Evaluate(s *Scene, target cluster.Target) (result Result) {
 		return m.carryOn(s, target)
 	}
 	result.Waits = []decision.Wait{decision.On(decision.AnyOf(decision.TopicScores, ""), decision.AnyOf(decision.TopicPending, ""))}
+	if s.About != nil && s.About.NodeBound() {
+		pods = slices.DeleteFunc(pods, func(pod *cluster.Pod) bool { return pod != s.About })
+	}
 	planned := map[*cluster.Template]bool{}
 	for _, pod := range pods {
 		if due := pod.PendingSince().Add(m.pendingFor); due.After(s.Now) {
@@ -95,7 +98,9 @@ func (m *makeRoom) Evaluate(s *Scene, target cluster.Target) (result Result) {
 		if planned[pod.Template] && !pod.NodeBound() {
 			continue
 		}
-		planned[pod.Template] = true
+		if !planned[pod.Template] {
+			planned[pod.Template], result.Waits = true, append(result.Waits, decision.On(decision.PlacementInputs(pod)...))
+		}
 		room, done := m.plan(s, pod)
 		if !done {
 			return Result{Examined: len(pods)}
@@ -103,14 +108,44 @@ func (m *makeRoom) Evaluate(s *Scene, target cluster.Target) (result Result) {
 		if result.Waits = append(result.Waits, room.Waits...); !room.Needless {
 			result.Proposals = append(result.Proposals, m.propose(pod, room))
 		}
+		if room.Found { // room is made for one pod at a time
+			break
+		}
 	}
+	result.Next = timers.Earliest(result.Next, nextChangeOfHosts(s))
 	return result
+}
+
+// stuckAfter is how long past its grace period a terminating pod is still expected to go.
+const stuckAfter = 5 * time.Minute
+
+// stuckAt is when a node's first terminating pod counts as stuck; zero if it has none.
+func stuckAt(node *cluster.NodeInfo) (at time.Time) {
+	for _, pod := range node.Pods {
+		if pod.Terminating && pod.HoldsRoom() && pod.Detail.StopsBy != 0 {
+			at = timers.Earliest(at, pod.Detail.StopsBy.Time().Add(stuckAfter))
+		}
+	}
+	return at
+}
+
+// nextChangeOfHosts is when time alone will add a node to those that room can be made on, or take one away.
+func nextChangeOfHosts(s *Scene) (next time.Time) {
+	for _, node := range s.Cluster.Nodes() {
+		for _, at := range []time.Time{s.OpensAt(node.Node), stuckAt(node)} {
+			if at.After(s.Now) {
+				next = timers.Earliest(next, at)
+			}
+		}
+	}
+	return next
 }
 
 func (m *makeRoom) plan(s *Scene, pod *cluster.Pod) (room planner.Room, done bool) {
 	return s.Planner.MakeRoom(pod, func() planner.RoomGoal {
 		return planner.RoomGoal{
 			MaxMoves: m.maxMoves, MayMove: func(other *cluster.Pod) bool { return m.covers(other.Template) },
+			Stuck: func(node *cluster.NodeInfo) bool { at := stuckAt(node); return !at.IsZero() && !at.After(s.Now) },
 			Nodes: slices.DeleteFunc(slices.Clone(s.Cluster.Nodes()), func(node *cluster.NodeInfo) bool { return !s.Open(node.Node) }),
 		}
 	})
@@ -135,7 +170,9 @@ func (m *makeRoom) carryOn(s *Scene, target cluster.Target) Result {
 		if m.TargetOf(drain.For) != target {
 			continue
 		}
-		if move, _ := nextMove(s, drain); move != nil {
+		if move, _ := nextMove(s, drain); move != nil && s.Planner.FitsAlready(drain.For, s.Cluster.Node(drain.Node)) {
+			wait.Topics = append(wait.Topics, decision.AnyOf(decision.TopicScores, "")) // other pods have left, and may come back
+		} else if move != nil {
 			move.Reason, move.Refusal = roomReason(drain), m.uncovered(move.Pod)
 			proposals = append(proposals, *move)
 		}

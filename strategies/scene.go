@@ -34,6 +34,8 @@ type Scene struct {
 	// Plans is what the strategy has begun. Planner is nil outside an evaluation.
 	Plans   decision.Plans
 	Planner *planner.Planner
+	// About is the one pod that an explanation asks about, if there is one. Proposals for others may be left out.
+	About *cluster.Pod
 }
 
 // Open reports whether pods may be sent to a node.

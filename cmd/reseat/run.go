@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"os"
+	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -56,7 +57,13 @@ The flags of kubernetes-sigs/descheduler are all accepted; one that has no effec
 	return cmd
 }
 
+// gcPercent is half of Go's default. Most of the heap is the model, which lives on, so the default would keep as much again for garbage.
+const gcPercent = 50
+
 func run(ctx context.Context, flags *runFlags, options controller.Options) error {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
 	var err error
 	if options.Config, options.Client, err = flags.cluster.connect(); err != nil {
 		return err

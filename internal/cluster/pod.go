@@ -65,6 +65,8 @@ type Detail struct {
 	// Unknown says how the pod's own status reports it lost, if it does.
 	Unknown      string
 	UnknownSince Stamp
+	// StopsBy is the end of a terminating pod's grace period.
+	StopsBy Stamp
 }
 
 // ContainerRole tells regular, init and ephemeral containers apart.
@@ -129,10 +131,13 @@ func newDetail(in *corev1.Pod) *Detail {
 	if in.Status.Phase == corev1.PodUnknown {
 		detail.Unknown = "its phase is Unknown"
 	}
+	if in.DeletionTimestamp != nil {
+		detail.StopsBy = StampOf(in.DeletionTimestamp.Time)
+	}
 	detail.addContainers(Regular, in.Status.ContainerStatuses)
 	detail.addContainers(Init, in.Status.InitContainerStatuses)
 	detail.addContainers(Ephemeral, in.Status.EphemeralContainerStatuses)
-	if detail.Containers == nil && detail.resized == nil && detail.Reason == "" && detail.Nominated == "" && detail.Unknown == "" {
+	if detail.Containers == nil && detail.resized == nil && detail.Reason == "" && detail.Nominated == "" && detail.Unknown == "" && detail.StopsBy == 0 {
 		return noDetail
 	}
 	kept := detail // so that only a detail that is kept escapes to the heap

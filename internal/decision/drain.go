@@ -66,6 +66,8 @@ type Plans struct {
 	Moving, Queued []*Drain
 	// Lifting is set while a node that was given up still has its taint.
 	Lifting bool
+	// Consolidating is set while any strategy has a node left to empty.
+	Consolidating bool
 	// RoomFor is the Pending pod that any strategy is making room for, or nil.
 	RoomFor *cluster.Pod
 }

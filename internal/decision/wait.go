@@ -53,3 +53,16 @@ var Refunded = Topic{Kind: TopicLimit, Name: "refunded"}
 
 // SteeringWorks is signalled when replacements can be steered again.
 var SteeringWorks = Topic{Kind: TopicLimit, Name: "steering"}
+
+// PlacementInputs lists the objects, other than pods and nodes, that the pod's placement reads.
+func PlacementInputs(pod *cluster.Pod) []Topic {
+	topics := []Topic{AnyOf(cluster.KindService, pod.Namespace), AnyOf(cluster.KindNamespace, "")}
+	if len(pod.Claims)+len(pod.Ephemeral) > 0 {
+		topics = append(topics, AnyOf(cluster.KindClaim, pod.Namespace), AnyOf(cluster.KindVolume, ""),
+			AnyOf(cluster.KindCSINode, ""), AnyOf(cluster.KindStorageClass, ""))
+	}
+	if pod.MayUseDevices() {
+		topics = append(topics, AnyOf(TopicDevices, ""))
+	}
+	return topics
+}

@@ -48,10 +48,11 @@ func (e *Engine) newPlanner(s *policy.Strategy) *planner.Planner {
 	return planner.New(e.checks.Forecaster.Placer(), guard.Planning{State: e.state, Strategy: s})
 }
 
-// scene is what a strategy may read in an evaluation.
+// scene is what a strategy may read in one call.
 func (e *Engine) scene(s *policy.Strategy, p *planner.Planner) *strategies.Scene {
 	scene := e.dispatcher.Scene(s)
 	if scene.Planner = p; p != nil {
+		p.NextSlice()
 		scene.Plans = e.moves.Plans(s.ID)
 	}
 	return scene

@@ -55,9 +55,13 @@ func (e *Engine) proposalFor(s *policy.Strategy, pod *cluster.Pod) *decision.Pro
 		targets = s.Targets(e.scene(s, search))
 	}
 	for _, target := range targets {
-		proposals := s.Evaluate(e.scene(s, search), target).Proposals
-		for search.Searching() {
-			proposals = s.Evaluate(e.scene(s, search), target).Proposals
+		var proposals []decision.Proposal
+		for more := true; more; more = search.Searching() {
+			scene := e.scene(s, search)
+			if pod.NodeName == "" {
+				scene.About = pod
+			}
+			proposals = s.Evaluate(scene, target).Proposals
 		}
 		if i := slices.IndexFunc(proposals, func(p decision.Proposal) bool {
 			return p.Pod == pod || (p.Drain != nil && (p.Drain.For == pod || slices.Contains(p.Drain.Pods, pod)))
@@ -86,3 +90,6 @@ func (e *Engine) explainer(s *policy.Strategy) *planner.Planner {
 	}
 	return e.explained.planners[s]
 }
+
+// Effort is a running count of the nodes that were tested.
+func (e *Engine) Effort() int { return e.checks.Forecaster.Effort() }

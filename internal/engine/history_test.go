@@ -97,10 +97,10 @@ func randomApp(t *rapid.T, name string, nodes []string) f.Objects {
 
 func newHistory(t *rapid.T, settings ...string) *history {
 	all := rapid.Bool().Draw(t, "all strategies")
-	// Few random clusters can be packed, so some are made for it: more nodes, all alike, and the Job on one of them.
+	// Few random clusters can be packed or have room to make, so some are made for it: more nodes, all alike, and the Job on one of them.
 	sparse := rapid.IntRange(0, 4).Draw(t, "sparse") == 4
 	for _, choices := range strategyChoices {
-		if entry := rapid.SampledFrom(choices).Draw(t, "args"); all || (sparse && choices[0] == high) || rapid.Bool().Draw(t, entry) {
+		if entry := rapid.SampledFrom(choices).Draw(t, "args"); all || (sparse && (choices[0] == high || choices[0] == makeRoom)) || rapid.Bool().Draw(t, entry) {
 			settings = append(settings, entry)
 		}
 	}
@@ -131,7 +131,11 @@ func newHistory(t *rapid.T, settings ...string) *history {
 		app := randomApp(t, name, on)
 		parts, h.models[name] = append(parts, app), trim.Object(app[0]).(*cluster.Pod)
 	}
-	if size := rapid.SampledFrom([]string{"", "1900m", "3", "3600m"}).Draw(t, "pending"); size != "" {
+	sizes := []string{"", "1900m", "3", "3600m"}
+	if sparse {
+		sizes = []string{"", "7700m", "7900m"}
+	}
+	if size := rapid.SampledFrom(sizes).Draw(t, "pending"); size != "" {
 		big := pendingApp("big", size, some(t, "big", podTraits, 1)...)
 		parts, h.models["big"] = append(parts, big), trim.Object(big[0]).(*cluster.Pod)
 	}

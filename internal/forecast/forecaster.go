@@ -87,7 +87,7 @@ func (f *Forecaster) Predict(request Request) (decision.Prediction, *decision.Re
 		if refusal.Wait.Time = one.opensAt; !one.opensAt.IsZero() {
 			refusal.Until, refusal.Setting = "", "the NodeReady trigger's after, for "+request.Strategy.ID.Name
 		}
-		refusal.Wait.Topics = append(refusal.Wait.Topics, inputsOf(request.Pod)...)
+		refusal.Wait.Topics = append(refusal.Wait.Topics, decision.PlacementInputs(request.Pod)...)
 		if off := request.NoSteering; off != nil {
 			refusal.Wait.Topics = append(refusal.Wait.Topics, off.Wait.Topics...)
 		}
@@ -141,17 +141,4 @@ func (f *forecast) rivals() []*cluster.Pod {
 		headed := cmp.Or(pod.Detail.Nominated, destination.Name) == destination.Name
 		return pod.Workload != f.Pod.Workload && (!headed || !placement.MayFit(pod.Template, destination))
 	})
-}
-
-// inputsOf lists the objects, other than pods and nodes, that the pod's placement reads.
-func inputsOf(pod *cluster.Pod) []decision.Topic {
-	topics := []decision.Topic{decision.AnyOf(cluster.KindService, pod.Namespace), decision.AnyOf(cluster.KindNamespace, "")}
-	if len(pod.Claims)+len(pod.Ephemeral) > 0 {
-		topics = append(topics, decision.AnyOf(cluster.KindClaim, pod.Namespace), decision.AnyOf(cluster.KindVolume, ""),
-			decision.AnyOf(cluster.KindCSINode, ""), decision.AnyOf(cluster.KindStorageClass, ""))
-	}
-	if pod.MayUseDevices() {
-		topics = append(topics, decision.AnyOf(decision.TopicDevices, ""))
-	}
-	return topics
 }

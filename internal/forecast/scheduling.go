@@ -12,16 +12,14 @@ import (
 	"github.com/reseat/reseat/internal/cluster"
 	"github.com/reseat/reseat/internal/decision"
 	"github.com/reseat/reseat/internal/placement"
-	"github.com/reseat/reseat/strategies"
 )
 
 // likely is how sure an optional move must be to help where the scheduler only samples nodes.
 const likely = 0.8
 
-// countsOnAutoscaler is nodeFit: false, or a strategy's own such setting where nodeFit is left out. It makes no sense for a consolidation.
+// countsOnAutoscaler is nodeFit: false, or a strategy's own such setting where nodeFit is left out. It makes no sense for a plan.
 func (f *forecast) countsOnAutoscaler() bool {
-	_, consolidates := f.Strategy.Strategy.(strategies.Consolidator)
-	return !ptr.Deref(f.Strategy.Evictor.NodeFit, f.WithoutRoom == "") && !consolidates
+	return !ptr.Deref(f.Strategy.Evictor.NodeFit, f.WithoutRoom == "") && !f.Strategy.Plans()
 }
 
 // withoutRoom names the setting behind countsOnAutoscaler.
@@ -201,7 +199,7 @@ func (f *forecast) noRoom(cycle *placement.CycleState) *decision.Refusal {
 	}
 	if !f.countsOnAutoscaler() {
 		refusal := f.nothingFits(cycle)
-		if _, consolidates := f.Strategy.Strategy.(strategies.Consolidator); !consolidates {
+		if !f.Strategy.Plans() {
 			refusal.Setting = "add room, or set the DefaultEvictor's nodeFit to false if an autoscaler will"
 		}
 		return refusal

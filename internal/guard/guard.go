@@ -33,6 +33,7 @@ var checks = []check{
 	strategyBackoff,
 	nodeBackoff,
 	parallelNodes,
+	onePlanANode,
 	pendingBackoff,
 	workloadBackoff,
 	retry,

@@ -175,6 +175,7 @@ func (m fakeMoves) Unreplaced(cluster.Ref) (int, int) { return m.expected, m.ove
 func (m fakeMoves) Consolidating() (string, int) {
 	return m.consolidating, min(1, len(m.consolidating))
 }
-func (m fakeMoves) CanTaint() bool                 { return !m.cannotTaint }
-func (m fakeMoves) SurgeForbiddenUntil() time.Time { return m.surgeForbiddenUntil }
-func (m fakeMoves) SteeringSuspended() bool        { return false }
+func (m fakeMoves) Planned(node string) (bool, bool) { return node == m.consolidating, false }
+func (m fakeMoves) CanTaint() bool                   { return !m.cannotTaint }
+func (m fakeMoves) SurgeForbiddenUntil() time.Time   { return m.surgeForbiddenUntil }
+func (m fakeMoves) SteeringSuspended() bool          { return false }

@@ -52,6 +52,8 @@ type Moves interface {
 	Unreplaced(cluster.Ref) (expected, overdue int)
 	// Consolidating names a node whose consolidation has not ended, if there is one, and counts those whose turn has come.
 	Consolidating() (first string, moving int)
+	// Planned reports whether a node has a plan, and whether that waits its turn.
+	Planned(node string) (planned, queued bool)
 	// CanTaint is false once Reseat has learnt that it may not patch nodes.
 	CanTaint() bool
 	// SurgeForbiddenUntil is when Reseat will next try, once it has learnt that it may not patch pods.

@@ -79,6 +79,8 @@ type PlanEvent struct {
 	// Turn is the guard's admission of a Queued node, and Held its refusal.
 	Turn *decision.Proposal
 	Held *decision.Refusal
+	// PassedOver is set when another node has taken the turn.
+	PassedOver bool
 }
 
 // PlanObserved is all that ReconcilePlan knows beyond the plan.
@@ -113,12 +115,12 @@ func ReconcilePlan(p Plan, o PlanObserved, now time.Time) (Plan, []Action) {
 		s.begin()
 	case p.Phase == Lifting:
 		s.awaitLift()
+	case o.GiveUp != nil:
+		s.giveUp(*o.GiveUp)
 	case !o.Enabled:
 		s.giveUp(Cause{Reason: s.subject() + " is turned off or paused"})
 	case o.Node.Kept != "" && p.For == nil:
 		s.giveUp(Cause{Reason: "no autoscaler will remove the node: " + o.Node.Kept})
-	case o.GiveUp != nil:
-		s.giveUp(*o.GiveUp)
 	case p.For != nil && s.roomDecided():
 	case p.For == nil && o.Arrived != nil && p.Takes(o.Arrived):
 		s.giveUp(Cause{fmt.Sprintf("pod %s needed the node after all", o.Arrived.Key()), true})
@@ -203,6 +205,8 @@ func (s *planStep) awaitTurn() {
 		s.report(decision.ConsolidationStarted, s.Reason)
 	case !slices.ContainsFunc(s.o.Node.Pods, s.Takes):
 		s.Queued, s.Phase, s.Deadline = false, Moving, s.now.Add(s.o.Timeout)
+	case s.o.PassedOver:
+		s.Deadline = never
 	case s.o.Expired:
 		s.stall()
 	case held == nil || (held.Routine && !held.Never):
@@ -220,6 +224,8 @@ func (s *planStep) awaitMoves() {
 	switch {
 	case s.o.Expired && slices.ContainsFunc(s.o.Moves, (*Move).Detached): // a surge has a timeout of its own
 		s.Deadline = s.now.Add(s.o.Timeout)
+	case s.o.Expired && s.For != nil && s.lastStop().Add(s.o.Timeout).After(s.now): // the room is free only once they have stopped
+		s.Deadline = s.lastStop().Add(s.o.Timeout)
 	// Once every pod has its new node, one that starts slowly is no reason to undo that.
 	case !left && s.For == nil && (len(s.o.Moves) == 0 || (s.o.Expired && !slices.ContainsFunc(s.o.Moves, (*Move).AwaitsNode))):
 		s.emptied()
@@ -230,6 +236,15 @@ func (s *planStep) awaitMoves() {
 	case !s.o.Progress.IsZero():
 		s.Deadline = s.o.Progress.Add(s.o.Timeout)
 	}
+}
+
+// lastStop is the end of the longest grace period that runs on the node.
+func (s *planStep) lastStop() time.Time {
+	var last cluster.Stamp
+	for _, pod := range s.o.Node.Pods {
+		last = max(last, pod.Detail.StopsBy)
+	}
+	return last.Time()
 }
 
 func (s *planStep) emptied() {

@@ -19,21 +19,25 @@ func (t *Tracker) Admit(c *decision.Case) {
 	} else {
 		t.begin(c, *c.Drain, "", c.Reason)
 	}
+	// Giving a node up voids the destinations of the rest, so that comes first.
+	for _, p := range t.queued(c.Strategy) {
+		if replanned && !slices.ContainsFunc(others, func(drain *decision.Drain) bool { return drain.Node == p.Node }) {
+			t.giveUp(p, Cause{Reason: "the cluster has changed, and the new plan keeps the node"})
+		} else if !p.Deadline.IsZero() {
+			t.stepPlan(p, PlanEvent{PassedOver: true}, false)
+		}
+	}
 	for _, drain := range others {
 		switch p := t.plans[drain.Node]; {
-		case p != nil:
+		case p != nil && p.Phase == Queued:
 			p.Destinations = drain.Destinations
+		case p != nil:
 		case len(drain.Pods) == 0:
 			t.begin(c, *drain, c.Drain.Node, "it is empty, and would draw the pods of node "+c.Drain.Node)
 		default:
 			queued := *drain
 			queued.Queued = true
 			t.begin(c, queued, "", fmt.Sprintf("it is one of %d nodes that are to be freed, and takes no pods from those before it", len(others)+1))
-		}
-	}
-	for _, p := range t.queued(c.Strategy) {
-		if replanned && p.Destinations == nil {
-			t.giveUp(p, Cause{Reason: "the cluster has changed, and the new plan keeps the node"})
 		}
 	}
 }
@@ -52,7 +56,7 @@ func (t *Tracker) addPlan(p Plan) *Plan {
 // Held hears that the guard has refused a drain, and reports whether a plan was given up for it.
 func (t *Tracker) Held(c *decision.Case, refusal *decision.Refusal) bool {
 	p := t.plans[c.Drain.Node]
-	if p == nil || p.Phase != Queued {
+	if p == nil || p.Phase != Queued || !c.Drain.Queued {
 		return false
 	}
 	if refusal.Check == decision.CheckWindow || refusal.Check == decision.CheckBrake { // that may last for days
@@ -80,6 +84,7 @@ func (t *Tracker) Progress(node string, from time.Time) {
 func (t *Tracker) Plans(s decision.Strategy) decision.Plans {
 	plans := decision.Plans{Lifting: t.lifting > 0}
 	for _, p := range t.unfinished {
+		plans.Consolidating = plans.Consolidating || p.For == nil
 		switch plans.RoomFor = cmp.Or(plans.RoomFor, p.For); {
 		case p.Phase == Moving && p.Strategy == s:
 			plans.Moving = append(plans.Moving, &p.Drain)
@@ -104,6 +109,12 @@ func (t *Tracker) Consolidating() (first string, moving int) {
 		}
 	}
 	return first, moving
+}
+
+// Planned reports whether a node has a plan, and whether that waits its turn.
+func (t *Tracker) Planned(node string) (planned, queued bool) {
+	p := t.plans[node]
+	return p != nil, p != nil && p.Phase == Queued
 }
 
 // CanTaint is false once Reseat has learnt that it may not patch nodes.
@@ -167,7 +178,9 @@ func (t *Tracker) adoptTaint(node *cluster.NodeInfo) {
 	switch next := *p; {
 	case taint.Key == cluster.MakingRoomTaint:
 		t.giveUp(p, Cause{Reason: "an earlier process was making room on it"})
-	case !enabled || t.host.GivenUp(node.Name) || slices.ContainsFunc(node.Pods, newcomer):
+	case !enabled:
+		t.stepPlan(p, PlanEvent{}, false)
+	case t.host.GivenUp(node.Name) || slices.ContainsFunc(node.Pods, newcomer):
 		t.giveUp(p, Cause{"new pods needed the node after all", true})
 	case node.MovablePods == 0:
 		next.Phase, next.Deadline = Emptied, never

@@ -42,7 +42,7 @@ func (p *Planner) Pack(goal func() PackGoal) (drains []*decision.Drain, done boo
 		p.begin()
 		p.packing = p.newPackSearch(goal())
 	}
-	if !p.run(p.packing, p.placer.Work+Slice) {
+	if !p.run(p.packing) {
 		return nil, false
 	}
 	return p.packing.best.drains, true

@@ -48,6 +48,8 @@ type Planner struct {
 	// version is the model's when the first search began, and searching is set while one is unfinished.
 	version   uint64
 	searching bool
+	// limit is the placer's work at which this slice ends.
+	limit int
 
 	packing *packSearch
 	rooms   map[types.UID]*roomSearch
@@ -55,8 +57,13 @@ type Planner struct {
 
 // New returns a Planner that counts its work in the placer's.
 func New(placer *placement.Placer, judge Judge) *Planner {
-	return &Planner{placer: placer, judge: judge}
+	p := &Planner{placer: placer, judge: judge}
+	p.NextSlice()
+	return p
 }
+
+// NextSlice comes before each call of the strategy. A search that the call does not take up is no longer under way.
+func (p *Planner) NextSlice() { p.searching, p.limit = false, p.placer.Work+Slice }
 
 // Searching reports whether a search has yielded before its end. A nil Planner has none.
 func (p *Planner) Searching() bool { return p != nil && p.searching }
@@ -82,11 +89,11 @@ type search interface {
 	pause()
 }
 
-// run takes a search on until the placer's work reaches a limit, and reports whether it has ended.
-func (p *Planner) run(s search, limit int) bool {
+// run takes a search on until the slice is used up, and reports whether it has ended.
+func (p *Planner) run(s search) bool {
 	defer s.pause()
 	for p.searching = false; s.step(); {
-		if p.placer.Work++; p.placer.Work >= limit {
+		if p.placer.Work++; p.placer.Work >= p.limit {
 			p.searching = true
 			return false
 		}

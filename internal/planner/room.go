@@ -19,12 +19,16 @@ type RoomGoal struct {
 	Nodes []*cluster.NodeInfo
 	// MayMove is the strategy's own scope.
 	MayMove func(*cluster.Pod) bool
+	// Stuck reports whether a node has a pod that should have gone long ago. Its room cannot be counted on.
+	Stuck func(*cluster.NodeInfo) bool
 }
 
 // Room is the answer for one Pending pod.
 type Room struct {
 	// Drain is the moves. Where the judge refuses all that would do, it is the fewest of those, so that the guard can say why.
 	Drain *decision.Drain
+	// Found is set when the judge has accepted it.
+	Found bool
 	// Reason is why there is no Drain. Needless is set when that is because the pod should get a node without one.
 	Reason   string
 	Needless bool
@@ -41,16 +45,47 @@ const roomEffort = 100 * Slice
 func (p *Planner) MakeRoom(pending *cluster.Pod, goal func() RoomGoal) (room Room, done bool) {
 	s := p.rooms[pending.UID]
 	if s == nil {
+		if p.searching = p.placer.Work >= p.limit && p.begun(); p.searching {
+			return Room{}, false
+		}
 		if p.begin(); p.rooms == nil {
 			p.rooms = map[types.UID]*roomSearch{}
 		}
 		s = p.newRoomSearch(pending, goal())
 		p.rooms[pending.UID] = s
 	}
-	if !p.run(s, p.placer.Work+Slice) {
-		return Room{}, false
+	if s.layout != nil {
+		if !p.run(s) {
+			return Room{}, false
+		}
+		*s = roomSearch{Room: s.answer()} // the sums of every node, for each of many Pending pods, would be large
 	}
-	return s.answer(), true
+	if room = s.Room; room.Drain == nil {
+		return room, true
+	}
+	if room.Drain = p.current(room.Drain, pending); room.Drain == nil {
+		delete(p.rooms, pending.UID)
+		p.searching = true
+	}
+	return room, room.Drain != nil
+}
+
+// current returns a drain with its pods as the model has them now, which a what-if needs. It is nil if one has left.
+func (p *Planner) current(planned *decision.Drain, pending *cluster.Pod) *decision.Drain {
+	drain := *planned
+	drain.For, drain.Pods = pending, nil
+	for _, pod := range planned.Pods {
+		if pod = p.placer.Cluster.Current(pod); pod == nil || !pod.Movable() {
+			return nil
+		}
+		drain.Pods = append(drain.Pods, pod)
+	}
+	return &drain
+}
+
+// FitsAlready reports whether a Pending pod will fit a node once the pods that are leaving it have gone.
+func (p *Planner) FitsAlready(pending *cluster.Pod, node *cluster.NodeInfo) bool {
+	return p.placer.FitsWithout(pending, node, nil)
 }
 
 // roomSearch goes through the nodes, by the fewest moves that their sums allow.
@@ -116,6 +151,8 @@ func (s *roomSearch) findHosts() {
 		return cmp.Or(cmp.Compare(a.fewest, b.fewest), cmp.Compare(a.shortage, b.shortage), cmp.Compare(a.name, b.name))
 	})
 	switch {
+	case !couldRun && slices.ContainsFunc(s.Nodes, func(node *cluster.NodeInfo) bool { return s.pending.CouldRun(node.Node) && s.Stuck(node) }):
+		s.Reason = "each node that could run it has a pod that is stuck in Terminating"
 	case !couldRun:
 		s.Reason = "no available node could run it, even if it were empty"
 	case fewest != never && fewest > s.MaxMoves:
@@ -125,7 +162,7 @@ func (s *roomSearch) findHosts() {
 
 // suits reports whether the node could run the pod if it were empty. A DaemonSet's pod has one node.
 func (s *roomSearch) suits(node *cluster.NodeInfo) bool {
-	return (!s.pending.NodeBound() || s.pending.Detail.Nominated == node.Name) && s.pending.CouldRun(node.Node)
+	return (!s.pending.NodeBound() || s.pending.Detail.Nominated == node.Name) && s.pending.CouldRun(node.Node) && !s.Stuck(node)
 }
 
 // shortage is what the node lacks for the pod, once the pods that are leaving have gone.
@@ -269,6 +306,7 @@ func (s *roomSearch) taken(node *cluster.NodeInfo, pods []*cluster.Pod) bool {
 
 func (s *roomSearch) answer() Room {
 	room := s.Room
+	room.Found = s.found != nil
 	if room.Drain = cmp.Or(s.found, s.refused); room.Drain == nil && room.Reason == "" {
 		room.Drain = s.stranded
 	}

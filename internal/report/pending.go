@@ -8,6 +8,7 @@ import (
 	"github.com/reseat/reseat/internal/cluster"
 	"github.com/reseat/reseat/internal/decision"
 	"github.com/reseat/reseat/internal/placement"
+	"github.com/reseat/reseat/internal/planner"
 	"github.com/reseat/reseat/internal/policy"
 	"github.com/reseat/reseat/internal/simulate"
 )
@@ -40,8 +41,11 @@ type RoomMove struct {
 	Destination string `json:"destination,omitempty"`
 }
 
-// mostSearches bounds the searches for moves that the policy does not ask for. The pods that are first in the queue get them.
-const mostSearches = 50
+// These bound the searches for moves that the policy does not ask for, to about a second. The pods that are first in the queue get them.
+const (
+	mostSearches = 50
+	mostEffort   = 100 * planner.Slice
+)
 
 // advisor answers for Pending pods. Replicas share an answer.
 type advisor struct {
@@ -144,7 +148,7 @@ func (a *advisor) advise(pod *cluster.Pod) (advice Pending) {
 	if known, ok := a.advice[pod.Template]; ok && !pod.NodeBound() {
 		return known
 	}
-	if a.searches++; a.searches > mostSearches {
+	if a.searches++; a.searches > mostSearches || (a.asking != nil && a.asking.Engine.Effort() > mostEffort) {
 		return Pending{NoRoom: "no moves were looked for, as too many pods are ahead of it; reseat explain pod does that"}
 	}
 	if a.asking == nil {
@@ -155,7 +159,8 @@ func (a *advisor) advise(pod *cluster.Pod) (advice Pending) {
 	}
 	pod = a.asking.Model().Current(pod)
 	answer := a.asking.Engine.Answer(a.strategy, pod)
-	if answer.Proposal != nil && answer.Proposal.Drain.Node != "" {
+	stranded := slices.ContainsFunc(answer.Verdict.Refusals, func(r decision.Refusal) bool { return r.Check == decision.CheckPlacement })
+	if answer.Proposal != nil && answer.Proposal.Drain.Node != "" && !stranded {
 		drain := answer.Proposal.Drain
 		advice.Room = &Room{drain.Node, each(drain.Pods, func(moved *cluster.Pod) RoomMove {
 			return RoomMove{podSubject(moved).Pod, drain.Destinations[moved.UID]}

@@ -121,7 +121,11 @@ func (f *FakeCluster) Delete(pod *cluster.Pod, destination string) {
 }
 
 func (f *FakeCluster) terminate(pod *cluster.Pod, whenGone func()) {
-	f.change(pod, func(p *cluster.Pod) { p.Terminating, p.Ready = true, false })
+	f.change(pod, func(p *cluster.Pod) {
+		detail := *p.Detail
+		detail.StopsBy = cluster.StampOf(f.clock.Now().Add(f.Stop))
+		p.Terminating, p.Ready, p.Detail = true, false, &detail
+	})
 	f.after(f.Stop, func() {
 		node := f.objects.Node(pod.NodeName)
 		if f.objects.Current(pod) == nil || (node != nil && node.Lost() && !pod.Finished()) {
