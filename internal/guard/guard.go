@@ -34,6 +34,7 @@ var checks = []check{
 	strategyBackoff,
 	nodeBackoff,
 	parallelNodes,
+	onePlanANode,
 	pendingBackoff,
 	workloadBackoff,
 	retry,
