@@ -173,7 +173,7 @@ func (h *highUtilization) Evaluate(s *Scene, _ cluster.Target) (result Result) {
 	case s.Plans.Consolidating: // the guard would refuse whatever a search found
 		result.Waits = []decision.Wait{decision.On(decision.AnyOf(decision.TopicMoves, ""))}
 	default:
-		drains = h.afresh(s)
+		drains, result.Next = h.afresh(s), nextSettled(s)
 	}
 	for _, proposal := range drains {
 		result.Examined += len(proposal.Drain.Pods)

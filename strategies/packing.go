@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/reseat/reseat/internal/cluster"
 	"github.com/reseat/reseat/internal/decision"
 	"github.com/reseat/reseat/internal/planner"
+	"github.com/reseat/reseat/internal/timers"
 )
 
 // afresh proposes the first nodes of a new plan. The others follow, each by itself, so that the guard says why they stay.
@@ -128,4 +130,14 @@ func (h *highUtilization) firstOf(s *Scene, planned []*decision.Drain) (proposal
 		}
 	}
 	return proposals
+}
+
+// nextSettled is when the next node that has received pods may be part of a plan again.
+func nextSettled(s *Scene) (next time.Time) {
+	for _, node := range s.Cluster.Nodes() {
+		if decision.Settling(node, s.Now) {
+			next = timers.Earliest(next, node.Received.Add(decision.SettlesFor))
+		}
+	}
+	return next
 }

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -106,7 +107,7 @@ func (e *Engine) tryProposals(work triggers.Work, report *triggers.Report) {
 	if e.told[work.Key] = r.refused; len(r.refused) == 0 {
 		delete(e.told, work.Key)
 	}
-	if report.Waits = append(report.Waits, result.Waits...); r.planner.Outdated() {
+	if report.Waits = slices.Concat(report.Waits, result.Waits, r.planner.Waits()); r.planner.Outdated() {
 		result.Next = timers.Earliest(result.Next, e.now().Add(replanAfter))
 	}
 	if !result.Next.IsZero() {

@@ -165,9 +165,14 @@ func (s *packSearch) step() bool {
 func (s *packSearch) admit(next *candidate) {
 	c := s.placer.Cluster
 	s.placer.Work += ratingEffort * len(next.Pods) / 2
-	if c.Node(next.Node) == nil || slices.ContainsFunc(next.Pods, func(pod *cluster.Pod) bool { return c.Current(pod) == nil }) ||
-		(!next.Queued && s.judge.Holds(next.Drain) != nil) {
+	if c.Node(next.Node) == nil || slices.ContainsFunc(next.Pods, func(pod *cluster.Pod) bool { return c.Current(pod) == nil }) {
 		return
+	}
+	if !next.Queued {
+		if refusal := s.judge.Holds(next.Drain); refusal != nil {
+			s.waits = append(s.waits, refusal.Wait)
+			return
+		}
 	}
 	for _, pod := range next.Pods {
 		it := s.newItem(pod, next.bin)

@@ -52,6 +52,7 @@ type Planner struct {
 	limit int
 
 	packing *packSearch
+	waits   []decision.Wait
 	rooms   map[types.UID]*roomSearch
 }
 
@@ -71,6 +72,14 @@ func (p *Planner) Searching() bool { return p != nil && p.searching }
 // Outdated reports whether the cluster has changed since a search began.
 func (p *Planner) Outdated() bool {
 	return p != nil && p.begun() && p.version != p.placer.Cluster.Version()
+}
+
+// Waits returns what the nodes that a packing had to keep wait for. An empty one is never proposed, so no verdict tells.
+func (p *Planner) Waits() []decision.Wait {
+	if p == nil {
+		return nil
+	}
+	return p.waits
 }
 
 func (p *Planner) begun() bool { return p.packing != nil || len(p.rooms) > 0 }
