@@ -29,7 +29,7 @@ func check(t *testing.T, strategy string, rows []row) {
 			p := f.Policy(strings.TrimSpace(strategy + " " + r.args))
 			s := p.Strategies[0]
 			scene := &strategies.Scene{
-				Cluster: f.Cluster(r.objects...), Now: f.Now(), Nodes: p.NodeSelector,
+				Cluster: f.ClusterUnder(p, r.objects...), Now: f.Now(), Nodes: p.NodeSelector,
 				After: func(cluster.Event, *cluster.Node, *cluster.Taint) time.Duration { return 0 },
 			}
 			got := []string{}

@@ -22,6 +22,7 @@ func All() []Definition {
 		define[nodeTaintsArgs]("RemovePodsViolatingNodeTaints", Deschedule),
 		define[toleratedNodesArgs]("ReturnPodsToToleratedNodes", Deschedule),
 		define[unblockDrainsArgs]("UnblockDrains", Deschedule),
+		define[matchingArgs]("RemovePodsMatching", Deschedule),
 		define[duplicatesArgs]("RemoveDuplicates", Balance),
 		define[spreadArgs]("RemovePodsViolatingTopologySpreadConstraint", Balance),
 		define[lowUtilizationArgs]("LowNodeUtilization", Balance),

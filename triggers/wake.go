@@ -105,7 +105,7 @@ func shifts(old, pod *cluster.Pod) bool {
 		return true
 	}
 	return old.Template != pod.Template || old.NodeName != pod.NodeName || old.Room() != pod.Room() ||
-		old.HoldsRoom() != pod.HoldsRoom() || old.Leaving() != pod.Leaving()
+		old.HoldsRoom() != pod.HoldsRoom() || old.Leaving() != pod.Leaving() || !old.Detail.Answers.Same(pod.Detail.Answers)
 }
 
 func (d *Dispatcher) wakeForPod(old, pod *cluster.Pod) {

@@ -10,6 +10,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/reseat/reseat/internal/cluster"
+	"github.com/reseat/reseat/internal/expression"
 )
 
 // timing holds the waits of a watch, so that tests can shorten them.
@@ -43,17 +44,32 @@ func defaultTiming() timing {
 // Cluster lists and watches every kind that the model holds, until ctx ends. It rides out every failure but one:
 // it returns an error if pods or nodes are forbidden before the first sync. The caller must not close out.
 func Cluster(ctx context.Context, client kubernetes.Interface, log *zap.Logger, out chan<- Message) error {
-	return follow(ctx, client, log, out, defaultTiming())
+	return follow(ctx, client, log, nil, out, defaultTiming())
 }
 
-func follow(ctx context.Context, client kubernetes.Interface, log *zap.Logger, out chan<- Message, waits timing) error {
+// ClusterWith is Cluster for Reseat's own use, which also evaluates a policy's expressions.
+// It waits for their first set. Each later one has the kinds whose expressions differ listed again.
+func ClusterWith(ctx context.Context, client kubernetes.Interface, log *zap.Logger, expressions <-chan expression.Set, out chan<- Message) error {
+	return follow(ctx, client, log, expressions, out, defaultTiming())
+}
+
+func follow(ctx context.Context, client kubernetes.Interface, log *zap.Logger, expressions <-chan expression.Set, out chan<- Message, waits timing) error {
 	group, ctx := errgroup.WithContext(ctx)
+	evaluated := evaluations{cluster.KindPod: {kind: cluster.KindPod, log: log}, cluster.KindNode: {kind: cluster.KindNode, log: log}}
+	if expressions != nil && evaluated.receive(ctx, expressions) {
+		group.Go(func() error {
+			for evaluated.receive(ctx, expressions) { //nolint:revive // the condition does the work
+			}
+			return nil
+		})
+	}
 	state := newSyncState(log, func(change Sync) { send(ctx, out, Message{Sync: change, At: time.Now()}) })
 	defer state.close()
 	emit := func(updates ...cluster.Update) { send(ctx, out, Message{Updates: updates, At: time.Now()}) }
 	var devices *deviceUse
 	start := func(r resource, emit func(...cluster.Update)) {
 		f := &feed{resource: r, client: client, log: log, state: state, waits: waits, emit: emit, needed: devices.needs, trimmer: &trimmer{kind: r.kind}}
+		f.evaluation = evaluated[r.kind]
 		group.Go(func() error { return f.run(ctx) })
 	}
 	emitDevices := func(updates ...cluster.Update) {

@@ -20,7 +20,7 @@ import (
 )
 
 // watchOnce is rest.Request.Watch with the codec, and without retries, which would hide a broken connection.
-func watchOnce(ctx context.Context, request *rest.Request, example runtime.Object, options metav1.ListOptions) (apiwatch.Interface, error) {
+func watchOnce(ctx context.Context, request *rest.Request, items *itemDecoder, options metav1.ListOptions) (apiwatch.Interface, error) {
 	options.Watch = true
 	// As in client-go, a watch does not queue behind the client's rate limit.
 	body, err := request.VersionedParams(&options, scheme.ParameterCodec).Throttle(nil).MaxRetries(0).Stream(ctx)
@@ -28,7 +28,7 @@ func watchOnce(ctx context.Context, request *rest.Request, example runtime.Objec
 		return nil, err
 	}
 	reporter := apierrors.NewClientErrorReporter(http.StatusInternalServerError, http.MethodGet, "ClientWatchDecoding")
-	return apiwatch.NewStreamWatcherWithLogger(klog.FromContext(ctx), &eventDecoder{body: body, items: newItemDecoder(example)}, reporter), nil
+	return apiwatch.NewStreamWatcherWithLogger(klog.FromContext(ctx), &eventDecoder{body: body, items: items}, reporter), nil
 }
 
 // eventDecoder is client-go's, set up once the first byte has shown the media type. A stream comes without its headers.

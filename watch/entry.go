@@ -52,10 +52,10 @@ func (l *entryList) DeepCopyObject() runtime.Object {
 
 var versions atomic.Uint64
 
-func newEntry(kind cluster.Kind, object runtime.Object) *entry {
+func newEntry(kind cluster.Kind, object runtime.Object, evaluator *trim.Evaluator) *entry {
 	meta := object.(metav1.Object)
 	e := &entry{version: versions.Add(1)}
-	if trimmed := trim.Object(object); trimmed != nil {
+	if trimmed := evaluator.Object(object); trimmed != nil {
 		e.update = trimmed
 	} else {
 		e.update = cluster.Deleted{Object: cluster.Ref{Kind: kind, Namespace: meta.GetNamespace(), Name: meta.GetName()}}

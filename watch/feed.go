@@ -14,6 +14,7 @@ import (
 	"k8s.io/utils/clock"
 
 	"github.com/reseat/reseat/internal/cluster"
+	"github.com/reseat/reseat/internal/trim"
 )
 
 const watchVerbs = "list, watch"
@@ -28,6 +29,8 @@ type feed struct {
 	emit   func(...cluster.Update)
 	// needed reports whether a missing permission is worth a warning.
 	needed func(resource) bool
+	// evaluation is nil but for pods and nodes.
+	evaluation *evaluation
 
 	// handler and trimmer are the running informer's, and began is when that started.
 	handler *handler
@@ -50,7 +53,8 @@ type feed struct {
 func (f *feed) run(ctx context.Context) error {
 	delay := f.waits.retry.DelayWithReset(clock.RealClock{}, time.Minute)
 	for {
-		err := f.unlessUnserved(ctx, f.client, f.newInformer().run(ctx))
+		current, evaluator := f.evaluation.begin(ctx)
+		err := f.unlessUnserved(ctx, f.client, f.newInformer(evaluator).run(current))
 		if ctx.Err() != nil {
 			return nil //nolint:nilerr // whatever failed, it failed because it was told to stop
 		}
@@ -80,13 +84,14 @@ func (f *feed) run(ctx context.Context) error {
 	}
 }
 
-func (f *feed) newInformer() *informer {
-	i := &informer{example: f.example, watch: f.watcher(f.client), listener: f, waits: f.waits}
+func (f *feed) newInformer(evaluator *trim.Evaluator) *informer {
+	i := &informer{example: f.example, watch: f.watcher(f.client, evaluator), listener: f, waits: f.waits}
 	trimmer := f.trimmer.handOver(i.store())
+	trimmer.evaluator = evaluator
 	// Only pods are worth a list from the cache, and only once: a relist from it could take the model back in time.
 	mayBeCached := f.kind == cluster.KindPod && !f.listed
 	i.list = func(ctx context.Context, unsupported bool) (runtime.Object, error) {
-		return f.list(ctx, f.client, mayBeCached && unsupported, trimmer.trim)
+		return f.list(ctx, f.client, mayBeCached && unsupported, f.decoder(evaluator), trimmer.trim)
 	}
 	f.handler, f.trimmer, f.began, f.resumed = &handler{kind: f.kind, store: i.store(), emit: f.emit}, trimmer, time.Now(), false
 	i.handler, i.transform = f.handler, trimmer.transform
@@ -119,7 +124,7 @@ func (f *feed) awaitPermission(ctx context.Context) {
 	for pause(ctx, f.waits.recheck) {
 		options := metav1.ListOptions{ResourceVersion: "0", TimeoutSeconds: new(int64(1))}
 		for _, version := range f.versions() {
-			if probe, err := openStream(ctx, version.watcher(f.client), options, func(apiwatch.Event) {}, func(bool) {}); err == nil {
+			if probe, err := openStream(ctx, version.watcher(f.client, nil), options, func(apiwatch.Event) {}, func(bool) {}); err == nil {
 				probe.Stop()
 				f.resource = version
 				return

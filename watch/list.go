@@ -28,14 +28,14 @@ var errPageUnread = errors.New("reading a page")
 // list returns every object of the kind, each trimmed as it arrives. It is a consistent read unless cached is set: the
 // API server's cache also feeds the watches, and is as far behind as they are. A server that cannot stream a list
 // decodes the pages of a consistent one from etcd, which doubles the time.
-func (r resource) list(ctx context.Context, client kubernetes.Interface, cached bool, trim func(runtime.Object) *entry) (*entryList, error) {
+func (r resource) list(ctx context.Context, client kubernetes.Interface, cached bool, decoder *itemDecoder, trim func(runtime.Object) *entry) (*entryList, error) {
 	first := metav1.ListOptions{Limit: pageSize}
 	if cached {
 		first.ResourceVersion = "0"
 	}
 	for attempt := 1; ; attempt++ {
 		// A failed attempt starts from the top: a second first page would show another moment.
-		list, err := r.listOnce(ctx, client, first, trim)
+		list, err := r.listOnce(ctx, client, first, decoder, trim)
 		switch {
 		case err == nil || ctx.Err() != nil || attempt == listAttempts:
 			return list, err
@@ -53,8 +53,8 @@ func pageFailed(err error) bool {
 		utilnet.IsProbableEOF(err) || utilnet.IsConnectionReset(err) || utilnet.IsHTTP2ConnectionLost(err)
 }
 
-func (r resource) listOnce(ctx context.Context, client kubernetes.Interface, page metav1.ListOptions, trim func(runtime.Object) *entry) (*entryList, error) {
-	list, decoder := &entryList{}, newItemDecoder(r.example)
+func (r resource) listOnce(ctx context.Context, client kubernetes.Interface, page metav1.ListOptions, decoder *itemDecoder, trim func(runtime.Object) *entry) (*entryList, error) {
+	list := &entryList{}
 	take := func(item runtime.Object) { list.Items = append(list.Items, trim(item)) }
 	for {
 		position, err := r.fetch(ctx, client, page, decoder, take)

@@ -79,7 +79,7 @@ func (s *configMapSource) list(ctx context.Context, _ bool) (runtime.Object, err
 
 func (s *configMapSource) watch(ctx context.Context, options metav1.ListOptions) (apiwatch.Interface, error) {
 	options.FieldSelector = s.selector()
-	return watchOnce(ctx, s.client.CoreV1().RESTClient().Get().Namespace(s.namespace).Resource("configmaps"), &corev1.ConfigMap{}, options)
+	return watchOnce(ctx, s.client.CoreV1().RESTClient().Get().Namespace(s.namespace).Resource("configmaps"), newItemDecoder(&corev1.ConfigMap{}), options)
 }
 
 func (s *configMapSource) update(configMap *corev1.ConfigMap) {

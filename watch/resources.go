@@ -20,6 +20,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/reseat/reseat/internal/cluster"
+	"github.com/reseat/reseat/internal/trim"
 	"github.com/reseat/reseat/internal/workload"
 )
 
@@ -99,9 +100,18 @@ func (r resource) request(client kubernetes.Interface) *rest.Request {
 	return request.Resource(r.name())
 }
 
-func (r resource) watcher(client kubernetes.Interface) watchFunc {
+// decoder cuts nothing out of a kind that an expression reads.
+func (r resource) decoder(evaluator *trim.Evaluator) *itemDecoder {
+	decoder := newItemDecoder(r.example)
+	if len(evaluator.About(r.kind)) > 0 {
+		decoder.pruner = nil
+	}
+	return decoder
+}
+
+func (r resource) watcher(client kubernetes.Interface, evaluator *trim.Evaluator) watchFunc {
 	return func(ctx context.Context, options metav1.ListOptions) (apiwatch.Interface, error) {
-		return watchOnce(ctx, r.request(client), r.example, options)
+		return watchOnce(ctx, r.request(client), r.decoder(evaluator), options)
 	}
 }
 

@@ -22,6 +22,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/reseat/reseat/internal/cluster"
+	"github.com/reseat/reseat/internal/expression"
 )
 
 const patience = 20 * time.Second
@@ -238,6 +239,8 @@ type follower struct {
 	messages chan Message
 	ended    chan error
 	syncs    []Sync
+	// expressions is nil unless the test began with some.
+	expressions chan expression.Set
 	// updates counts all that have arrived.
 	updates int
 }
@@ -249,10 +252,16 @@ func quickTiming() timing {
 	return waits
 }
 
-func startFollower(t *testing.T, s *apiServer, waits timing) *follower {
+func startFollower(t *testing.T, s *apiServer, waits timing, first ...expression.Set) *follower {
 	core, logs := observer.New(zap.InfoLevel)
 	f := &follower{model: cluster.New(), logs: logs, messages: make(chan Message), ended: make(chan error, 1)}
-	background(t, func(ctx context.Context) { f.ended <- follow(ctx, s.client, zap.New(core), f.messages, waits) })
+	for _, set := range first {
+		f.expressions = make(chan expression.Set, 1)
+		f.expressions <- set
+	}
+	background(t, func(ctx context.Context) {
+		f.ended <- follow(ctx, s.client, zap.New(core), f.expressions, f.messages, waits)
+	})
 	return f
 }
 

@@ -12,20 +12,26 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/reseat/reseat/internal/cluster"
+	"github.com/reseat/reseat/internal/expression"
 )
 
 // Snapshot lists the cluster once. Undated states count as old, and the model is not marked Loaded.
 // progress, if not nil, hears the number of objects so far.
 func Snapshot(ctx context.Context, client kubernetes.Interface, log *zap.Logger, progress func(objects int)) (*cluster.Cluster, error) {
-	model := cluster.New()
+	return SnapshotWith(ctx, client, log, nil, progress)
+}
+
+// SnapshotWith is Snapshot for Reseat's own use, which also evaluates a policy's expressions.
+func SnapshotWith(ctx context.Context, client kubernetes.Interface, log *zap.Logger, expressions expression.Set, progress func(objects int)) (*cluster.Cluster, error) {
+	model, evaluator := cluster.New(), newEvaluator(expressions, log)
 	objects := 0
 	wanted, scaled := slices.Clone(resources), map[cluster.Ref]bool{}
 	custom := newCustomOwners(func(r resource) { wanted = append(wanted, r) }, func(owner cluster.Ref) { scaled[owner] = true })
 	devices := newDeviceUse(func(r resource) { wanted = append(wanted, r) })
 	for i := 0; i < len(wanted); i++ { //nolint:intrange // the pods add to it
 		r := wanted[i]
-		list, err := r.list(ctx, client, false, func(object runtime.Object) *entry {
-			e := newEntry(r.kind, object)
+		list, err := r.list(ctx, client, false, r.decoder(evaluator), func(object runtime.Object) *entry {
+			e := newEntry(r.kind, object, evaluator)
 			if _, useful := e.update.(cluster.Object); useful {
 				if objects++; progress != nil && objects%batchSize == 0 {
 					progress(objects)

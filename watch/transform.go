@@ -8,12 +8,14 @@ import (
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/reseat/reseat/internal/cluster"
+	"github.com/reseat/reseat/internal/trim"
 )
 
 // trimmer is an informer's transform.
 type trimmer struct {
-	kind  cluster.Kind
-	store cache.Store
+	kind      cluster.Kind
+	store     cache.Store
+	evaluator *trim.Evaluator
 	// previous holds the last informer's entries in order, until this one has its list. That takes a tenth of a store's room.
 	previous atomic.Pointer[[]*entry]
 }
@@ -21,7 +23,7 @@ type trimmer struct {
 // trim returns the entry that is there already if the model would see no change. So a
 // heartbeat ends at the handler, and a relist leaves no second copy beside the model's.
 func (t *trimmer) trim(object runtime.Object) *entry {
-	e := newEntry(t.kind, object)
+	e := newEntry(t.kind, object, t.evaluator)
 	known := find(t.store, e.ref())
 	if previous := t.previous.Load(); known == nil && previous != nil {
 		if i, found := slices.BinarySearchFunc(*previous, e, compareEntries); found {

@@ -76,13 +76,14 @@ func (s *Signal) Subject() Ref {
 	return s.Node.Ref()
 }
 
-// Rearranges reports whether a pod's event changed who is where in the settled view.
+// Rearranges reports whether a pod's event changed who is where in the settled view. A pod with other answers counts as another.
 func (s *Signal) Rearranges() bool {
 	if s.Event != PodChanged {
 		return true
 	}
 	old, pod := s.OldPod, s.Pod
-	return old.Settled() != pod.Settled() || (pod.Settled() && (old.Template != pod.Template || old.Room() != pod.Room()))
+	return old.Settled() != pod.Settled() ||
+		(pod.Settled() && (old.Template != pod.Template || old.Room() != pod.Room() || !old.Detail.Answers.Same(pod.Detail.Answers)))
 }
 
 // Signals names the events in a change.
@@ -152,7 +153,7 @@ func nodeSignals(old, node *Node) []Signal {
 			removal.Taint, removal.TaintRemoved = taint, true
 		}
 	}
-	if !old.sameShape(node) || old.Kept != node.Kept || old.Closing() != node.Closing() ||
+	if !old.sameShape(node) || old.Kept != node.Kept || old.Closing() != node.Closing() || !old.Answers.Same(node.Answers) ||
 		(!opened && (old.Condition != node.Condition || old.Unschedulable != node.Unschedulable)) {
 		add(NodeChanged, time.Time{})
 	}

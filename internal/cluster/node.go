@@ -30,7 +30,8 @@ type Node struct {
 	// Images is sorted by name.
 	Images []Image
 	// Kept says why no autoscaler will remove the node. It is empty when one may.
-	Kept string
+	Kept    string
+	Answers *Answers
 
 	// AvailableSince is when Available last became true.
 	AvailableSince time.Time
@@ -170,7 +171,7 @@ func (n *Node) sameCondition(m *Node) bool {
 func (n *Node) equal(m *Node) bool {
 	return n.sameCondition(m) && n.Unschedulable == m.Unschedulable && n.PlanTaint == m.PlanTaint && n.Minor == m.Minor && n.Kept == m.Kept &&
 		slices.EqualFunc(n.Taints, m.Taints, func(a, b Taint) bool { return a.Taint == b.Taint }) &&
-		n.sameShape(m) && slices.Equal(n.Images, m.Images)
+		n.sameShape(m) && slices.Equal(n.Images, m.Images) && n.Answers.Same(m.Answers)
 }
 
 // NodeInfo is a node with its pods and their running totals. Unlike an Object, it changes in place.

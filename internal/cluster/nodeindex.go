@@ -104,8 +104,10 @@ func (c *Cluster) date(node, old *Node, seen time.Time) {
 	node.ConditionSince = began(node.ConditionSince, seen)
 	node.AvailableSince = node.ConditionSince
 	if old == nil {
+		node.Answers = node.Answers.dated(nil, seen)
 		return
 	}
+	node.Answers = node.Answers.dated(old.Answers, seen)
 	if old.sameCondition(node) {
 		node.ConditionSince, node.AvailableSince = old.ConditionSince, seen
 	}

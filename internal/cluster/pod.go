@@ -65,6 +65,8 @@ type Detail struct {
 	// Unknown says how the pod's own status reports it lost, if it does.
 	Unknown      string
 	UnknownSince Stamp
+	// Answers is here, and not in Pod, so that it takes no room under a policy that has no expression.
+	Answers *Answers
 }
 
 // ContainerRole tells regular, init and ephemeral containers apart.

@@ -137,6 +137,15 @@ func (c *Cluster) putPod(pod *Pod, seen time.Time) {
 		}
 		pod = pod.With(func(p *Pod) { p.Detail = &detail })
 	}
+	if answers := pod.Detail.Answers; answers != nil {
+		var before *Answers
+		if old != nil {
+			before = old.Detail.Answers
+		}
+		if dated := answers.dated(before, seen); dated != answers {
+			pod = pod.With(func(p *Pod) { p.SetAnswers(dated) })
+		}
+	}
 	if old != nil && old.equal(pod) {
 		return
 	}

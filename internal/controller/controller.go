@@ -18,6 +18,7 @@ import (
 	"github.com/reseat/reseat/internal/cluster"
 	"github.com/reseat/reseat/internal/engine"
 	"github.com/reseat/reseat/internal/evict"
+	"github.com/reseat/reseat/internal/expression"
 	"github.com/reseat/reseat/internal/lease"
 	"github.com/reseat/reseat/internal/policy"
 	"github.com/reseat/reseat/internal/policysource"
@@ -62,6 +63,8 @@ type Controller struct {
 	texts    chan policysource.PolicyText
 	terms    chan *term
 	failures chan error
+	// expressions holds the newest set that the watch has not taken yet.
+	expressions chan expression.Set
 	// helpers counts the goroutines that Run waits for.
 	helpers sync.WaitGroup
 
@@ -93,6 +96,8 @@ func New(options Options) *Controller {
 		texts:    make(chan policysource.PolicyText),
 		terms:    make(chan *term),
 		failures: make(chan error, 3),
+
+		expressions: make(chan expression.Set, 1),
 	}
 	if !options.DryRun {
 		c.events = evict.NewRecorder(options.Client, options.Log, options.Self.Name)
@@ -142,7 +147,7 @@ func (c *Controller) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	c.helpers.Go(func() { c.fail(watch.Cluster(helping, c.Client, c.Log, c.messages)) })
+	c.helpers.Go(func() { c.fail(watch.ClusterWith(helping, c.Client, c.Log, c.expressions, c.messages)) })
 	c.helpers.Go(func() { c.fail(c.campaign(helping)) })
 	c.pollUsage(helping)
 

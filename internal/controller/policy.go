@@ -104,6 +104,11 @@ func (c *Controller) reload(ctx context.Context, text policysource.PolicyText) {
 
 func (c *Controller) adopt(p *policy.Policy, warnings policy.Problems, source string) {
 	c.policy, c.rejected = p, false
+	select {
+	case <-c.expressions:
+	default:
+	}
+	c.expressions <- p.Expressions
 	c.Metrics.PolicyLoaded(p.Hash)
 	c.reporter.SetFailureEvents(p.FailureEvents)
 	var names []string

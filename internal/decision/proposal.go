@@ -30,6 +30,8 @@ type Proposal struct {
 	Reason string
 	// NotBefore is when the state behind the proposal will have lasted for its trigger's `after`.
 	NotBefore time.Time
+	// MatchFor is the `for` of the rule behind the proposal. A replacement takes as long to be proposed in its turn.
+	MatchFor time.Duration
 	// Refusal is why the strategy itself would leave the pod, although it matches.
 	Refusal string
 	// Advice is added to the verdict when the pod would not land where that helps.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"time"
 
@@ -15,6 +14,7 @@ import (
 	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
 
 	"github.com/reseat/reseat/internal/cluster"
+	"github.com/reseat/reseat/internal/expression"
 	"github.com/reseat/reseat/internal/trim"
 	"github.com/reseat/reseat/internal/usage"
 )
@@ -37,14 +37,22 @@ type Contents struct {
 // Read reads the output of `kubectl get -o yaml` or `-o json` from files, where "-" is stdin.
 // progress, if not nil, hears the number of objects so far.
 func Read(paths []string, stdin io.Reader, progress func(objects int)) (*Contents, error) {
+	return (&Source{Paths: paths, Stdin: stdin, Progress: progress}).Read(nil)
+}
+
+// Read reads the files, and evaluates the expressions on their pods and nodes.
+func (s *Source) Read(expressions expression.Set) (*Contents, error) {
 	r := &reader{
 		Contents: Contents{Cluster: cluster.New()},
 		usage:    usage.New(cluster.MetricsAPI),
 		kinds:    map[cluster.Kind]bool{},
-		progress: progress,
+		progress: s.Progress,
 	}
-	for _, path := range paths {
-		if err := r.readFile(path, stdin); err != nil {
+	r.evaluator = trim.NewEvaluator(expressions, func(object cluster.Ref, answer cluster.Answer) {
+		r.Warnings = append(r.Warnings, fmt.Sprintf("the expression %q matches no object on which it fails; the first is %q, with %q", answer.Expression, object, answer.Failure))
+	})
+	for i := range s.Paths {
+		if err := r.readFile(s, i); err != nil {
 			return nil, err
 		}
 	}
@@ -58,24 +66,21 @@ func Read(paths []string, stdin io.Reader, progress func(objects int)) (*Content
 // reader gathers objects, whichever file and syntax they come from.
 type reader struct {
 	Contents
-	usage    *cluster.Usage
-	kinds    map[cluster.Kind]bool
-	objects  int
-	progress func(objects int)
+	usage     *cluster.Usage
+	kinds     map[cluster.Kind]bool
+	objects   int
+	progress  func(objects int)
+	evaluator *trim.Evaluator
 }
 
-func (r *reader) readFile(path string, stdin io.Reader) error {
-	name, text := "standard input", stdin
-	if path != "-" {
-		file, err := os.Open(path)
-		if err != nil {
-			return err
-		}
-		defer file.Close()
-		name, text = path, file
+func (r *reader) readFile(s *Source, i int) error {
+	text, done, err := s.open(i)
+	if err != nil {
+		return err
 	}
+	defer done()
 	if err := readDocuments(text, r.add); err != nil {
-		return fmt.Errorf("%s: %w", name, err)
+		return fmt.Errorf("%s: %w", s.name(i), err)
 	}
 	if r.progress != nil {
 		r.progress(r.objects)
@@ -106,7 +111,7 @@ func (r *reader) add(typ metav1.TypeMeta, text []byte) error {
 	case *metricsv1beta1.PodMetrics:
 		usage.AddPodMetrics(r.usage, object)
 	default:
-		if trimmed := trim.Object(object); trimmed != nil {
+		if trimmed := r.evaluator.Object(object); trimmed != nil {
 			r.Cluster.Apply(trimmed, time.Time{})
 		}
 	}

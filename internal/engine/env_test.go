@@ -18,7 +18,6 @@ import (
 	"github.com/reseat/reseat/internal/ledger"
 	"github.com/reseat/reseat/internal/policy"
 	"github.com/reseat/reseat/internal/simulate"
-	"github.com/reseat/reseat/internal/trim"
 )
 
 const (
@@ -59,7 +58,7 @@ type env struct {
 
 func newEnv(t tester, p *policy.Policy, parts ...f.Objects) *env {
 	r := &env{t: t, clock: clocktesting.NewFakePassiveClock(f.Now()), policy: p, leastReady: map[string]int{}}
-	r.start(f.Cluster(parts...), nil)
+	r.start(f.ClusterUnder(p, parts...), nil)
 	return r
 }
 
@@ -102,9 +101,11 @@ func (r *env) run(d time.Duration) {
 
 func (r *env) apply(objects ...runtime.Object) {
 	for _, object := range objects {
-		r.FakeCluster.Apply(trim.Object(object))
+		r.FakeCluster.Apply(r.trim(object))
 	}
 }
+
+func (r *env) trim(object runtime.Object) cluster.Object { return f.Evaluator(r.policy).Object(object) }
 
 // lose stops a node's kubelet, as the node lifecycle controller then shows it.
 func (r *env) lose(node string) {

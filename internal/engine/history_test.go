@@ -13,7 +13,6 @@ import (
 
 	"github.com/reseat/reseat/internal/cluster"
 	f "github.com/reseat/reseat/internal/fixture"
-	"github.com/reseat/reseat/internal/trim"
 )
 
 var (
@@ -37,6 +36,7 @@ var (
 		{makeRoom},
 		{unblock},
 		{unknownPods},
+		{matching(moveOffFaulty), matching(moveOffFaulty+", for: 90s", removeCrashed), matching(moveBigOffSSD, removeCrashed+", for: 4m"), matching(moveOffFaulty, moveBigOffSSD+", for: 30s", removeCrashedOnFaulty)},
 		{"RemoveFailedPods"},
 		{"RemovePodsHavingTooManyRestarts {podRestartThreshold: 5}"},
 	}
@@ -44,7 +44,7 @@ var (
 	nodeTraits = map[string]f.NodeOption{
 		"small": f.Cores("2"), "large": f.Cores("8"), "ssd": f.Labelled("disk", "ssd"), "cordoned": f.Cordoned,
 		"spot": f.Tainted("pool=spot"), "broken": f.Tainted("broken"), "old": f.Tainted("old:PreferNoSchedule"),
-		"not ready": f.Condition(corev1.ConditionFalse), "kept": annotated(scaleDownDisabled, "true"),
+		"not ready": f.Condition(corev1.ConditionFalse), "kept": annotated(scaleDownDisabled, "true"), "faulty": faulty,
 	}
 
 	podTraits = map[string]f.PodOption{
@@ -114,6 +114,8 @@ func newHistory(t *rapid.T, settings ...string) *history {
 	settings = append(settings, fmt.Sprintf("moves: {surge: %s, steer: %t}\npriorities: [%s]", surge, rapid.Bool().Draw(t, "steer"), strings.Join(priorities, ", ")))
 	h := &history{draw: t, models: map[string]*cluster.Pod{}}
 	nodes := nodeNames[:rapid.IntRange(2, len(nodeNames)).Draw(t, "nodes")]
+	p := f.Policy(settings...)
+	evaluator := f.Evaluator(p)
 	var parts []f.Objects
 	if sparse {
 		nodes = nodeNames
@@ -129,13 +131,19 @@ func newHistory(t *rapid.T, settings ...string) *history {
 			on = nodes[:1]
 		}
 		app := randomApp(t, name, on)
-		parts, h.models[name] = append(parts, app), trim.Object(app[0]).(*cluster.Pod)
+		parts, h.models[name] = append(parts, app), evaluator.Object(app[0]).(*cluster.Pod)
 	}
 	if size := rapid.SampledFrom([]string{"", "1900m", "3", "3600m"}).Draw(t, "pending"); size != "" {
 		big := pendingApp("big", size, some(t, "big", podTraits, 1)...)
-		parts, h.models["big"] = append(parts, big), trim.Object(big[0]).(*cluster.Pod)
+		parts, h.models["big"] = append(parts, big), evaluator.Object(big[0]).(*cluster.Pod)
 	}
-	h.env = newEnv(t, f.Policy(settings...), parts...)
+	h.env = newEnv(t, p, parts...)
+	// A new pod has not crashed, whatever the one before it did.
+	h.FakeCluster.Fresh = func(pod *cluster.Pod) {
+		if model := h.models[pod.Labels["app"]]; model != nil {
+			pod.Inherit(model)
+		}
+	}
 	ties := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "ties"), 0))
 	h.FakeCluster.Pick = func(_ *cluster.Pod, best []*cluster.NodeInfo) string { return best[ties.IntN(len(best))].Name }
 	// One new pod of an app never gets Ready.
@@ -210,10 +218,10 @@ func (h *history) scale(name string, by int, pod *cluster.Pod) {
 func (h *history) strikeNode(name string) {
 	objects := h.FakeCluster.Objects()
 	node := objects.Node(name)
-	switch event := rapid.SampledFrom([]string{"set", "set", "lose", "remove"}).Draw(h.draw, "event"); {
+	switch event := rapid.SampledFrom([]string{"set", "set", "lose", "remove", "report"}).Draw(h.draw, "event"); {
 	case node == nil || event == "set":
 		for _, object := range randomNode(h.draw, name, f.Condition(corev1.ConditionTrue)) {
-			if changed, ok := trim.Object(object).(*cluster.Node); ok && node != nil {
+			if changed, ok := h.trim(object).(*cluster.Node); ok && node != nil {
 				h.FakeCluster.Apply(changed.With(func(n *cluster.Node) { n.SetOwnTaint(node.Closing()) }))
 			} else {
 				h.apply(object)
@@ -226,6 +234,9 @@ func (h *history) strikeNode(name string) {
 				h.FakeCluster.Apply(pod.With(func(p *cluster.Pod) { p.Phase, p.Ready = corev1.PodRunning, true }))
 			}
 		}
+	case event == "report": // nothing changes but what the rules make of the node
+		like := h.trim(f.Node(name, some(h.draw, "reports", map[string]f.NodeOption{"faulty": faulty, "ssd": nodeTraits["ssd"]}, 2)...)).(*cluster.Node)
+		h.FakeCluster.Apply(node.With(func(n *cluster.Node) { n.Answers = like.Answers }))
 	case event == "lose":
 		if !node.Lost() {
 			h.lose(name)
@@ -248,7 +259,7 @@ func (h *history) strikeApp(name string) {
 	pod := pods[rapid.IntRange(0, len(pods)-1).Draw(h.draw, "pod")]
 	replicas := int32(len(pods))
 	like := func(options ...f.PodOption) *cluster.Pod {
-		return trim.Pod(f.Pod(pod.Name, pod.NodeName, options...))
+		return h.trim(f.Pod(pod.Name, pod.NodeName, options...)).(*cluster.Pod)
 	}
 	switch rapid.SampledFrom([]string{"scale up", "scale down", "delete", "fail", "crash", "protect", "unprotect", "budget", "no budget"}).Draw(h.draw, "event") {
 	case "scale up":

@@ -31,6 +31,9 @@ func checkHistories(t *testing.T, property func(*rapid.T) *history) {
 		for _, e := range h.Evictions {
 			seen["an eviction from a "+string(e.Pod.Workload.Kind)]++
 			seen["an eviction of kind "+string(e.Kind)]++
+			if e.Strategy.Name == "RemovePodsMatching" {
+				seen["a rule's "+string(e.Kind)]++
+			}
 		}
 		for _, s := range h.Surges {
 			seen["a surge that was "+string(s.Step)]++
@@ -50,6 +53,7 @@ func checkHistories(t *testing.T, property func(*rapid.T) *history) {
 		"an eviction from a Deployment", "an eviction from a StatefulSet", "an eviction from a Job", "an eviction from a DaemonSet",
 		"an eviction of kind Removal", "an eviction of kind RequiredMove", "an eviction of kind OptionalMove",
 		"a consolidation that was Queued", "a consolidation that was Emptied", "room that was Cleared", "a restart with a move in flight",
+		"a rule's Removal", "a rule's RequiredMove",
 		"a steered move", "a surge that was Detached", "a surge that was Resumed", "a surge that was RolledBack",
 	} {
 		if seen[what] < 5 {

@@ -23,6 +23,7 @@ type destinations struct {
 	others, outranked []*measure
 	// higher holds those of others that rank above the move's own strategy.
 	higher []*measure
+	bars   bars
 	// opensAt is when the first node that was too young will be old enough.
 	opensAt time.Time
 	// skewedLater is set for a surge of a pod that has a hard spread constraint.
@@ -31,7 +32,7 @@ type destinations struct {
 
 // destinationsFor needs the pod to be out of the settled view.
 func (f *Forecaster) destinationsFor(request *Request) *destinations {
-	d := &destinations{request: request, scene: f.scene(request.Strategy)}
+	d := &destinations{request: request, scene: f.scene(request.Strategy), bars: f.barsFor(request.Strategy, request.Pod)}
 	from := f.placer.Cluster.Node(request.Pod.NodeName)
 	if request.Kind != decision.OptionalMove || from == nil {
 		return d
@@ -62,6 +63,7 @@ const (
 	notReady
 	tooYoung
 	outsideSelector
+	barred
 	closing
 	noGain
 	harmful
@@ -80,6 +82,8 @@ func (d *destinations) flaw(node *cluster.NodeInfo) flaw {
 		return notReady
 	case !d.request.Strategy.Evictor.NodeSelector.Matches(node.Labels):
 		return outsideSelector
+	case d.bars.covers(node):
+		return barred
 	}
 	if opens := d.scene.OpensAt(node.Node); opens.After(d.scene.Now) {
 		d.opensAt = timers.Earliest(d.opensAt, opens)
@@ -142,6 +146,8 @@ func (d *destinations) describe(node *cluster.NodeInfo) string {
 		return "has only just become available and counts from " + decision.Timestamp(d.scene.OpensAt(node.Node))
 	case outsideSelector:
 		return fmt.Sprintf("is outside the DefaultEvictor's nodeSelector %q", d.request.Strategy.Evictor.NodeSelector)
+	case barred:
+		return fmt.Sprintf("is one where rule %q would match it", d.bars.rule(node))
 	case closing:
 		return "is being emptied or is not available"
 	case noGain:

@@ -12,6 +12,7 @@ import (
 	"github.com/reseat/reseat/internal/cluster"
 	"github.com/reseat/reseat/internal/decision"
 	"github.com/reseat/reseat/internal/placement"
+	"github.com/reseat/reseat/internal/workload"
 	"github.com/reseat/reseat/strategies"
 )
 
@@ -79,7 +80,9 @@ func (f *forecast) run(pending []*cluster.Pod) *decision.Refusal {
 		return f.surge(judge)
 	}
 	fits, refusal := judge(f.placer.PreFilter(f.Pod.Template))
-	if fits && (refusal != nil || f.Kind != decision.OptionalMove) {
+	// The room that the old pod leaves may draw a late replacement to a barred node.
+	mayReturn := len(f.bars) > 0 && workload.For(f.Pod.Workload.Kind).Timing == workload.WhenGone
+	if fits && (refusal != nil || (f.Kind != decision.OptionalMove && !mayReturn)) {
 		return refusal
 	}
 	whatIf.Vacate(f.leaving)
@@ -103,6 +106,9 @@ func (f *forecast) expect(best []*cluster.NodeInfo) {
 
 // someNodeFits is all that a required move or a removal has to show.
 func (f *forecast) someNodeFits(cycle *placement.CycleState) (bool, *decision.Refusal) {
+	if refusal := f.landsOnBarred(cycle); refusal != nil {
+		return true, refusal
+	}
 	feasible := cycle.Sample(f.Pod.Name)
 	if len(feasible) > 0 && !slices.ContainsFunc(feasible, f.good) {
 		feasible = cycle.Feasible()
@@ -110,7 +116,7 @@ func (f *forecast) someNodeFits(cycle *placement.CycleState) (bool, *decision.Re
 	if !slices.ContainsFunc(feasible, f.good) {
 		return false, nil
 	}
-	f.expect(cycle.Rank(feasible).Best())
+	f.expect(slices.DeleteFunc(cycle.Rank(feasible), func(s placement.Scored) bool { return f.Kind != decision.Removal && f.bars.covers(s.Node) }).Best())
 	return true, nil
 }
 

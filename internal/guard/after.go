@@ -13,8 +13,12 @@ func checkAfter(s *State, c *Candidate) status {
 	if !c.NotBefore.After(s.Now) {
 		return status{}
 	}
+	setting := "the trigger's after"
+	if c.MatchFor > 0 {
+		setting = "the rule's for"
+	}
 	return refuse(decision.Refusal{
-		Setting: "the trigger's after",
+		Setting: setting,
 		Reason:  fmt.Sprintf("%s, but that may still pass; it counts from %s", c.Reason, decision.Timestamp(c.NotBefore)),
 		Wait:    decision.Wait{Time: c.NotBefore, Topics: []decision.Topic{decision.NodeTopic(c.Pod.NodeName)}},
 	})

@@ -18,6 +18,7 @@ var checks = []check{
 	optedOut,
 	doNotDisrupt,
 	groupMates,
+	scope,
 	selectors,
 	priority,
 	drainedNode,

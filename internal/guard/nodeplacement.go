@@ -19,6 +19,14 @@ func checkNodePlacement(s *State, c *Candidate) status {
 			Reason: fmt.Sprintf("node %s has changed since the moves were planned", c.Drain.Node),
 		})
 	}
+	if c.Drain.For != nil {
+		if rule := s.Forecaster.BarredBy(c.Strategy, c.Drain.For, s.Cluster.Node(c.Drain.Node)); rule != "" {
+			return refuse(decision.Refusal{
+				Until: "the rule no longer matches", Wait: decision.On(decision.NodeTopic(c.Drain.Node), decision.Topic(c.Drain.For.Ref())),
+				Reason: fmt.Sprintf("rule %q would match pod %s on node %s", rule, c.Drain.For.Key(), c.Drain.Node),
+			})
+		}
+	}
 	drains := append([]*decision.Drain{c.Drain}, c.Drain.Others()...)
 	whatIf := s.Cluster.WhatIf()
 	defer whatIf.Undo()

@@ -82,7 +82,7 @@ func (s *step) judge() {
 	case fault != "":
 		s.futile(fault)
 	case s.BadState:
-		s.Result, s.Deadline = Provisional, s.now.Add(s.o.Timeout)
+		s.Result, s.Deadline = Provisional, s.now.Add(s.o.Timeout).Add(s.MatchFor)
 	default:
 		s.helped()
 	}

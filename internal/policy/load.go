@@ -30,6 +30,7 @@ func Load(text []byte) (*Policy, Problems) {
 	if r.failed {
 		return nil, r.sorted()
 	}
+	policy.Expressions = allExpressions(r, policy.Strategies)
 	digest := sha256.Sum256(text)
 	policy.Text, policy.Hash = slices.Clone(text), hex.EncodeToString(digest[:6])
 	return policy, r.sorted()

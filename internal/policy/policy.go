@@ -11,6 +11,7 @@ import (
 
 	"github.com/reseat/reseat/internal/cluster"
 	"github.com/reseat/reseat/internal/decision"
+	"github.com/reseat/reseat/internal/expression"
 	"github.com/reseat/reseat/strategies"
 )
 
@@ -38,6 +39,8 @@ type Policy struct {
 	Priorities []string
 	Scheduler  Scheduler
 	Prices     cluster.Prices
+	// Expressions is what the watch has to evaluate.
+	Expressions expression.Set
 }
 
 // Strategy is one enabled plugin of one profile.
@@ -47,7 +50,8 @@ type Strategy struct {
 	strategies.Strategy
 	Evictor *Evictor
 	// Mode is the more cautious of the profile's and safety.mode.
-	Mode Mode
+	Mode  Mode
+	Scope Scope
 }
 
 // Caps is upstream's limits for one cycle. Nil is no limit.

@@ -9,8 +9,9 @@ import (
 )
 
 type profileEntry struct {
-	Name         string `json:"name"`
-	Mode         Mode   `json:"mode" policy:"own"`
+	Name         string     `json:"name"`
+	Mode         Mode       `json:"mode" policy:"own"`
+	Scope        scopeBlock `json:"scope" policy:"own"`
 	PluginConfig []struct {
 		Name string   `json:"name"`
 		Args deferred `json:"args"`
@@ -52,6 +53,7 @@ type configured struct {
 func (p *profileEntry) read(d decoder, at *node, name string) []plugin {
 	evictor, configs := p.readConfigs(d, at.get("pluginConfig"))
 	mode := readMode(d.report, at, p.Mode)
+	scope := p.Scope.read(d.report, at.get("scope"))
 	lists := at.get("plugins")
 	var evictorArgs *node
 	if config, ok := configs[defaultEvictor]; ok {
@@ -70,7 +72,7 @@ func (p *profileEntry) read(d decoder, at *node, name string) []plugin {
 				d.warn(item, "%s is listed twice; it runs once", item.text)
 			default:
 				id := decision.Strategy{Profile: name, Name: item.text}
-				plugins = append(plugins, plugin{&Strategy{id, config.strategy, evictor, mode}, point, item, config.at.get("args"), evictorArgs})
+				plugins = append(plugins, plugin{&Strategy{id, config.strategy, evictor, mode, scope}, point, item, config.at.get("args"), evictorArgs})
 			}
 			enabled[item.text] = true
 		}

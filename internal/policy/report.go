@@ -9,12 +9,16 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/reseat/reseat/internal/expression"
 )
 
 // report collects the problems of one load.
 type report struct {
 	problems Problems
 	failed   bool
+	// expressions holds those that were read outside a strategy's args.
+	expressions []*Expression
 }
 
 func (r *report) fail(at *node, format string, args ...any) { r.add(Error, at, format, args...) }
@@ -92,6 +96,9 @@ var quotedWord = regexp.MustCompile(`"([^"]*)"`)
 func (r *report) addFieldErrors(severity Severity, args *node, errs field.ErrorList) {
 	for _, err := range errs {
 		at, message := args.resolve(err.Field), err.Detail
+		if mistake, ok := err.BadValue.(expression.Mistake); ok {
+			at = at.lineOf(mistake)
+		}
 		switch {
 		case err.Type == field.ErrorTypeNotSupported:
 			var valid []string

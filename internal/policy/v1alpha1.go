@@ -105,7 +105,7 @@ func readV1alpha1(r *report, root *node) *Policy {
 			evictor := readEvictor(d, convertEvictor(r, name, root, params))
 			args := convertArgs(r, name, keysOf(reflect.TypeOf(definition.NewArgs()).Elem()), params, block)
 			id := decision.Strategy{Profile: "strategy-" + name + "-profile", Name: name}
-			plugins = append(plugins, plugin{&Strategy{id, buildStrategy(d, definition, args), evictor, mode}, definition.Point, at, args, nil})
+			plugins = append(plugins, plugin{&Strategy{id, buildStrategy(d, definition, args), evictor, mode, Scope{}}, definition.Point, at, args, nil})
 		case !at.get("enabled").isSet():
 			r.warn(at, "%s is configured but not enabled; set enabled: true", name)
 		}

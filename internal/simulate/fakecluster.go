@@ -29,6 +29,8 @@ type Behaviour struct {
 	Bind, Start, Stop time.Duration
 	// Pick chooses a node, where set. best holds the scheduler's best-scored ones.
 	Pick func(pod *cluster.Pod, best []*cluster.NodeInfo) string
+	// Fresh changes a new pod before it exists, where set.
+	Fresh func(*cluster.Pod)
 	// Run gives a pod its state once it has started, where set.
 	Run func(*cluster.Pod)
 	// Answer replaces the acceptance of an eviction, where set; RefuseTaints refuses every taint.
@@ -150,6 +152,9 @@ func (f *FakeCluster) Create(like *cluster.Pod, destination string) *cluster.Pod
 	f.created++
 	pod := like.Successor(types.UID(fmt.Sprintf("simulated-%d", f.created)), "")
 	pod.Created, pod.Simulated = cluster.StampOf(f.clock.Now()), !f.RemovesReplacements
+	if pod.Inherit(like); f.Fresh != nil {
+		f.Fresh(pod)
+	}
 	if workload.For(like.Workload.Kind).Identity != workload.ByName {
 		pod.Name = fmt.Sprintf("%s~%d", Original(like.Name), f.created)
 	}

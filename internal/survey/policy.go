@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/reseat/reseat/internal/expression"
 	"github.com/reseat/reseat/internal/ledger"
 	"github.com/reseat/reseat/internal/policy"
 	"github.com/reseat/reseat/internal/policysource"
@@ -40,7 +42,7 @@ func (s *survey) policyText(ctx context.Context) (text []byte, err error) {
 	switch {
 	case s.PolicyFile != "":
 		s.PolicyFrom = s.PolicyFile
-		return readFile(s.PolicyFile)
+		return s.policyFile()
 	case s.ConfigMap.Name == "":
 		s.installed, err = findInstalled(ctx, s.configMaps)
 	default:
@@ -58,6 +60,26 @@ func (s *survey) policyText(ctx context.Context) (text []byte, err error) {
 		return nil, fmt.Errorf("%s has no key %s", s.PolicyFrom, policy.ConfigMapKey)
 	}
 	return text, nil
+}
+
+// policyFile reads the file once, since it may be a pipe.
+func (s *survey) policyFile() ([]byte, error) {
+	if s.file == nil {
+		s.file = sync.OnceValues(func() ([]byte, error) { return readFile(s.PolicyFile) })
+	}
+	return s.file()
+}
+
+// expressionsInFile leaves the file's faults to readPolicyAndLedger.
+func (s *survey) expressionsInFile() expression.Set {
+	if s.PolicyFile == "" {
+		return nil
+	}
+	text, _ := s.policyFile()
+	if p, _ := policy.Load(text); p != nil {
+		return p.Expressions
+	}
+	return nil
 }
 
 // readFile stops one byte past the limit, which is enough for Load to refuse the file.

@@ -50,6 +50,8 @@ type survey struct {
 	configMaps configMaps
 	// installed is the policy's ConfigMap; it is nil for a file.
 	installed *corev1.ConfigMap
+	// file returns PolicyFile's text once that has been read.
+	file func() ([]byte, error)
 }
 
 func (s *survey) warn(format string, args ...any) {
@@ -58,7 +60,11 @@ func (s *survey) warn(format string, args ...any) {
 
 // Dumps reads files, where "-" is stdin, and reaches no server.
 func Dumps(ctx context.Context, paths []string, stdin io.Reader, request Request) (*report.Input, error) {
-	contents, err := dump.Read(paths, stdin, request.Progress)
+	s := &survey{Request: request}
+	// A policy that is in the dump is known only afterwards. If it has expressions, the dump is read again.
+	source := &dump.Source{Paths: paths, Stdin: stdin, Progress: request.Progress, Again: request.PolicyFile == ""}
+	defer source.Close()
+	contents, err := source.Read(s.expressionsInFile())
 	if err != nil {
 		return nil, err
 	}
@@ -66,11 +72,16 @@ func Dumps(ctx context.Context, paths []string, stdin io.Reader, request Request
 	if i := slices.Index(names, "-"); i >= 0 {
 		names[i] = "standard input"
 	}
-	s := &survey{Request: request, configMaps: dumped(contents.ConfigMaps)}
-	s.Cluster, s.ClusterFrom, s.Warnings = contents.Cluster, strings.Join(names, ", "), contents.Warnings
+	s.configMaps, s.ClusterFrom = dumped(contents.ConfigMaps), strings.Join(names, ", ")
 	if err := s.readPolicyAndLedger(ctx); err != nil {
 		return nil, err
 	}
+	if source.Again && len(s.Policy.Expressions) > 0 {
+		if contents, err = source.Read(s.Policy.Expressions); err != nil {
+			return nil, err
+		}
+	}
+	s.Cluster, s.Warnings = contents.Cluster, append(contents.Warnings, s.Warnings...)
 	for _, source := range s.Policy.UsageSources() {
 		if source != cluster.MetricsAPI {
 			s.warn("a dump has no Prometheus samples, so no node is judged by the query %q", source)
@@ -91,7 +102,7 @@ func Cluster(ctx context.Context, connection Connection, request Request) (*repo
 		return nil, err
 	}
 	log := zap.New(warningCore{into: &s.Warnings})
-	if s.Cluster, err = watch.Snapshot(ctx, connection.Client, log, request.Progress); err != nil {
+	if s.Cluster, err = watch.SnapshotWith(ctx, connection.Client, log, s.Policy.Expressions, request.Progress); err != nil {
 		return nil, err
 	}
 	for _, samples := range usage.Read(ctx, connection.Config, s.usageConfig(), log) {

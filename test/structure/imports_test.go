@@ -52,28 +52,29 @@ func sources(t *testing.T, folder string) []source {
 
 // deciding lists the packages between a change and a verdict, with what each may import of ours.
 var deciding = map[string]string{
-	"internal/yesno":     "",
-	"internal/cluster":   "yesno",
-	"internal/timers":    "",
-	"internal/decision":  "cluster",
-	"internal/placement": "cluster",
-	"internal/workload":  "cluster yesno",
-	"internal/trim":      "cluster workload",
-	"internal/planner":   "cluster decision placement workload",
-	"strategies":         "cluster decision placement planner timers workload",
-	"internal/policy":    "cluster decision strategies",
-	"triggers":           "cluster decision placement policy strategies timers",
-	"internal/ledger":    "cluster decision policy",
-	"internal/forecast":  "cluster decision placement planner policy strategies timers workload",
-	"internal/guard":     "cluster decision forecast ledger planner policy timers workload",
-	"internal/move":      "cluster decision ledger timers workload",
-	"internal/engine":    "cluster decision forecast guard ledger move planner policy strategies timers triggers workload",
-	"internal/simulate":  "cluster decision engine ledger placement policy timers workload",
+	"internal/yesno":      "",
+	"internal/cluster":    "yesno",
+	"internal/timers":     "",
+	"internal/decision":   "cluster",
+	"internal/placement":  "cluster",
+	"internal/workload":   "cluster yesno",
+	"internal/expression": "cluster",
+	"internal/trim":       "cluster expression workload",
+	"internal/planner":    "cluster decision placement workload",
+	"strategies":          "cluster decision expression placement planner timers workload",
+	"internal/policy":     "cluster decision expression strategies",
+	"triggers":            "cluster decision placement policy strategies timers",
+	"internal/ledger":     "cluster decision policy",
+	"internal/forecast":   "cluster decision placement planner policy strategies timers workload",
+	"internal/guard":      "cluster decision forecast ledger planner policy timers workload",
+	"internal/move":       "cluster decision ledger timers workload",
+	"internal/engine":     "cluster decision forecast guard ledger move planner policy strategies timers triggers workload",
+	"internal/simulate":   "cluster decision engine ledger placement policy timers workload",
 }
 
 func TestImportsPointOneWay(t *testing.T) {
 	rules := map[string]string{
-		"watch": "cluster dump policysource trim usage workload", "internal/dump": "cluster trim usage workload",
+		"watch": "cluster dump expression policysource trim usage workload", "internal/dump": "cluster expression trim usage workload",
 		"internal/usage": "cluster", "internal/policysource": "yesno", "internal/evict": "cluster decision", "internal/steer": "cluster decision evict",
 	}
 	for folder, allowed := range deciding {
