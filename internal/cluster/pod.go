@@ -67,6 +67,8 @@ type Detail struct {
 	UnknownSince Stamp
 	// StopsBy is the end of a terminating pod's grace period.
 	StopsBy Stamp
+	// Answers is here, and not in Pod, so that it takes no room under a policy that has no expression.
+	Answers *Answers
 }
 
 // ContainerRole tells regular, init and ephemeral containers apart.

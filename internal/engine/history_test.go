@@ -13,7 +13,6 @@ import (
 
 	"github.com/reseat/reseat/internal/cluster"
 	f "github.com/reseat/reseat/internal/fixture"
-	"github.com/reseat/reseat/internal/trim"
 )
 
 var (
@@ -37,14 +36,21 @@ var (
 		{makeRoom},
 		{unblock},
 		{unknownPods},
+		{matching(moveOffFaulty), matching(moveOffFaulty+", for: 90s", removeCrashed), matching(moveBigOffSSD, removeCrashed+", for: 4m"), matching(moveOffFaulty, moveBigOffSSD+", for: 30s", removeCrashedOnFaulty)},
 		{"RemoveFailedPods"},
 		{"RemovePodsHavingTooManyRestarts {podRestartThreshold: 5}"},
 	}
 
+	scopes = []string{
+		"{nodeSelector: disk=ssd}", "{nodeSelector: disk!=ssd}", "{nodeSelector: " + zone + "=x}", "{namespaceSelector: team=a}", "{namespaceSelector: team!=a, podSelector: app!=db}",
+		"{podSelector: 'app in (web, db)'}", `{podExpression: 'object.metadata.labels["app"] != "api"', nodeSelector: ` + zone + "!=y}",
+	}
+	ownMoves = []string{"", "moves: {surge: Always}, ", "moves: {surge: Never, steer: true}, "}
+
 	nodeTraits = map[string]f.NodeOption{
 		"small": f.Cores("2"), "large": f.Cores("8"), "ssd": f.Labelled("disk", "ssd"), "cordoned": f.Cordoned,
 		"spot": f.Tainted("pool=spot"), "broken": f.Tainted("broken"), "old": f.Tainted("old:PreferNoSchedule"),
-		"not ready": f.Condition(corev1.ConditionFalse), "kept": annotated(scaleDownDisabled, "true"),
+		"not ready": f.Condition(corev1.ConditionFalse), "kept": annotated(scaleDownDisabled, "true"), "faulty": faultyNode,
 	}
 
 	podTraits = map[string]f.PodOption{
@@ -80,6 +86,10 @@ func randomNode(t *rapid.T, name string, options ...f.NodeOption) f.Objects {
 	return f.Nodes(name, append(options, some(t, name, nodeTraits, 2)...)...)
 }
 
+func randomNamespace(t *rapid.T) *corev1.Namespace {
+	return namespaceOfTeam(rapid.SampledFrom([]string{"a", "b"}).Draw(t, "team"))
+}
+
 func randomApp(t *rapid.T, name string, nodes []string) f.Objects {
 	if appKinds[name] == cluster.KindDaemonSet {
 		return f.Pods(name, strings.Join(nodes, " "), f.Owner("DaemonSet", name), f.Tolerates("pool"))
@@ -95,16 +105,27 @@ func randomApp(t *rapid.T, name string, nodes []string) f.Objects {
 	return pods
 }
 
-func newHistory(t *rapid.T, settings ...string) *history {
+func randomStrategies(t *rapid.T, sparse bool) (entries []string) {
 	all := rapid.Bool().Draw(t, "all strategies")
-	// Few random clusters can be packed or have room to make, so some are made for it: more nodes, all alike, and the Job on one of them.
-	sparse := rapid.IntRange(0, 4).Draw(t, "sparse") == 4
 	for _, choices := range strategyChoices {
 		if entry := rapid.SampledFrom(choices).Draw(t, "args"); all || (sparse && (choices[0] == high || choices[0] == makeRoom)) || rapid.Bool().Draw(t, entry) {
-			settings = append(settings, entry)
+			entries = append(entries, entry)
 		}
 	}
-	settings = append(settings, rapid.SampledFrom([]string{"", "DefaultEvictor {nodeFit: true}", noFit, "DefaultEvictor {evictDaemonSetPods: true}"}).Draw(t, "evictor"))
+	return entries
+}
+
+// newHistory may have two profiles. ownSettings holds what the second may set for itself.
+func newHistory(t *rapid.T, ownSettings []string, settings ...string) *history {
+	// Few random clusters can be packed or have room to make, so some are made for it: more nodes, all alike, and the Job on one of them.
+	sparse := rapid.IntRange(0, 4).Draw(t, "sparse") == 4
+	evictor := rapid.SampledFrom([]string{"", "DefaultEvictor {nodeFit: true}", noFit, "DefaultEvictor {evictDaemonSetPods: true}"}).Draw(t, "evictor")
+	settings = append(settings, append(randomStrategies(t, sparse), evictor)...)
+	if rapid.IntRange(0, 2).Draw(t, "scoped") == 2 {
+		own := rapid.SampledFrom(ownSettings).Draw(t, "own settings")
+		settings = slices.Concat(settings, []string{"profile scope: " + rapid.SampledFrom(scopes).Draw(t, "scope"), "---"},
+			randomStrategies(t, false), []string{evictor, "profile " + own + "scope: " + rapid.SampledFrom(scopes).Draw(t, "second scope")})
+	}
 	surge := rapid.SampledFrom([]string{"Never", "WhenNeeded", "Always"}).Draw(t, "surge")
 	ranked := rapid.SliceOfNDistinct(rapid.SampledFrom(strategyChoices), 0, 5, func(choices []string) string { return choices[0] }).Draw(t, "priorities")
 	var priorities []string
@@ -114,7 +135,9 @@ func newHistory(t *rapid.T, settings ...string) *history {
 	settings = append(settings, fmt.Sprintf("moves: {surge: %s, steer: %t}\npriorities: [%s]", surge, rapid.Bool().Draw(t, "steer"), strings.Join(priorities, ", ")))
 	h := &history{draw: t, models: map[string]*cluster.Pod{}}
 	nodes := nodeNames[:rapid.IntRange(2, len(nodeNames)).Draw(t, "nodes")]
-	var parts []f.Objects
+	p := f.Policy(settings...)
+	evaluator := f.Evaluator(p)
+	parts := []f.Objects{{randomNamespace(t)}}
 	if sparse {
 		nodes = nodeNames
 		parts = append(parts, f.Nodes(strings.Join(nodes, " "), f.Cores("8"), f.Zone("x")))
@@ -129,7 +152,7 @@ func newHistory(t *rapid.T, settings ...string) *history {
 			on = nodes[:1]
 		}
 		app := randomApp(t, name, on)
-		parts, h.models[name] = append(parts, app), trim.Object(app[0]).(*cluster.Pod)
+		parts, h.models[name] = append(parts, app), evaluator.Object(app[0]).(*cluster.Pod)
 	}
 	sizes := []string{"", "1900m", "3", "3600m"}
 	if sparse {
@@ -137,9 +160,15 @@ func newHistory(t *rapid.T, settings ...string) *history {
 	}
 	if size := rapid.SampledFrom(sizes).Draw(t, "pending"); size != "" {
 		big := pendingApp("big", size, some(t, "big", podTraits, 1)...)
-		parts, h.models["big"] = append(parts, big), trim.Object(big[0]).(*cluster.Pod)
+		parts, h.models["big"] = append(parts, big), evaluator.Object(big[0]).(*cluster.Pod)
 	}
-	h.env = newEnv(t, f.Policy(settings...), parts...)
+	h.env = newEnv(t, p, parts...)
+	// A new pod has not crashed, whatever the one before it did.
+	h.FakeCluster.Fresh = func(pod *cluster.Pod) {
+		if model := h.models[pod.Labels["app"]]; model != nil {
+			pod.Inherit(model)
+		}
+	}
 	ties := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "ties"), 0))
 	h.FakeCluster.Pick = func(_ *cluster.Pod, best []*cluster.NodeInfo) string { return best[ties.IntN(len(best))].Name }
 	// One new pod of an app never gets Ready.
@@ -161,10 +190,13 @@ func (h *history) unfold() {
 			h.restartsInFlight += min(1, len(h.Engine.Snapshot().InFlight))
 			h.restart()
 		}
-		if rapid.Bool().Draw(t, "to a node") {
+		switch rapid.SampledFrom([]string{"node", "app", "node", "app", "namespace"}).Draw(t, "to") {
+		case "node":
 			h.strikeNode(rapid.SampledFrom(nodeNames).Draw(t, "node"))
-		} else {
+		case "app":
 			h.strikeApp(rapid.SampledFrom(appNames).Draw(t, "app"))
+		default:
+			h.apply(randomNamespace(t))
 		}
 		h.syncStatefulSet("db")
 	}
@@ -214,10 +246,10 @@ func (h *history) scale(name string, by int, pod *cluster.Pod) {
 func (h *history) strikeNode(name string) {
 	objects := h.FakeCluster.Objects()
 	node := objects.Node(name)
-	switch event := rapid.SampledFrom([]string{"set", "set", "lose", "remove"}).Draw(h.draw, "event"); {
+	switch event := rapid.SampledFrom([]string{"set", "set", "lose", "remove", "report"}).Draw(h.draw, "event"); {
 	case node == nil || event == "set":
 		for _, object := range randomNode(h.draw, name, f.Condition(corev1.ConditionTrue)) {
-			if changed, ok := trim.Object(object).(*cluster.Node); ok && node != nil {
+			if changed, ok := h.trim(object).(*cluster.Node); ok && node != nil {
 				h.FakeCluster.Apply(changed.With(func(n *cluster.Node) { n.SetOwnTaint(node.Closing()) }))
 			} else {
 				h.apply(object)
@@ -230,6 +262,9 @@ func (h *history) strikeNode(name string) {
 				h.FakeCluster.Apply(pod.With(func(p *cluster.Pod) { p.Phase, p.Ready = corev1.PodRunning, true }))
 			}
 		}
+	case event == "report": // nothing changes but what the rules make of the node
+		like := h.trim(f.Node(name, some(h.draw, "reports", map[string]f.NodeOption{"faulty": faultyNode, "ssd": nodeTraits["ssd"]}, 2)...)).(*cluster.Node)
+		h.FakeCluster.Apply(node.With(func(n *cluster.Node) { n.Answers = like.Answers }))
 	case event == "lose":
 		if !node.Lost() {
 			h.lose(name)
@@ -252,7 +287,7 @@ func (h *history) strikeApp(name string) {
 	pod := pods[rapid.IntRange(0, len(pods)-1).Draw(h.draw, "pod")]
 	replicas := int32(len(pods))
 	like := func(options ...f.PodOption) *cluster.Pod {
-		return trim.Pod(f.Pod(pod.Name, pod.NodeName, options...))
+		return h.trim(f.Pod(pod.Name, pod.NodeName, options...)).(*cluster.Pod)
 	}
 	switch rapid.SampledFrom([]string{"scale up", "scale down", "delete", "fail", "crash", "protect", "unprotect", "budget", "no budget"}).Draw(h.draw, "event") {
 	case "scale up":

@@ -31,6 +31,12 @@ func checkHistories(t *testing.T, property func(*rapid.T) *history) {
 		for _, e := range h.Evictions {
 			seen["an eviction from a "+string(e.Pod.Workload.Kind)]++
 			seen["an eviction of kind "+string(e.Kind)]++
+			if e.Strategy.Profile != "test" {
+				seen["an eviction by a second profile"]++
+			}
+			if e.Strategy.Name == "RemovePodsMatching" {
+				seen["a rule's "+string(e.Kind)]++
+			}
 		}
 		for _, s := range h.Surges {
 			seen["a surge that was "+string(s.Step)]++
@@ -50,6 +56,7 @@ func checkHistories(t *testing.T, property func(*rapid.T) *history) {
 		"an eviction from a Deployment", "an eviction from a StatefulSet", "an eviction from a Job", "an eviction from a DaemonSet",
 		"an eviction of kind Removal", "an eviction of kind RequiredMove", "an eviction of kind OptionalMove",
 		"a consolidation that was Queued", "a consolidation that was Emptied", "room that was Cleared", "a restart with a move in flight",
+		"a rule's Removal", "a rule's RequiredMove", "an eviction by a second profile",
 		"a steered move", "a surge that was Detached", "a surge that was Resumed", "a surge that was RolledBack",
 	} {
 		if seen[what] < 5 {
@@ -60,7 +67,8 @@ func checkHistories(t *testing.T, property func(*rapid.T) *history) {
 
 func TestNothingIsMissed(t *testing.T) {
 	checkHistories(t, func(t *rapid.T) *history {
-		h := newHistory(t, rapid.SampledFrom([]string{"", "maxNoOfPodsToEvictPerNode: 1", "safety: {maxInFlight: 1, burst: 1}"}).Draw(t, "limits"))
+		own := append([]string{"safety: {maxUnavailable: 50%}, ", "safety: {allowDowntime: false, churn: {movesPerReplica: 1}}, "}, ownMoves...)
+		h := newHistory(t, own, rapid.SampledFrom([]string{"", "maxNoOfPodsToEvictPerNode: 1", "safety: {maxInFlight: 1, burst: 1}"}).Draw(t, "limits"))
 		h.unfold()
 		// Quiet is when nothing has happened for longer than any `after`.
 		for before := ""; before != h.activity(); h.run(11 * time.Minute) {
@@ -77,7 +85,7 @@ func TestNothingIsMissed(t *testing.T) {
 
 func TestItComesToRest(t *testing.T) {
 	checkHistories(t, func(t *rapid.T) *history {
-		h := newHistory(t, "safety: {backoff: {initial: 0s}, churn: {movesPerReplica: 0}}")
+		h := newHistory(t, ownMoves, "safety: {backoff: {initial: 0s}, churn: {movesPerReplica: 0}}")
 		h.unfold()
 		h.run(6 * time.Hour)
 		rested := h.activity()
@@ -89,7 +97,7 @@ func TestItComesToRest(t *testing.T) {
 
 func TestNoHistoryBreaksACapAProtectionOrAvailability(t *testing.T) {
 	checkHistories(t, func(t *rapid.T) *history {
-		h := newHistory(t, "maxNoOfPodsToEvictTotal: 5", "maxNoOfPodsToEvictPerNode: 2", "safety: {evictionsPerSecond: 0.5, burst: 2}")
+		h := newHistory(t, ownMoves, "maxNoOfPodsToEvictTotal: 5", "maxNoOfPodsToEvictPerNode: 2", "safety: {evictionsPerSecond: 0.5, burst: 2}")
 		type record struct {
 			at   time.Time
 			node string

@@ -20,34 +20,20 @@ func checkScope(s *State, c *Candidate) status {
 
 // OutOfScope is why a profile may not move a pod, or nil. It waits for the object whose labels decide.
 func OutOfScope(s *State, strategy *policy.Strategy, pod *cluster.Pod) *decision.Refusal {
-	scope := &strategy.Scope
-	outside := func(key, why string, topics ...decision.Topic) *decision.Refusal {
-		return &decision.Refusal{
-			Reason:  fmt.Sprintf("it is outside the scope of profile %s: %s", strategy.ID.Profile, why),
-			Setting: "the profile's scope." + key, Never: true, Routine: true, Wait: decision.On(topics...),
+	scope, topic := &strategy.Scope, decision.NodeTopic(pod.NodeName)
+	var why *policy.Exclusion
+	switch node := s.Cluster.Node(pod.NodeName); {
+	case scope.Nodes != nil && node == nil:
+		why = &policy.Exclusion{Key: "nodeSelector", Reason: fmt.Sprintf("it is on no node that matches %q", scope.Nodes)}
+	case scope.Nodes != nil && !scope.HasNode(node.Node):
+		why = &policy.Exclusion{Key: "nodeSelector", Reason: fmt.Sprintf("its node %s does not match %q", node.Name, scope.Nodes)}
+	default:
+		if why, topic = scope.Excludes(s.Cluster, pod), (decision.Topic{Kind: cluster.KindNamespace, Name: pod.Namespace}); why == nil {
+			return nil
 		}
 	}
-	if scope.Nodes != nil {
-		switch node := s.Cluster.Node(pod.NodeName); {
-		case node == nil:
-			return outside("nodeSelector", fmt.Sprintf("it is on no node that matches %q", scope.Nodes), decision.NodeTopic(pod.NodeName))
-		case !scope.Nodes.Matches(node.Labels):
-			return outside("nodeSelector", fmt.Sprintf("its node %s does not match %q", node.Name, scope.Nodes), decision.NodeTopic(node.Name))
-		}
+	return &decision.Refusal{
+		Reason:  fmt.Sprintf("it is outside the scope of profile %s: %s", strategy.ID.Profile, why.Reason),
+		Setting: "the profile's scope." + why.Key, Never: true, Routine: !why.Undecided, Wait: decision.On(topic),
 	}
-	if scope.Namespaces != nil {
-		topic := decision.Topic{Kind: cluster.KindNamespace, Name: pod.Namespace}
-		switch ns := cluster.Find[*cluster.Namespace](s.Cluster, cluster.KindNamespace, "", pod.Namespace); {
-		case ns == nil:
-			refusal := outside("namespaceSelector", fmt.Sprintf("namespace %s cannot be read, so it may not match %q", pod.Namespace, scope.Namespaces), topic)
-			refusal.Routine = false
-			return refusal
-		case !scope.Namespaces.Matches(ns.Labels):
-			return outside("namespaceSelector", fmt.Sprintf("namespace %s does not match %q", pod.Namespace, scope.Namespaces), topic)
-		}
-	}
-	if scope.Pods != nil && !scope.Pods.Matches(pod.Labels) {
-		return outside("podSelector", fmt.Sprintf("its labels do not match %q", scope.Pods))
-	}
-	return nil
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/reseat/reseat/internal/cluster"
 	"github.com/reseat/reseat/internal/decision"
+	"github.com/reseat/reseat/internal/expression"
 	"github.com/reseat/reseat/strategies"
 )
 
@@ -39,6 +40,8 @@ type Policy struct {
 	Priorities []string
 	Scheduler  Scheduler
 	Prices     cluster.Prices
+	// Expressions is what the watch has to evaluate.
+	Expressions expression.Set
 }
 
 // Strategy is one enabled plugin of one profile.

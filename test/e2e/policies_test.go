@@ -36,6 +36,8 @@ type policy struct {
 	strategy string
 	// args and evictor are the insides of the strategy's and the DefaultEvictor's args.
 	args, evictor string
+	// scope is the inside of the profile's scope.
+	scope string
 	// top holds further top-level keys.
 	top          string
 	unknownAfter time.Duration
@@ -50,13 +52,14 @@ func (p policy) String() string {
 kind: DeschedulerPolicy
 profiles:
 - name: test
+  scope: {%[8]s}
   pluginConfig:
-  - {name: DefaultEvictor, args: {%s}}
-  - {name: %s, args: {%s}}
-  plugins: {%s: {enabled: [%[2]s]}}
-%[5]s- {event: PodUnknown, after: %s}
-%s
-`, p.evictor, p.strategy, p.args, point, noWaits, cmp.Or(p.unknownAfter, 30*time.Second), p.top)
+  - {name: DefaultEvictor, args: {%[1]s}}
+  - {name: %[2]s, args: {%[3]s}}
+  plugins: {%[4]s: {enabled: [%[2]s]}}
+%[5]s- {event: PodUnknown, after: %[6]s}
+%[7]s
+`, p.evictor, p.strategy, p.args, point, noWaits, cmp.Or(p.unknownAfter, 30*time.Second), p.top, p.scope)
 }
 
 func (s *environment) shippedPolicy() text {
