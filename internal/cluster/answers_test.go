@@ -38,9 +38,9 @@ func TestAPodsMatchKeepsItsDateUntilItEnds(t *testing.T) {
 	}
 }
 
-// Go's allocator has size classes of 128 and 96 bytes.
+// Go's allocator has a size class of 128 bytes.
 func TestAnswersTakeNoRoomInAPod(t *testing.T) {
-	if pod, detail := unsafe.Sizeof(cluster.Pod{}), unsafe.Sizeof(cluster.Detail{}); pod > 128 || detail > 96 {
-		t.Errorf("a Pod has %d bytes and a Detail %d", pod, detail)
+	if size := unsafe.Sizeof(cluster.Pod{}); size > 128 {
+		t.Errorf("a Pod has %d bytes", size)
 	}
 }

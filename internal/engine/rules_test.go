@@ -20,7 +20,7 @@ const (
 	isFaulty   = `'object.status.conditions.exists(c, c.type == "KernelDeadlock")'`
 	hasCrashed = `'object.status.?containerStatuses.orValue([]).exists(c, c.restartCount > 5)'`
 
-	moveOffFaulty = "name: faultyNode, nodeExpression: " + isFaulty
+	moveOffFaulty = "name: faulty, nodeExpression: " + isFaulty
 	// Its nodeExpression fails on a node that lacks the label.
 	moveBigOffSSD = `name: big, nodeExpression: 'object.metadata.labels["disk"] == "ssd"', ` +
 		`podExpression: 'quantity(object.spec.containers[0].resources.requests["cpu"]).isGreaterThan(quantity("500m"))'`
@@ -158,7 +158,7 @@ func TestNoStrategySendsAPodWhereAMoveRuleMatches(t *testing.T) {
 	}{
 		"a taint":    {taints, slices.Concat(f.Nodes("a", f.Tainted("broken")), f.App("web", "a"))},
 		"duplicates": {duplicates, slices.Concat(f.Nodes("a"), f.App("web", "a a"))},
-		"packing":    {high, slices.Concat(f.Nodes("a"), f.App("web", "a"), f.App("fixed", "b", f.CPU("3"), f.Scratch))},
+		"packing":    {high, slices.Concat(f.Nodes("a c"), f.App("web", "a"), f.App("fixed", "b", f.CPU("3"), f.Scratch), f.App("full", "c", f.CPU("4"), f.Scratch))},
 	} {
 		for _, moves := range []string{"", steerOn} {
 			t.Run(name+moves, func(t *testing.T) {

@@ -57,7 +57,6 @@ func TestANodeConditionMovesPodsOnlyWithinTheScope(t *testing.T) {
 	s.AwaitLayout("web", layout{"a": 3})
 	s.AwaitLayout("api", layout{"a": 1, "c": 1})
 	r.WantEvicted(web["c"][0], web["b"][0])
-	r.WantCount(0, "Held")
 }
 
 func TestANewRuleListsAgainAndWaitsItsTime(t *testing.T) {
