@@ -92,7 +92,7 @@ func (m *matching) proposals(s *Scene, pod *cluster.Pod) (all []decision.Proposa
 		r := &m.rules[i]
 		since, matches := r.match(pod, node)
 		// What a simulated pod matches is a guess, and a plan must not remove pods that do not exist.
-		if !matches || (r.removes && pod.Simulated) || (!r.removes && !(pod.Movable() && node.Ready())) {
+		if !matches || (r.removes && pod.Simulated) || (!r.removes && (!pod.Movable() || !node.Ready())) {
 			continue
 		}
 		proposal := decision.Proposal{Kind: decision.RequiredMove, Pod: pod, Reason: r.reason(pod), MatchFor: r.lasting}

@@ -58,7 +58,7 @@ func follow(ctx context.Context, client kubernetes.Interface, log *zap.Logger, e
 	evaluated := evaluations{cluster.KindPod: {kind: cluster.KindPod, log: log}, cluster.KindNode: {kind: cluster.KindNode, log: log}}
 	if expressions != nil && evaluated.receive(ctx, expressions) {
 		group.Go(func() error {
-			for evaluated.receive(ctx, expressions) { //nolint:revive // the condition does the work
+			for evaluated.receive(ctx, expressions) {
 			}
 			return nil
 		})

@@ -207,7 +207,8 @@ func TestAFreshEventGoesBeforeALongSearch(t *testing.T) {
 	r.Step()
 	expect(r, "steps while it searches", r.consolidation(), "")
 	r.apply(f.Node("a", f.Tainted("broken")))
-	for len(r.Evictions) == 0 && r.Step() {
+	for len(r.Evictions) == 0 {
+		expect(r, "work to do", r.Step(), true)
 	}
 	expect(r, "steps before the taint's eviction", r.consolidation(), "")
 	r.expectEvicted("web-0")

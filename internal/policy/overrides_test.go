@@ -40,7 +40,7 @@ func TestProblemsOfAProfilesOwnKeys(t *testing.T) {
 		"scope: {nodeSelecter: pool=spot}":  at + "scope.nodeSelecter: unknown key; did you mean nodeSelector?",
 		"scopes: {nodeSelector: pool=spot}": at + "scopes: unknown key; did you mean scope?",
 		"podSelector: tier=web":             at + "podSelector: unknown key; it belongs under profiles[].scope",
-		"saftey: {allowDowntime: false}":    at + "saftey: unknown key; did you mean safety?",
+		"safetty: {allowDowntime: false}":   at + "safetty: unknown key; did you mean safety?",
 		"safety: {mode: DryRun}":            at + "safety.mode: belongs directly in the profile, beside its name",
 		"safety: {burst: 1}":                at + "safety.burst: holds for all profiles, so it belongs under safety at the top level…",
 		"safety: {maxUnavailable: 0}":       at + "safety.maxUnavailable: must allow at least one pod…",

@@ -93,13 +93,13 @@ func (f *FakeCluster) schedule(pod *cluster.Pod, destination string) {
 	if pod = f.objects.Current(pod); pod == nil || !pod.Live() {
 		return
 	}
-	switch node, real := cmp.Or(pod.NodeName, f.choose(pod, destination)), f.queue.real[pod.UID] != nil; {
+	switch node, adopted := cmp.Or(pod.NodeName, f.choose(pod, destination)), f.queue.real[pod.UID] != nil; {
 	case node != "":
-		if delete(f.queue.real, pod.UID); real {
+		if delete(f.queue.real, pod.UID); adopted {
 			f.standIn(pod, pod)
 		}
 		f.bind(pod, node)
-	case !real:
+	case !adopted:
 		if !pod.Unschedulable() {
 			f.change(pod, func(p *cluster.Pod) {
 				p.Conditions = []cluster.Condition{{State: cluster.NoNodeFound, Since: cluster.StampOf(f.clock.Now())}}

@@ -30,11 +30,12 @@ func strategyFields(strategy decision.Strategy, more ...zap.Field) []zap.Field {
 
 func caseFields(c decision.Case, more ...zap.Field) []zap.Field {
 	var fields []zap.Field
-	if c.Pod != nil {
+	switch {
+	case c.Pod != nil:
 		fields = append(fields, zap.String("pod", c.Pod.Key()), zap.String("node", c.Pod.NodeName), zap.String("workload", c.Pod.Workload.String()))
-	} else if c.Drain != nil && c.Drain.For != nil {
+	case c.Drain != nil && c.Drain.For != nil:
 		fields = append(fields, zap.String("pod", c.Drain.For.Key()), optional("node", c.Drain.Node), zap.String("workload", c.Drain.For.Workload.String()))
-	} else if c.Drain != nil {
+	case c.Drain != nil:
 		fields = append(fields, zap.String("node", c.Drain.Node))
 	}
 	fields = append(fields, strategyFields(c.Strategy, zap.String("trigger", string(c.Trigger)))...)
