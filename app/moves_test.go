@@ -47,3 +47,9 @@ func TestPlanShowsASteeredSurge(t *testing.T) {
 	says(t, ask(t, dump, "plan").stdout, "surge", "steered", "!downtime:")
 	says(t, ask(t, dump, "explain", "pod", "web-0").stdout, "surge", "steered")
 }
+
+func TestExplainSaysThatAPodIsOutOfScope(t *testing.T) {
+	scoped := strings.Replace(taintsPolicy, "name: p,", "name: p, scope: {podSelector: app=api},", 1)
+	says(t, ask(t, oneToMove+installed(scoped), "explain", "pod", "default/web-0").stdout, "outside the scope of profile p", "!is held", "!would evict")
+	says(t, ask(t, oneToMove+installed(scoped), "plan").stdout, "nothing to evict", "!web-0")
+}

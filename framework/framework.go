@@ -16,7 +16,7 @@ import (
 type Strategy interface {
 	// Evaluate must return at once, and go by its arguments alone: Reseat also calls it to try
 	// other nodes for a replacement, and with a simulated time. It is never called concurrently
-	// by one engine. A panic costs that one answer, and is logged.
+	// by one engine. A panic is logged, and costs the answers for that node.
 	Evaluate(pod Pod, node Node, now time.Time) Result
 }
 

@@ -32,6 +32,8 @@ type ownArgs struct {
 	Limit resource.Quantity `json:"limit"`
 	Fault string            `json:"fault"`
 	Next  *ownArgs          `json:"next"`
+	Kind  string            `json:"kind"`
+	Free  any               `json:"free"`
 }
 
 // current is the rule of the next policy that is loaded.
@@ -42,6 +44,8 @@ func init() {
 		switch args.Fault {
 		case "panic":
 			panic("boom")
+		case "echo":
+			panic(fmt.Sprint(args.Kind, args.Free))
 		case "nothing":
 			return nil, nil
 		case "invalid":
@@ -169,6 +173,9 @@ func TestAFaultyStrategyEvictsNothingAndStopsNoOther(t *testing.T) {
 func TestWhatAStrategySees(t *testing.T) {
 	var got []string
 	start(t, func(pod framework.Pod, node framework.Node, _ time.Time) framework.Result {
+		if pod.Name != "web-0" {
+			return framework.Result{}
+		}
 		got = []string{
 			pod.WorkloadKind + "/" + pod.WorkloadName, pod.Requests.Cpu().String(), fmt.Sprint(pod.Restarts), string(pod.Phase),
 			node.Name, node.Allocatable.Cpu().String(), node.Taints[0].ToString(),
@@ -184,12 +191,13 @@ func TestWhatAStrategySees(t *testing.T) {
 func TestArgsAreValidated(t *testing.T) {
 	const at = "line 7: error: profiles[0].pluginConfig[1].args"
 	for args, want := range map[string]string{
-		"limt: 1Gi":                  at + `.limt: Own has no arg "limt"; its args are limit, fault and next; did you mean limit?`,
-		"fault: [a]":                 at + ".fault: ",
-		"limit: lots":                at + ".limit: ",
-		"limit: 2Gi, fault: invalid": at + ".limit: must be below 1Gi",
-		"fault: panic":               at + ": Own cannot be built from these args, which is a bug: boom",
-		"fault: nothing":             at + ": Own cannot be built from these args, which is a bug: it returned neither",
+		"limt: 1Gi":                              at + `.limt: Own has no arg "limt"; its args are limit, fault, next, kind and free; did you mean limit?`,
+		"fault: [a]":                             at + ".fault: ",
+		"limit: lots":                            at + `.limit: the text "lots" is no Quantity: quantities must match`,
+		"fault: echo, kind: Job, free: {a: [1]}": at + ": Own cannot be built from these args, which is a bug: Jobmap[a:[1]]",
+		"limit: 2Gi, fault: invalid":             at + ".limit: must be below 1Gi",
+		"fault: panic":                           at + ": Own cannot be built from these args, which is a bug: boom",
+		"fault: nothing":                         at + ": Own cannot be built from these args, which is a bug: it returned neither",
 	} {
 		current = offOld
 		if p, problems := policy.Load([]byte(policyWith(args))); p != nil || len(problems) != 1 || !strings.HasPrefix(problems[0].String(), want) {

@@ -14,7 +14,7 @@ import (
 
 type matchingArgs struct {
 	scopeArgs
-	Rules []ruleArgs `json:"rules"`
+	Rules []ruleArgs `json:"rules" policy:"own"`
 }
 
 // matching moves or removes the pods that the operator's own rules match.

@@ -23,10 +23,10 @@ const (
 
 type ruleArgs struct {
 	Name           string        `json:"name"`
-	NodeExpression string        `json:"nodeExpression"`
-	PodExpression  string        `json:"podExpression"`
-	For            time.Duration `json:"for"`
-	Action         ruleAction    `json:"action"`
+	NodeExpression string        `json:"nodeExpression" policy:"set"`
+	PodExpression  string        `json:"podExpression" policy:"set"`
+	For            time.Duration `json:"for" policy:"set"`
+	Action         ruleAction    `json:"action" policy:"set"`
 }
 
 // rule is one rule of RemovePodsMatching. An expression that is nil sets no condition.

@@ -38,6 +38,8 @@ type Refusal struct {
 	Never bool
 	// Routine marks what nobody needs telling unasked, such as that a DaemonSet's pod stays.
 	Routine bool
+	// OutOfScope marks a pod that the profile is not meant for, which is not held by it.
+	OutOfScope bool
 	// Until says in words what the pod waits for, when that is not a time.
 	Until string
 	Wait  Wait

@@ -49,7 +49,7 @@ func (s *Source) Read(expressions expression.Set) (*Contents, error) {
 		progress: s.Progress,
 	}
 	r.evaluator = trim.NewEvaluator(expressions, func(object cluster.Ref, answer cluster.Answer) {
-		r.Warnings = append(r.Warnings, fmt.Sprintf("the expression %q matches no object on which it fails; the first is %q, with %q", answer.Expression, object, answer.Failure))
+		r.Warnings = append(r.Warnings, fmt.Sprintf("the expression %q fails on %q with %q, and does not match an object on which it fails", answer.Expression, object, answer.Failure))
 	})
 	for i := range s.Paths {
 		if err := r.readFile(s, i); err != nil {

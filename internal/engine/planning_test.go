@@ -140,3 +140,14 @@ func TestNoMoveFollowsOnceAnotherPodHasMadeTheRoom(t *testing.T) {
 	r.run(30 * time.Second)
 	expect(r, "evictions", len(r.Evictions), 1)
 }
+
+func TestANodeIsNotLeftTaintedWithAPodWhoseSurgeWasRolledBack(t *testing.T) {
+	r := newEnv(t, f.Policy(high, "moves: {surge: Always, steer: true}"), f.Nodes("a b c"), f.App("web", "a"), f.App("fixed", "b c", f.CPU("3"), f.Scratch))
+	r.FakeCluster.Run = func(pod *cluster.Pod) { pod.Ready = false }
+	r.run(2 * time.Minute)
+	expect(r, "detached", len(r.detached()), 1)
+	r.restart()
+	r.run(10 * time.Minute)
+	r.expectWhere("web", "a=1")
+	expect(r, "tainted", r.tainted(), "")
+}

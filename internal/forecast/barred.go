@@ -26,7 +26,7 @@ func (f *Forecaster) barsFor(asking *policy.Strategy, pod *cluster.Pod) (all bar
 		if !ok || (s.Mode == policy.DryRun && asking.Mode != policy.DryRun) {
 			continue
 		}
-		if why := s.Scope.Excludes(f.placer.Cluster, pod); why != nil && !why.Undecided {
+		if why := s.Scope.Excludes(f.placer.Cluster, pod); (why != nil && !why.Undecided) || !s.Evictor.LabelSelector.Matches(pod.Labels) {
 			continue
 		}
 		if bar := ruled.Bars(f.scene(s), pod); bar != nil {
@@ -69,6 +69,7 @@ func (f *forecast) landsOnBarred(cycle *placement.CycleState) *decision.Refusal 
 	if !slices.ContainsFunc(feasible, f.good) {
 		// Not even under nodeFit: false, since the replacement would not stay Pending for an autoscaler to see.
 		refusal := f.nothingFits(cycle)
+		refusal.Until = "a node that no Move rule matches has room"
 		refusal.Wait.Topics = append(refusal.Wait.Topics, decision.AnyOf(decision.TopicScores, ""))
 		return refusal
 	}

@@ -24,6 +24,8 @@ func TestGroupMates(t *testing.T) {
 		{name: "another group's leader", app: groups(1, cluster.AnnotationEvict, "false"), given: worker},
 		{name: "its leader has opted out", app: groups(0, cluster.AnnotationEvict, "false"), given: worker, never: true,
 			want: "group would restart, and pod default/web-0 must stay", topic: decision.Topic{Kind: cluster.KindPod, Namespace: fixture.Namespace, Name: "web-0"}},
+		{name: "its leader is out of scope", app: groups(0, "note", ""), policy: "profile scope: {podSelector: leaderworkerset.sigs.k8s.io/worker-index=1}", given: worker,
+			never: true, want: "pod default/web-0 must stay: it is outside the scope"},
 		{name: "do-not-disrupt", app: groups(0, cluster.AnnotationDoNotDisrupt, "true"), given: worker, never: true, want: "do-not-disrupt"},
 		{name: "the leaders roll out", app: groups(0, "note", ""), check: decision.CheckRollout, want: "StatefulSet web is rolling out", given: func(e *env) {
 			worker(e)

@@ -34,6 +34,6 @@ func OutOfScope(s *State, strategy *policy.Strategy, pod *cluster.Pod) *decision
 	}
 	return &decision.Refusal{
 		Reason:  fmt.Sprintf("it is outside the scope of profile %s: %s", strategy.ID.Profile, why.Reason),
-		Setting: "the profile's scope." + why.Key, Never: true, Routine: !why.Undecided, Wait: decision.On(topic),
+		Setting: "the profile's scope." + why.Key, Never: true, Routine: !why.Undecided, OutOfScope: !why.Undecided, Wait: decision.On(topic),
 	}
 }

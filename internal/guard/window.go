@@ -30,10 +30,14 @@ func checkWindow(s *State, c *Candidate) status {
 	if next == nil {
 		return status{}
 	}
+	setting := "safety.windows"
+	if common := s.Policy.Safety.Windows; len(common) == 0 || &common[0] != &c.Strategy.Safety.Windows[0] {
+		setting = "the profile's safety.windows"
+	}
 	line := decision.Limit(decision.CheckWindow)
 	line.Namespace = c.Strategy.ID.Profile + "/" + c.Strategy.ID.Name
 	return refuse(decision.Refusal{
-		Setting: "safety.windows", Wait: decision.Wait{Line: line, Time: opens},
+		Setting: setting, Wait: decision.Wait{Line: line, Time: opens},
 		Reason: fmt.Sprintf("no maintenance window is open; the next (%s) opens at %s", next.Spec, decision.Timestamp(opens)),
 	})
 }

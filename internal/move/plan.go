@@ -132,6 +132,8 @@ func ReconcilePlan(p Plan, o PlanObserved, now time.Time) (Plan, []Action) {
 		s.awaitTurn()
 	case p.Phase == Moving:
 		s.awaitMoves()
+	case slices.ContainsFunc(o.Node.Pods, p.Takes): // as after a restart in a surge that is then rolled back
+		s.giveUp(Cause{"a pod has stayed on the node after all", true})
 	case p.Partial() && o.Last:
 		s.lift()
 	}

@@ -63,6 +63,8 @@ func (d decoder) prune(n *node, t reflect.Type) any {
 		if duration, err := time.ParseDuration(n.text); err == nil { // metav1.Duration would refuse a bare 0
 			return duration
 		}
+	case t.Kind() == reflect.Interface: // in the args of a registered strategy
+		return n.value()
 	case t == countOrPercentType && n.kind == numberNode:
 		return d.prune(n, reflect.TypeFor[int32]())
 	case t == countOrPercentType:
@@ -104,6 +106,9 @@ func (d decoder) pruneStruct(n *node, t reflect.Type) map[string]any {
 		inner := d
 		inner.own = d.own || key.own
 		inner.checkRepeat(e)
+		if key.set && !e.value.isSet() {
+			d.fail(e.value, "has no value; give it one, or leave the key out")
+		}
 		if value := inner.prune(e.value, key.typ); value != nil {
 			fields[e.key] = value
 		}

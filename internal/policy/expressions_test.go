@@ -41,3 +41,14 @@ func TestThePolicyListsEachExpressionThatIsInUseOnce(t *testing.T) {
 	}
 	assertEqual(t, []string{"Node 1 < 2", "Node 2 < 3", "Pod 1 < 2"}, got)
 }
+
+func TestAKeyOfARuleCannotBeEmptyOrRepeated(t *testing.T) {
+	rule := func(keys string) string {
+		return withArgs("RemovePodsMatching", "{rules: [{name: r, action: Remove, nodeExpression: 'true', "+keys+"}]}")
+	}
+	runProblemCases(t,
+		problemsOf("no expression", rule("podExpression: null"), "line 6: error: …podExpression: has no value…"),
+		problemsOf("no time", rule("for: null"), "line 6: error: …for: has no value…"),
+		problemsOf("twice", rule("nodeExpression: 'false'"), "line 6: error: …is set twice…"),
+	)
+}

@@ -14,6 +14,8 @@ type key struct {
 	index []int
 	typ   reflect.Type
 	own   bool
+	// set is for a key that, if it is there, must have a value.
+	set bool
 }
 
 type keys []key
@@ -23,7 +25,7 @@ func keysOf(t reflect.Type) keys {
 	var all keys
 	for _, field := range reflect.VisibleFields(t) {
 		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" && name != "-" && field.IsExported() {
-			all = append(all, key{name, field.Index, field.Type, field.Tag.Get("policy") == "own"})
+			all = append(all, key{name, field.Index, field.Type, field.Tag.Get("policy") == "own", field.Tag.Get("policy") == "set"})
 		}
 	}
 	return all

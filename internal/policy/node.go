@@ -65,6 +65,28 @@ func (n *node) scalar() any {
 	return json.RawMessage(n.canonical)
 }
 
+// value returns all of n in a form that marshals to JSON.
+func (n *node) value() any {
+	switch n.kind {
+	case nullNode:
+		return nil
+	case mapNode:
+		values := map[string]any{}
+		for _, e := range n.entries {
+			values[e.key] = e.value.value()
+		}
+		return values
+	case listNode:
+		values := make([]any, len(n.items))
+		for i, item := range n.items {
+			values[i] = item.value()
+		}
+		return values
+	default:
+		return n.scalar()
+	}
+}
+
 func (n *node) find(key string) *node {
 	for _, e := range n.entries {
 		if e.key == key {

@@ -2,6 +2,7 @@ package policy
 
 import (
 	"fmt"
+	"reflect"
 
 	"github.com/reseat/reseat/internal/decision"
 	"github.com/reseat/reseat/strategies"
@@ -86,6 +87,13 @@ func (p *profileEntry) read(d decoder, at *node, name string, top *Policy) []plu
 		}
 	}
 	checkOtherLists(d.report, lists, enabled)
+	for _, window := range at.get("safety", "windows").items {
+		for _, name := range window.get("strategies").items {
+			if !enabled[name.text] {
+				d.warn(name, "is not enabled in this profile; a strategy that none of the profile's windows covers may evict at any time")
+			}
+		}
+	}
 	return plugins
 }
 
@@ -136,8 +144,11 @@ func buildStrategy(d decoder, definition strategies.Definition, at *node) strate
 
 func (d decoder) decodeArgs(plugin string, at *node, args any) {
 	// Upstream's args are API objects, so they may carry these.
-	at.remove("apiVersion")
-	at.remove("kind")
+	for _, name := range []string{"apiVersion", "kind"} {
+		if _, isArg := keysOf(reflect.TypeOf(args).Elem()).find(name); !isArg {
+			at.remove(name)
+		}
+	}
 	d.plugin = plugin
 	d.decode(at, args)
 }

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 	"slices"
@@ -46,13 +47,15 @@ func meantForReseat(n *node, valid keys) bool {
 	}
 	if k, ok := valid.find(misspelt(n.key, valid.names())); ok && k.own {
 		// A block is no scalar, which tells the chart's `schedule` from `scheduler`.
-		return k.name == "mode" || n.kind == mapNode || n.kind == listNode
+		return k.name == "mode" || k.name == "scope" || n.kind == mapNode || n.kind == listNode
 	}
-	_, setting := keysOf(reflect.TypeFor[safetyBlock]()).find(n.key)
-	_, move := keysOf(reflect.TypeFor[movesBlock]()).find(n.key)
-	_, scope := keysOf(reflect.TypeFor[scopeBlock]()).find(n.key)
+	limits := slices.Concat(keysOf(reflect.TypeFor[safetyBlock]()), keysOf(reflect.TypeFor[movesBlock]()), keysOf(reflect.TypeFor[scopeBlock]())).names()
+	name := n.key
+	if _, inProfile := valid.find("scope"); inProfile {
+		name = cmp.Or(misspelt(name, limits), name)
+	}
 	// A stray nodeSelector is common in upstream's policies, which must go on loading.
-	return isOwnBlock(n.key) || setting || move || n.key == "scope" || (scope && n.key != "nodeSelector")
+	return isOwnBlock(name) || name == "scope" || (slices.Contains(limits, name) && name != "nodeSelector")
 }
 
 // modeAsKey returns the mode that a key such as `dryRun: true` asks for, or nothing.

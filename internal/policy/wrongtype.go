@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"encoding/json"
 	"fmt"
 	"reflect"
 	"strconv"
@@ -15,6 +16,8 @@ func wrongType(n *node, t reflect.Type) string {
 		want = "a duration in s, m or h, such as 30s or 1h30m"
 	case t == countOrPercentType:
 		want = "a count such as 2 or a whole percentage up to 100%"
+	case n.isScalar() && reflect.PointerTo(t).Implements(reflect.TypeFor[json.Unmarshaler]()):
+		return fmt.Sprintf("%s is no %s: %v", n.describe(), t.Name(), unmarshal(n.scalar(), reflect.New(t).Interface()))
 	case t.Kind() == reflect.Struct, t.Kind() == reflect.Map:
 		want = "a map"
 	case t.Kind() == reflect.Slice && n.isScalar():

@@ -108,7 +108,9 @@ func (r *recorder) unfinishedSurge(pod *cluster.Pod) (outcome string) {
 }
 
 func (r *recorder) Held(c decision.Case, refusal decision.Refusal) {
-	r.holds = append(r.holds, hold{c, refusal})
+	if !refusal.OutOfScope || (c.Drain != nil && c.Drain.For != nil) {
+		r.holds = append(r.holds, hold{c, refusal})
+	}
 }
 
 func (r *recorder) Consolidating(c decision.Consolidation) {

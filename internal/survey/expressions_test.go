@@ -48,7 +48,7 @@ func TestADumpIsEvaluatedWhereverThePolicyIs(t *testing.T) {
 			matches, _ := in.Policy.Expressions[0].Matches(in.Cluster.Pod(f.Namespace, "old"))
 			equal(t, true, matches)
 			equal(t, 1, len(in.Warnings))
-			says(t, in.Warnings, `the first is "default/Pod/bare", with "no such key: annotations"`)
+			says(t, in.Warnings, `fails on "default/Pod/bare" with "no such key: annotations"`)
 			left, _ := os.ReadDir(scratch)
 			equal(t, 0, len(left))
 		})
