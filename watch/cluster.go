@@ -57,11 +57,7 @@ func follow(ctx context.Context, client kubernetes.Interface, log *zap.Logger, e
 	group, ctx := errgroup.WithContext(ctx)
 	evaluated := evaluations{cluster.KindPod: {kind: cluster.KindPod, log: log}, cluster.KindNode: {kind: cluster.KindNode, log: log}}
 	if expressions != nil && evaluated.receive(ctx, expressions) {
-		group.Go(func() error {
-			for evaluated.receive(ctx, expressions) {
-			}
-			return nil
-		})
+		group.Go(func() error { evaluated.follow(ctx, expressions); return nil })
 	}
 	state := newSyncState(log, func(change Sync) { send(ctx, out, Message{Sync: change, At: time.Now()}) })
 	defer state.close()

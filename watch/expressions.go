@@ -45,6 +45,12 @@ func (all evaluations) receive(ctx context.Context, sets <-chan expression.Set) 
 	}
 }
 
+func (all evaluations) follow(ctx context.Context, sets <-chan expression.Set) {
+	for ctx.Err() == nil {
+		all.receive(ctx, sets)
+	}
+}
+
 // begin returns what the next informer evaluates with, and a context that ends with errRelist once that is out of date.
 func (e *evaluation) begin(ctx context.Context) (context.Context, *trim.Evaluator) {
 	if e == nil {

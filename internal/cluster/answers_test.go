@@ -38,7 +38,7 @@ func TestAPodsMatchKeepsItsDateUntilItEnds(t *testing.T) {
 	}
 }
 
-// Go's allocator has a size class of 128 bytes.
+// One more word would take every pod into the allocator's next size class.
 func TestAnswersTakeNoRoomInAPod(t *testing.T) {
 	if size := unsafe.Sizeof(cluster.Pod{}); size > 128 {
 		t.Errorf("a Pod has %d bytes", size)

@@ -67,7 +67,7 @@ type Detail struct {
 	UnknownSince Stamp
 	// StopsBy is the end of a terminating pod's grace period.
 	StopsBy Stamp
-	// Answers is here, and not in Pod, so that it takes no room under a policy that has no expression.
+	// Answers is here, and not in Pod, so that a healthy pod pays nothing under a policy that has no expression.
 	Answers *Answers
 }
 
