@@ -25,8 +25,10 @@ build: ## Build bin/reseat
 
 test: test-unit test-cluster ## Run all tests
 
+# The engine and the planner run on one goroutine, and the race detector would make their searches five times slower.
 test-unit: ## Run the tests outside test/, with the race detector
-	go test -race -timeout 20m $$(go list ./... | grep -v '^github.com/reseat/reseat/test/')
+	go test -race -timeout 20m $$(go list ./... | grep -vE '^github.com/reseat/reseat/(test/|internal/(engine|planner)$$)')
+	go test -timeout 20m ./internal/engine ./internal/planner
 
 # Each package starts control planes of its own, hence -p. Go's cache cannot see the programs they run, hence -count.
 test-cluster: control-plane ## Run the tests under test/, on a real control plane
