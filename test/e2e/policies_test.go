@@ -52,11 +52,11 @@ func (p policy) String() string {
 kind: DeschedulerPolicy
 profiles:
 - name: test
-  scope: {%[8]s}
   pluginConfig:
   - {name: DefaultEvictor, args: {%[1]s}}
   - {name: %[2]s, args: {%[3]s}}
   plugins: {%[4]s: {enabled: [%[2]s]}}
+  scope: {%[8]s}
 %[5]s- {event: PodUnknown, after: %[6]s}
 %[7]s
 `, p.evictor, p.strategy, p.args, point, noWaits, cmp.Or(p.unknownAfter, 30*time.Second), p.top, p.scope)
