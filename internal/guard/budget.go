@@ -89,6 +89,10 @@ func (s *State) neverOpens(pdb *cluster.Budget) bool {
 	if pdb.Stale || pdb.Allowed > 0 {
 		return false
 	}
+	known := s.freshCounts().neverOpens
+	if never, ok := known[pdb]; ok {
+		return never
+	}
 	expected, existing := pdb.Expected, 0
 	for pod := range s.Cluster.Selected(pdb.Namespace, pdb.Selector) {
 		switch {
@@ -99,7 +103,8 @@ func (s *State) neverOpens(pdb *cluster.Budget) bool {
 			existing++
 		}
 	}
-	return pdb.DesiredHealthy >= max(expected, existing)
+	known[pdb] = pdb.DesiredHealthy >= max(expected, existing)
+	return known[pdb]
 }
 
 // leftToOperator reports whether the pod's PDB is closed on purpose, so that only its operator moves it.

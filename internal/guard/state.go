@@ -65,9 +65,10 @@ type Moves interface {
 // counts remembers what has been counted since the model last changed. Without it, judging every
 // replica of a large workload would be quadratic. It must not be filled during a what-if.
 type counts struct {
-	version  uint64
-	replicas map[replicaSet]workload.Replicas
-	healthy  map[*cluster.Budget]int
+	version    uint64
+	replicas   map[replicaSet]workload.Replicas
+	healthy    map[*cluster.Budget]int
+	neverOpens map[*cluster.Budget]bool
 }
 
 // replicaSet is a workload's pods of one revision, or all of them if that is empty.
@@ -78,7 +79,7 @@ type replicaSet struct {
 
 func (s *State) freshCounts() *counts {
 	if s.counts.replicas == nil || s.counts.version != s.Cluster.Version() {
-		s.counts = counts{s.Cluster.Version(), map[replicaSet]workload.Replicas{}, map[*cluster.Budget]int{}}
+		s.counts = counts{s.Cluster.Version(), map[replicaSet]workload.Replicas{}, map[*cluster.Budget]int{}, map[*cluster.Budget]bool{}}
 	}
 	return &s.counts
 }
