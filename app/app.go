@@ -37,6 +37,12 @@ func Main(options Options) {
 	}
 }
 
+// The names under which kubectl looks for a plugin, and for its completions.
+const (
+	kubectlPlugin     = "kubectl-reseat"
+	kubectlCompletion = "kubectl_complete-reseat"
+)
+
 // newRootCommand returns the command line. calledAs is the binary's name.
 func newRootCommand(calledAs string) *cobra.Command {
 	cluster := &connection{}
@@ -64,6 +70,18 @@ With no command it runs the controller, as "reseat run" does.`
 	})
 	cluster.addFlags(root.PersistentFlags())
 	root.Args = nil // lets cobra suggest the nearest command
-	root.AddCommand(newRunCommand(cluster, calledAs), newPlanCommand(cluster), newExplainCommand(cluster), newValidateCommand(), newCleanupCommand(cluster), newVersionCommand())
+	root.AddCommand(
+		newRunCommand(cluster, calledAs), newPlanCommand(cluster), newExplainCommand(cluster), newValidateCommand(), newCleanupCommand(cluster), newVersionCommand(),
+		newMoveCommand(cluster), newDrainCommand(cluster), newApproveCommand(cluster), newHistoryCommand(cluster),
+	)
+	if calledAs == kubectlPlugin || calledAs == kubectlCompletion {
+		// Nobody who types a bare "kubectl reseat" means to start a controller.
+		root.Annotations, root.RunE = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl reseat"}, nil
+		root.Long, _, _ = strings.Cut(root.Long, "\n")
+		root.Example, _, _ = strings.Cut(root.Example, "\n\n  # Run the controller")
+	}
+	if calledAs == kubectlCompletion {
+		root.SetArgs(append([]string{cobra.ShellCompRequestCmd}, os.Args[1:]...))
+	}
 	return root
 }

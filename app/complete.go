@@ -1,12 +1,14 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
+	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/metadata"
@@ -53,18 +55,40 @@ func (r *reportFlags) completeNamespaces(cmd *cobra.Command, _ []string, typed s
 	return completions(r.names(cmd.Context(), "namespaces", ""), typed)
 }
 
+// completeWorkloads offers the commonest kinds. Any other can still be typed.
+func (r *reportFlags) completeWorkloads(cmd *cobra.Command, args []string, namespace, typed string) ([]string, cobra.ShellCompDirective) {
+	if len(args) > 0 || len(r.dumps) > 0 {
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+	var names []string
+	for _, kind := range []string{"deployment", "statefulset"} {
+		if !strings.HasPrefix(typed, kind) && !strings.HasPrefix(kind, typed) {
+			continue
+		}
+		for _, name := range r.cluster.names(cmd.Context(), appsv1.SchemeGroupVersion.WithResource(kind+"s"), cmp.Or(namespace, r.namespace())) {
+			names = append(names, kind+"/"+name)
+		}
+	}
+	return completions(names, typed)
+}
+
 func completions(names []string, typed string) ([]string, cobra.ShellCompDirective) {
 	names = slices.DeleteFunc(names, func(name string) bool { return !strings.HasPrefix(name, typed) || policy.Printable(name) != name })
 	slices.Sort(names)
 	return slices.Compact(names), cobra.ShellCompDirectiveNoFileComp
 }
 
-// names lists the pods, nodes or namespaces. A completion has nowhere to report an error, so it then offers nothing.
+// names lists the pods, nodes or namespaces.
 func (r *reportFlags) names(ctx context.Context, resource, namespace string) []string {
 	if len(r.dumps) > 0 {
 		return r.dumpedNames(resource, namespace)
 	}
-	config, _, err := r.cluster.connect()
+	return r.cluster.names(ctx, schema.GroupVersionResource{Version: "v1", Resource: resource}, namespace)
+}
+
+// names offers nothing after an error, since a completion has nowhere to report one.
+func (c *connection) names(ctx context.Context, resource schema.GroupVersionResource, namespace string) []string {
+	config, _, err := c.connect()
 	if err != nil {
 		return nil
 	}
@@ -74,7 +98,7 @@ func (r *reportFlags) names(ctx context.Context, resource, namespace string) []s
 	}
 	ctx, cancel := context.WithTimeout(ctx, completionTimeout)
 	defer cancel()
-	list, err := client.Resource(schema.GroupVersionResource{Version: "v1", Resource: resource}).Namespace(namespace).List(ctx, metav1.ListOptions{})
+	list, err := client.Resource(resource).Namespace(namespace).List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return nil
 	}

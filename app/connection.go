@@ -11,6 +11,8 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/reseat/reseat/internal/podmove"
 )
 
 // The client's own limit only has to stay out of the way: safety paces the evictions.
@@ -58,6 +60,14 @@ func (c *connection) connect() (*rest.Config, kubernetes.Interface, error) {
 	typed.DisableCompression = true // it costs the API server more than it saves on a cluster's network
 	client, err := kubernetes.NewForConfig(typed)
 	return config, client, err
+}
+
+func (c *connection) podMoves() (podmove.Client, error) {
+	config, _, err := c.connect()
+	if err != nil {
+		return podmove.Client{}, err
+	}
+	return podmove.NewClient(config)
 }
 
 // objectName is a flag of the form NAMESPACE/NAME.

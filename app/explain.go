@@ -8,24 +8,66 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/reseat/reseat/internal/podmove"
 	"github.com/reseat/reseat/internal/report"
 )
 
 func newExplainCommand(cluster *connection) *cobra.Command {
+	r := &reportFlags{cluster: cluster}
+	var namespace string
 	cmd := &cobra.Command{
-		Use:   "explain",
-		Short: "Say why a pod is or is not evicted",
+		Use:   "explain KIND/NAME",
+		Short: "Say why a pod is or is not evicted, or where it went",
+		Long: `Say what becomes of a pod, or of the pods of a node or a workload, and what Reseat has moved.
+
+` + reportHelp,
 		Example: `  reseat explain pod web-7d4b9-x2k8p -n shop
+  reseat explain deployment/web -n shop
   reseat explain node worker-2`,
-		// Without a RunE, cobra would answer a missing "pod" with help and exit code 0.
-		FParseErrWhitelist: cobra.FParseErrWhitelist{UnknownFlags: true},
-		RunE: func(*cobra.Command, []string) error {
-			return errors.New("say what to explain: 'reseat explain pod NAME' or 'reseat explain node NAME'")
+		ValidArgsFunction: func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+			return r.completeWorkloads(cmd, args, namespace, typed)
+		},
+		RunE: func(cmd *cobra.Command, args []string) error {
+			subject := podmove.ParseSubject(strings.Join(args, "/"))
+			if subject.Kind == "" || subject.Name == "" || strings.Contains(subject.Name, "/") {
+				return errors.New("say what to explain: 'reseat explain pod NAME' or 'reseat explain node NAME', or a workload such as deployment/NAME")
+			}
+			return r.explain(cmd, cmp.Or(namespace, r.namespace()), subject)
 		},
 	}
+	cmd.Flags().StringVarP(&namespace, "namespace", "n", "", "its `NAMESPACE` (default: the kubeconfig context's)")
+	complete(cmd, "namespace", r.completeNamespaces)
+	r.addFlags(cmd)
 	cmd.AddCommand(newExplainPodCommand(cluster), newExplainNodeCommand(cluster))
 	return cmd
+}
+
+func (r *reportFlags) explain(cmd *cobra.Command, namespace string, subject podmove.Subject) error {
+	return r.ask(cmd, func(ctx context.Context, in *report.Input) (answer, error) {
+		if subject.Is("Node") {
+			return report.ExplainNode(ctx, in, subject.Name)
+		}
+		if r.readHistory(ctx, in, namespace); subject.Is("Pod") {
+			return report.ExplainPod(ctx, in, namespace, subject.Name)
+		}
+		return report.ExplainWorkload(ctx, in, namespace, subject)
+	})
+}
+
+// readHistory never fails: an answer without the history is still worth having, and many users may not read it.
+func (r *reportFlags) readHistory(ctx context.Context, in *report.Input, namespace string) {
+	if len(r.dumps) > 0 {
+		return
+	}
+	api, err := r.cluster.podMoves()
+	if err == nil {
+		in.History, err = api.List(ctx, namespace)
+	}
+	if err != nil && !errors.Is(err, podmove.ErrNoCRD) && !apierrors.IsForbidden(err) {
+		in.Warnings = append(in.Warnings, "the history cannot be read: "+err.Error())
+	}
 }
 
 func newExplainPodCommand(cluster *connection) *cobra.Command {
@@ -37,6 +79,7 @@ func newExplainPodCommand(cluster *connection) *cobra.Command {
 		Short:   "Give each strategy's and each check's answer for one pod",
 		Long: `Say whether a pod would be evicted. Give each strategy's answer, every check that refuses,
 until when, the setting that would change it, and the nodes that were ruled out.
+For a pod that Reseat has moved, say when, why and where to.
 
 ` + reportHelp,
 		Example: `  # Ask why a pod stays, under the installed policy
@@ -56,9 +99,7 @@ until when, the setting that would change it, and the nodes that were ruled out.
 			if err != nil {
 				return err
 			}
-			return r.ask(cmd, func(ctx context.Context, in *report.Input) (answer, error) {
-				return report.ExplainPod(ctx, in, cmp.Or(pod.Namespace, r.namespace()), pod.Name)
-			})
+			return r.explain(cmd, cmp.Or(pod.Namespace, r.namespace()), podmove.Subject{Kind: "pod", Name: pod.Name})
 		},
 	}
 	cmd.Flags().StringVarP(&namespace, "namespace", "n", "", "the pod's `NAMESPACE` (default: the kubeconfig context's)")
@@ -84,9 +125,7 @@ func newExplainNodeCommand(cluster *connection) *cobra.Command {
 		Args:              oneName("node"),
 		ValidArgsFunction: r.completeNodes,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return r.ask(cmd, func(ctx context.Context, in *report.Input) (answer, error) {
-				return report.ExplainNode(ctx, in, args[0])
-			})
+			return r.explain(cmd, "", podmove.Subject{Kind: "node", Name: args[0]})
 		},
 	}
 	r.addFlags(cmd)

@@ -10,6 +10,7 @@ import (
 
 func newPlanCommand(cluster *connection) *cobra.Command {
 	r := &reportFlags{cluster: cluster}
+	var namespace string
 	cmd := &cobra.Command{
 		Use:   "plan",
 		Short: "Show what would be evicted, where it would go, and what is held",
@@ -32,9 +33,17 @@ land, what is held and why, and each node's load before and after.
 		Args:              cobra.NoArgs,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return r.ask(cmd, func(ctx context.Context, in *report.Input) (answer, error) { return report.NewPlan(ctx, in) })
+			return r.ask(cmd, func(ctx context.Context, in *report.Input) (answer, error) {
+				plan, err := report.NewPlan(ctx, in)
+				if err == nil && namespace != "" {
+					plan.Narrow(namespace)
+				}
+				return plan, err
+			})
 		},
 	}
+	cmd.Flags().StringVarP(&namespace, "namespace", "n", "", "show only the pods of this `NAMESPACE` (default: all)")
+	complete(cmd, "namespace", r.completeNamespaces)
 	r.addFlags(cmd)
 	return cmd
 }

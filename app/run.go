@@ -43,7 +43,7 @@ The flags of kubernetes-sigs/descheduler are all accepted; one that has no effec
 				return err
 			}
 			options.Log = log
-			log.Info("Starting", zap.String("version", currentVersion()), zap.Bool("dryRun", options.DryRun), zap.Bool("once", options.Once))
+			log.Info("Starting", zap.Bool("dryRun", options.DryRun), zap.String("version", currentVersion()), zap.Bool("once", options.Once))
 			flags.reportIgnored(cmd.Flags(), log)
 			if err := run(cmd.Context(), flags, options); err != nil {
 				log.Error("Cannot run", zap.Error(err))
@@ -69,6 +69,11 @@ func run(ctx context.Context, flags *runFlags, options controller.Options) error
 		return err
 	}
 	options.Metrics = telemetry.NewMetrics(currentVersion())
+	stopTracing, err := flags.tracing.start(ctx, &options)
+	if err != nil {
+		return err
+	}
+	defer stopTracing()
 	c := controller.New(options)
 
 	group, ctx := errgroup.WithContext(ctx)
@@ -77,7 +82,7 @@ func run(ctx context.Context, flags *runFlags, options controller.Options) error
 	if flags.server.Port != 0 {
 		probes := server.Probes{Healthy: c.Healthy, Ready: c.Ready}
 		if !flags.disableMetrics {
-			probes.Metrics = options.Metrics.Handler()
+			probes.Metrics = c.MetricsHandler()
 		}
 		s, err := server.Listen(flags.server, probes, options.Log)
 		if err != nil {

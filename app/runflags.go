@@ -30,12 +30,11 @@ var (
 	ignoredFlags = []string{
 		"tls-sni-cert-key", "tls-curve-preferences", "cert-dir", "http2-max-streams-per-connection",
 		"vmodule", "log-flush-frequency", "log-text-info-buffer-size", "log-json-info-buffer-size",
-		"otel-collector-endpoint", "otel-transport-ca-cert", "otel-trace-namespace", "otel-service-name", "otel-sample-rate",
 		"leader-elect-resource-lock",
 	}
 	ignoredSwitches = []string{
 		"disable-http2-serving", "permit-address-sharing", "permit-port-sharing",
-		"log-text-split-stream", "log-json-split-stream", "otel-fallback-no-op-on-error",
+		"log-text-split-stream", "log-json-split-stream",
 	}
 )
 
@@ -55,6 +54,7 @@ type runFlags struct {
 
 	server         server.Options
 	webhook        steer.Options
+	tracing        traceFlags
 	disableMetrics bool
 	loggingFormat  string
 	verbosity      int
@@ -92,6 +92,8 @@ func (f *runFlags) add(flags *pflag.FlagSet) {
 	flags.IntVar(&f.webhook.Port, "webhook-port", 0, "HTTPS port of the webhook that moves.steer needs (default: that of --webhook-url, else none)")
 	flags.StringVar(&f.webhook.URL, "webhook-url", "", "outside a cluster: the https `URL` at which the API server reaches that port; Reseat creates the webhook's configuration")
 	flags.StringVar(&f.webhook.Configuration, "webhook-configuration", "reseat", "in a cluster: the installed MutatingWebhookConfiguration, whose CA bundle Reseat keeps")
+
+	f.tracing.add(flags)
 
 	flags.StringVar(&f.cluster.kubeconfig, "client-connection-kubeconfig", "", "the same as --kubeconfig")
 	flags.Float32Var(&f.cluster.qps, "client-connection-qps", 0, fmt.Sprintf("requests a second to the API server (default %d)", defaultQPS))

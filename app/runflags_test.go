@@ -81,12 +81,12 @@ func TestRunRefusesBadFlags(t *testing.T) {
 }
 
 func TestFlagsWithoutEffectSaySo(t *testing.T) {
-	f, flags := parseRunFlags(t, "reseat", "--otel-service-name=x --permit-port-sharing --leader-elect --dry-run --v=3")
+	f, flags := parseRunFlags(t, "reseat", "--cert-dir=x --permit-port-sharing --leader-elect --dry-run --v=3")
 	core, logs := observer.New(zap.WarnLevel)
 	f.reportIgnored(flags, zap.New(core))
 	var named []any
 	for _, line := range logs.FilterMessage("Flag has no effect").All() {
 		named = append(named, line.ContextMap()["flag"])
 	}
-	equal(t, []any{"--otel-service-name", "--permit-port-sharing", "--leader-elect"}, named)
+	equal(t, []any{"--cert-dir", "--permit-port-sharing", "--leader-elect"}, named)
 }

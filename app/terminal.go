@@ -41,14 +41,17 @@ type status struct {
 	text atomic.Pointer[string]
 	// stop erases the line. It may be called again.
 	stop func()
+	// erase makes way for a line of output. The next tick draws it again.
+	erase func()
 }
 
 func showStatus(out io.Writer, text string) *status {
-	s := &status{stop: func() {}}
+	s := &status{stop: func() {}, erase: func() {}}
 	s.set(text)
 	if _, ok := terminal(out); !ok {
 		return s
 	}
+	s.erase = func() { fmt.Fprint(out, eraseLine) }
 	var drawing sync.WaitGroup
 	done := make(chan struct{})
 	drawing.Go(func() { s.draw(out, done) })

@@ -64,7 +64,7 @@ func TestValidate(t *testing.T) {
 		{"too large", "huge", "huge: error: the policy is larger than 1 MiB\nhuge: not valid\n", 1},
 		{
 			"control characters", "odd\x1b",
-			`odd\x1b:3: error: safety.mode: "\x1b[2J" is not valid; use Enforce, DryRun or Paused` + "\n" + `odd\x1b: not valid` + "\n", 1,
+			`odd\x1b:3: error: safety.mode: "\x1b[2J" is not valid; use Enforce, Approve, DryRun or Paused` + "\n" + `odd\x1b: not valid` + "\n", 1,
 		},
 		{"no file", "", "", 2},
 		{"standard input twice", "- -", "", 2},

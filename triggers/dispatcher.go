@@ -104,14 +104,7 @@ func New(options Options) *Dispatcher {
 		rechecks:    newRechecks(options.Unpaced),
 	}
 	for _, s := range options.Policy.ByRank() {
-		d.scenes[s] = &strategies.Scene{
-			Cluster: options.Cluster, Nodes: options.Policy.NodeSelector, DefaultSpread: options.Policy.Scheduler.DefaultConstraints,
-			Prices: options.Policy.Prices, FillTo: options.Policy.FillTo(s),
-			After: func(event cluster.Event, node *cluster.Node, taint *cluster.Taint) time.Duration {
-				after, _ := d.rules.find(s, &cluster.Signal{Event: event, Node: node, Taint: taint})
-				return after
-			},
-		}
+		d.scenes[s] = d.newScene(s)
 		if !options.Runs(s) {
 			continue
 		}
@@ -119,6 +112,17 @@ func New(options Options) *Dispatcher {
 		d.contain(s, cluster.Pool(), func() { d.subscribe(s) })
 	}
 	return d
+}
+
+func (d *Dispatcher) newScene(s *policy.Strategy) *strategies.Scene {
+	p := d.options.Policy
+	return &strategies.Scene{
+		Cluster: d.options.Cluster, Nodes: p.NodeSelector, DefaultSpread: p.Scheduler.DefaultConstraints, Prices: p.Prices, FillTo: p.FillTo(s),
+		After: func(event cluster.Event, node *cluster.Node, taint *cluster.Taint) time.Duration {
+			after, _ := d.rules.find(s, &cluster.Signal{Event: event, Node: node, Taint: taint})
+			return after
+		},
+	}
 }
 
 func (d *Dispatcher) subscribe(s *policy.Strategy) {
@@ -141,6 +145,10 @@ func (d *Dispatcher) contain(s *policy.Strategy, about cluster.Target, call func
 // Scene returns what a strategy may read, as of now.
 func (d *Dispatcher) Scene(s *policy.Strategy) *strategies.Scene {
 	scene := d.scenes[s]
+	if scene == nil { // one that the policy does not list
+		scene = d.newScene(s)
+		d.scenes[s] = scene
+	}
 	scene.Now = d.now()
 	return scene
 }

@@ -6,6 +6,8 @@ labels:
       app.kubernetes.io/name: reseat
 resources:
   - namespace.yaml
+  - podmove-crd.yaml
+  - podmove-policy.yaml
   - rbac.yaml
   - deployment.yaml
 configMapGenerator:

@@ -51,6 +51,12 @@ rules:
   - apiGroups: [events.k8s.io]
     resources: [events]
     verbs: [create, update]
+  - apiGroups: [reseat.github.io]
+    resources: [podmoves]
+    verbs: [list, watch, create, delete]
+  - apiGroups: [reseat.github.io]
+    resources: [podmoves/status]
+    verbs: [patch]
   # Used only if the policy has a KubernetesMetrics provider.
   - apiGroups: [metrics.k8s.io]
     resources: [nodes, pods]

@@ -45,6 +45,10 @@ webhookPort: 10250
 # For a cluster whose API server cannot reach pods, such as EKS with an overlay network. It needs another webhookPort.
 hostNetwork: false
 
+# The PodMove CRD, its admission policy and the permissions, for history, `reseat move`, `drain` and `approve`.
+# Unset, it is on with rbac.create, on Kubernetes 1.30 or later, unless another installation has the CRD.
+podMoves: null
+
 # Run `reseat cleanup` after `helm uninstall`, if Reseat could have left a detached pod, a gate or a taint.
 cleanupOnUninstall: true
 

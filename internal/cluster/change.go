@@ -49,6 +49,9 @@ const (
 	PolicyChanged Event = "PolicyChanged"
 )
 
+// Requested is the trigger of a move that an operator has asked for or approved.
+const Requested Event = "Requested"
+
 // Events lists the events that triggers can name.
 func Events() []Event {
 	return []Event{NodeReady, TaintChanged, PodUnknown, UtilizationChanged, NodeChanged, NodeRemoved, PodPlaced, PodChanged, PodRemoved}

@@ -31,6 +31,7 @@ type Node struct {
 	Images []Image
 	// Kept says why no autoscaler will remove the node. It is empty when one may.
 	Kept    string
+	Drain   DrainRequest
 	Answers *Answers
 
 	// AvailableSince is when Available last became true.
@@ -89,6 +90,7 @@ func NewNode(in *corev1.Node) *Node {
 		Condition:      corev1.ConditionTrue,
 		ConditionSince: in.CreationTimestamp.Time,
 		Kept:           whyKept(in),
+		Drain:          ParseDrainRequest(in.Annotations[AnnotationDrain]),
 	}
 	node.api = &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: node.Name, Labels: node.Labels}}
 	if len(in.Status.Allocatable) == 0 {
@@ -169,7 +171,7 @@ func (n *Node) sameCondition(m *Node) bool {
 }
 
 func (n *Node) equal(m *Node) bool {
-	return n.sameCondition(m) && n.Unschedulable == m.Unschedulable && n.PlanTaint == m.PlanTaint && n.Minor == m.Minor && n.Kept == m.Kept &&
+	return n.sameCondition(m) && n.Unschedulable == m.Unschedulable && n.PlanTaint == m.PlanTaint && n.Minor == m.Minor && n.Kept == m.Kept && n.Drain == m.Drain &&
 		slices.EqualFunc(n.Taints, m.Taints, func(a, b Taint) bool { return a.Taint == b.Taint }) &&
 		n.sameShape(m) && slices.Equal(n.Images, m.Images) && n.Answers.Same(m.Answers)
 }

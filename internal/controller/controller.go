@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"go.opentelemetry.io/otel/trace"
 	"go.uber.org/zap"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
@@ -20,6 +21,7 @@ import (
 	"github.com/reseat/reseat/internal/evict"
 	"github.com/reseat/reseat/internal/expression"
 	"github.com/reseat/reseat/internal/lease"
+	"github.com/reseat/reseat/internal/podmove"
 	"github.com/reseat/reseat/internal/policy"
 	"github.com/reseat/reseat/internal/policysource"
 	"github.com/reseat/reseat/internal/steer"
@@ -34,6 +36,8 @@ type Options struct {
 	Client  kubernetes.Interface
 	Log     *zap.Logger
 	Metrics *telemetry.Metrics
+	// Traces is nil without a collector.
+	Traces trace.TracerProvider
 
 	// The policy comes from PolicyFile if that is set, else from ConfigMap.
 	ConfigMap  types.NamespacedName
@@ -49,11 +53,12 @@ type Options struct {
 	Once bool
 }
 
-// Controller is one running Reseat. Only Healthy and Ready may be called from other goroutines.
+// Controller is one running Reseat. Only Healthy, Ready and MetricsHandler may be called from other goroutines.
 type Controller struct {
 	Options
 	events   *evict.Recorder
 	reporter *telemetry.Reporter
+	podMoves podmove.Client
 	// janitor is nil in a dry run, and webhook also without a port.
 	janitor *steer.Janitor
 	webhook *steer.Webhook
@@ -63,6 +68,8 @@ type Controller struct {
 	texts    chan policysource.PolicyText
 	terms    chan *term
 	failures chan error
+	// scrapes carries a channel to close when the gauges are fresh.
+	scrapes chan chan struct{}
 	// expressions holds the newest set that the watch has not taken yet.
 	expressions chan expression.Set
 	// helpers counts the goroutines that Run waits for.
@@ -96,6 +103,7 @@ func New(options Options) *Controller {
 		texts:    make(chan policysource.PolicyText),
 		terms:    make(chan *term),
 		failures: make(chan error, 3),
+		scrapes:  make(chan chan struct{}),
 
 		expressions: make(chan expression.Set, 1),
 	}
@@ -141,6 +149,10 @@ func (c *Controller) Run(ctx context.Context) error {
 		c.helpers.Go(func() { c.events.Run(helping) })
 	}
 	if err := c.firstPolicy(ctx); err != nil || ctx.Err() != nil {
+		return err
+	}
+	var err error
+	if c.podMoves, err = newPodMoveClient(c.Config); err != nil {
 		return err
 	}
 	stopSteering, err := c.startSteering(helping)

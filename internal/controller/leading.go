@@ -79,10 +79,13 @@ func (c *Controller) resign() {
 		case <-waiting.Done():
 		}
 	}
+	c.saveLedger()
+	if t.podMoves != nil {
+		t.podMoves.Flush(waiting)
+	}
 	if t.saver == nil {
 		return
 	}
-	c.saveLedger()
 	t.saver.store.Close()
 	select {
 	case <-t.saver.stored:

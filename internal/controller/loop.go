@@ -69,6 +69,10 @@ func (c *Controller) receive(ctx, helping context.Context, wake <-chan time.Time
 	var replies <-chan decision.Reply
 	var ended <-chan struct{}
 	var probes <-chan string
+	var podMoves <-chan decision.PodMoveChange
+	if c.deciding() { // a request is judged only on a model that is in sync
+		podMoves = c.term.podMoveChanges
+	}
 	if c.term != nil {
 		replies, ended, probes = c.term.replies, c.term.ctx.Done(), c.term.probes
 	}
@@ -86,6 +90,11 @@ func (c *Controller) receive(ctx, helping context.Context, wake <-chan time.Time
 		handle = func() { c.usage.polled = true; c.apply(message) }
 	case reply := <-replies:
 		handle = func() { c.term.answered(reply) }
+	case change := <-podMoves:
+		handle = func() { c.term.engine.PodMoveChanged(change) }
+	case fresh := <-c.scrapes:
+		c.scraped(fresh)
+		return nil
 	case down := <-probes:
 		handle = func() { c.setWebhookDown(down) }
 	case text := <-c.texts:
@@ -115,7 +124,7 @@ func (c *Controller) work() bool {
 	if !c.term.begun {
 		c.begin()
 	}
-	return c.term.step()
+	return c.term.step() || c.measure()
 }
 
 func (c *Controller) deadline() time.Time {
@@ -173,7 +182,7 @@ func (c *Controller) publishState() {
 	if c.term != nil {
 		load := c.term.load()
 		state.Queued, state.Waiting, state.Timers, state.InFlight = load.Queued, load.Waiting, load.Timers, load.InFlight
-		state.Detached, state.WebhookReachable = load.Detached, c.term.webhookDown == ""
+		state.Detached, state.Proposed, state.WebhookReachable = load.Detached, load.Proposed, c.term.webhookDown == ""
 	}
 	c.Metrics.SetState(state)
 }

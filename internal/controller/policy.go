@@ -96,6 +96,7 @@ func (c *Controller) reload(ctx context.Context, text policysource.PolicyText) {
 		}
 		c.simulate(cluster.PolicyChanged)
 		if t.engine != nil {
+			t.podMoves.SetHistory(p.History)
 			t.engine.SetPolicy(p)
 		}
 		c.saveLedger()
@@ -116,7 +117,7 @@ func (c *Controller) adopt(p *policy.Policy, warnings policy.Problems, source st
 		names = append(names, s.ID.Name)
 	}
 	mode := p.Safety.Mode
-	if c.DryRun && mode == policy.Enforce {
+	if c.DryRun && mode != policy.Paused {
 		mode = policy.DryRun
 	}
 	c.Log.Info("Policy loaded", zap.String("source", source), zap.String("hash", p.Hash), zap.String("mode", string(mode)), zap.Strings("strategies", names))

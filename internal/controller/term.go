@@ -12,10 +12,12 @@ import (
 	"github.com/reseat/reseat/internal/engine"
 	"github.com/reseat/reseat/internal/evict"
 	"github.com/reseat/reseat/internal/ledger"
+	"github.com/reseat/reseat/internal/podmove"
 	"github.com/reseat/reseat/internal/policy"
 	"github.com/reseat/reseat/internal/simulate"
 	"github.com/reseat/reseat/internal/steer"
 	"github.com/reseat/reseat/internal/timers"
+	"github.com/reseat/reseat/internal/tracing"
 )
 
 // term is one stretch of time as the leader.
@@ -37,6 +39,12 @@ type term struct {
 	// it has a model of its own, so that no pretence can sway a real eviction.
 	engine     *engine.Engine
 	simulation *simulate.Simulation
+
+	// podMoves and podMoveChanges are nil without an engine, and traces also without a collector.
+	podMoves       *podmove.Writer
+	podMoveChanges chan decision.PodMoveChange
+	traces         *tracing.Moves
+	gauges         gauges
 
 	// saver is nil when there is no ledger. restored is what it held, until the engine has it.
 	saver    *saver
@@ -86,7 +94,7 @@ func (c *Controller) begin() {
 	if !c.DryRun {
 		options := c.engineOptions()
 		options.Actor, options.Runs = t, func(s *policy.Strategy) bool { return !c.runsDry(s) }
-		options.Observer, options.WebhookDown = probeAfterMiss{c.reporter, t.webhook}, t.webhookDown
+		options.Observer, options.WebhookDown = c.keepPodMoves(t, probeAfterMiss{c.reporter, t.webhook}), t.webhookDown
 		if t.webhook == nil {
 			c.warnOfWebhook()
 		}
@@ -102,15 +110,23 @@ func (c *Controller) simulate(occasion cluster.Event) {
 		c.term.simulation.Engine.Stop()
 		c.term.simulation = nil
 	}
-	if !slices.ContainsFunc(c.policy.Strategies, c.runsDry) {
+	if !c.DryRun && !slices.ContainsFunc(c.policy.Strategies, c.runsDry) {
 		return
 	}
 	options := c.engineOptions()
 	options.Runs, options.DryRun, options.Occasion = c.runsDry, true, occasion
-	if !c.DryRun {
-		options.Observer = besideReal{c.reporter}
+	if options.Observer = (pretending{c.reporter}); !c.DryRun {
+		options.Observer = besideReal{options.Observer}
 	}
 	c.term.simulation = simulate.New(options, c.policy, c.paused, nil, simulate.Behaviour{})
+}
+
+// pretending marks the summaries of a dry run, which the triggers make.
+type pretending struct{ decision.Observer }
+
+func (p pretending) Evaluated(e decision.Evaluation) {
+	e.DryRun = true
+	p.Observer.Evaluated(e)
 }
 
 // besideReal leaves it to the real engine to report on the cluster itself.
@@ -133,6 +149,9 @@ func (t *term) engines() []*engine.Engine {
 func (t *term) stop() {
 	if t.webhook != nil {
 		t.webhook.Clear()
+	}
+	if t.traces != nil {
+		t.traces.Stop()
 	}
 	for _, e := range t.engines() {
 		e.Stop()
@@ -175,7 +194,7 @@ func (t *term) load() engine.Load {
 		load := e.Load()
 		sum.Queued, sum.Waiting, sum.Timers = sum.Queued+load.Queued, sum.Waiting+load.Waiting, sum.Timers+load.Timers
 		if e == t.engine {
-			sum.InFlight, sum.Detached = load.InFlight, load.Detached
+			sum.InFlight, sum.Detached, sum.Proposed = load.InFlight, load.Detached, load.Proposed
 		}
 	}
 	return sum

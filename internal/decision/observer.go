@@ -14,8 +14,10 @@ type Observer interface {
 	// Evaluated follows each NodeReady, TaintChanged and PodUnknown event, the start and a policy change.
 	Evaluated(Evaluation)
 	Evicted(Eviction)
-	// Held reports a refusal, and again only when it changes. For a drain, Case.Pod is nil.
-	Held(Case, Refusal)
+	// Held reports a refusal, and again only when it changes.
+	Held(Hold)
+	// Progressed follows each move from when it waits until it ends.
+	Progressed(Progress)
 	// EvictionFailed reports a request that was not accepted.
 	EvictionFailed(Case, Reply)
 	Surging(Surge)

@@ -12,6 +12,7 @@ type Evaluation struct {
 	Target                  string
 	Strategies              []string
 	Examined, Evicted, Held int
+	DryRun                  bool
 }
 
 // Case is a proposal with who made it and why it was looked at.

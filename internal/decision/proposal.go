@@ -54,6 +54,13 @@ type Proposal struct {
 	Destination string
 	// FillTo is how full the move may leave the replacement's node.
 	FillTo cluster.Percentages
+
+	// PodMove names the pod's PodMove, if it has one yet.
+	PodMove string
+	// To is the one node that an operator will have, if there is one.
+	To string
+	// LosesLocalData is set when an operator has given up the protection of local storage.
+	LosesLocalData bool
 }
 
 // Receivers is a set of nodes.

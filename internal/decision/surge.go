@@ -25,6 +25,10 @@ type SurgeRecord struct {
 	// Replicas and Available are the Deployment's when the surge began.
 	Replicas  int `json:"replicas"`
 	Available int `json:"available"`
+	// PodMove is the move's. The fields after it are what an operator asked for.
+	PodMove        string `json:"podMove,omitempty"`
+	To             string `json:"to,omitempty"`
+	LosesLocalData bool   `json:"deleteEmptyDirData,omitempty"`
 }
 
 // ReadSurgeRecord returns the zero record for a damaged one. Its pod can still be attached, by its label.

@@ -2,6 +2,8 @@ package decision
 
 import (
 	"time"
+
+	"github.com/reseat/reseat/internal/cluster"
 )
 
 // Check names one of the guard's checks in logs, metrics and JSON.
@@ -25,6 +27,7 @@ const (
 	CheckInFlight     Check = "maxInFlight"
 	CheckRate         Check = "rate"
 	CheckPlacement    Check = "placement"
+	CheckApproval     Check = "approval"
 )
 
 // Refusal is one check's refusal.
@@ -38,6 +41,8 @@ type Refusal struct {
 	Never bool
 	// Routine marks what nobody needs telling unasked, such as that a DaemonSet's pod stays.
 	Routine bool
+	// Pacing marks a wait for Reseat's own rate, or for its moves under way.
+	Pacing bool
 	// OutOfScope marks a pod that the profile is not meant for, which is not held by it.
 	OutOfScope bool
 	// Until says in words what the pod waits for, when that is not a time.
@@ -45,6 +50,24 @@ type Refusal struct {
 	Wait  Wait
 	// RuledOut says why each node is no destination. It is filled only for an explanation.
 	RuledOut []RuledOut
+}
+
+// Hold is a refusal that is news, with every case of one target that shares it.
+type Hold struct {
+	Target cluster.Target
+	Cases  []HeldCase
+}
+
+// HeldCase is a case and its refusal. For a drain, Pod is nil.
+type HeldCase struct {
+	Case
+	Refusal Refusal
+}
+
+// HeldBy is a check, and the strategy whose pods it holds.
+type HeldBy struct {
+	Strategy Strategy
+	Check    Check
 }
 
 // RuledOut is why one node is no destination.

@@ -21,6 +21,7 @@ import (
 	"github.com/reseat/reseat/internal/ledger"
 	"github.com/reseat/reseat/internal/move"
 	"github.com/reseat/reseat/internal/policy"
+	"github.com/reseat/reseat/internal/request"
 	"github.com/reseat/reseat/internal/timers"
 	"github.com/reseat/reseat/internal/workload"
 	"github.com/reseat/reseat/triggers"
@@ -83,11 +84,16 @@ type Engine struct {
 	checks     *guard.State
 	ledger     *ledger.Ledger
 	moves      *move.Tracker
+	requests   *request.Registry
+	// requestedMoves and requestedDrains are the strategies behind what operators ask for.
+	requestedMoves, requestedDrains *policy.Strategy
 
 	// rounds holds evaluations that have yielded to fresher work.
 	rounds map[triggers.Key]*round
 	// told holds the refusals that were last reported, so that only a change is.
-	told      map[triggers.Key]map[types.UID]summary
+	told map[triggers.Key]map[types.UID]summary
+	// untold holds the news of the evaluations that have yet to end.
+	untold    map[triggers.Key][]decision.Hold
 	explained explanations
 
 	braked        bool
@@ -104,6 +110,9 @@ func New(options Options, p *policy.Policy, paused bool, saved *ledger.Snapshot)
 	}
 	e := &Engine{options: options, cluster: options.Cluster, observer: options.Observer, ledger: ledger.New(options.Window)}
 	e.moves = move.NewTracker(e.cluster, options.Clock, host{e})
+	e.requests = request.NewRegistry(e.cluster, options.Clock, requestHost{e})
+	e.requestedMoves = &policy.Strategy{ID: decision.RequestedMove, Strategy: request.Moves{Registry: e.requests}, Mode: policy.Enforce}
+	e.requestedDrains = &policy.Strategy{ID: decision.RequestedDrain, Strategy: request.Drains{}, Mode: policy.Enforce}
 	e.checks = &guard.State{Cluster: e.cluster, Ledger: e.ledger, Moves: e.moves, Self: options.Self, Paused: paused, WebhookDown: options.WebhookDown}
 	e.configure(p)
 	if saved != nil {
@@ -111,6 +120,7 @@ func New(options Options, p *policy.Policy, paused bool, saved *ledger.Snapshot)
 		e.moves.Restore(e.ledger.Restore(saved, qualify, e.now()))
 	}
 	e.moves.Adopt()
+	e.requests.Adopt(e.moves.PodMoves())
 	e.start(cmp.Or(options.Occasion, cluster.Startup))
 	return e
 }
@@ -119,6 +129,7 @@ func New(options Options, p *policy.Policy, paused bool, saved *ledger.Snapshot)
 func (e *Engine) SetPolicy(p *policy.Policy) {
 	e.dispatcher.Stop()
 	e.configure(p)
+	e.requests.Disown()
 	e.start(cluster.PolicyChanged)
 }
 
@@ -129,7 +140,7 @@ func (e *Engine) configure(p *policy.Policy) {
 		UndatedIsOld: e.options.UndatedIsOld, Unpaced: e.options.Unpaced, Name: e.queueName(), Metrics: e.options.QueueMetrics,
 	})
 	e.dispatcher.RestartUnknownClocks(e.brakeReleased)
-	e.checks.Policy, e.checks.Forecaster = p, forecast.New(e.cluster, p, e.dispatcher.Scene)
+	e.checks.Policy, e.checks.Forecaster = p, forecast.New(e.cluster, p, e.sceneOf)
 	safety := p.Safety
 	safety.ChurnPer = p.LongestChurnPer()
 	if e.options.Unpaced {
@@ -137,6 +148,7 @@ func (e *Engine) configure(p *policy.Policy) {
 	}
 	e.ledger.Configure(safety, e.now())
 	e.rounds, e.told, e.explained = map[triggers.Key]*round{}, map[triggers.Key]map[types.UID]summary{}, explanations{}
+	e.untold = map[triggers.Key][]decision.Hold{}
 	settings := move.Settings{
 		Timeout: safety.ReplacementTimeout, SurgeTimeout: p.Moves.SurgeTimeout, Background: e.options.Background, DryRun: e.options.DryRun,
 		SurgeTimeouts: map[decision.Strategy]time.Duration{},
@@ -162,6 +174,7 @@ func (e *Engine) Stop() { e.dispatcher.Stop() }
 
 func (e *Engine) start(event cluster.Event) {
 	e.dispatcher.Start(event)
+	e.queueRequests()
 	e.moves.Review()
 	e.Notice(nil)
 }
@@ -198,6 +211,12 @@ func (e *Engine) contain(s *policy.Strategy, pod *cluster.Pod, call func()) {
 
 // strategy finds a strategy of the current policy, or returns nil.
 func (e *Engine) strategy(id decision.Strategy) *policy.Strategy {
+	switch id {
+	case decision.RequestedMove:
+		return e.requestedMoves
+	case decision.RequestedDrain:
+		return e.requestedDrains
+	}
 	for _, s := range e.policy.Strategies {
 		if s.ID == id {
 			return s
@@ -213,6 +232,7 @@ func (e *Engine) Notice(changes []cluster.Change) {
 		for _, change := range changes {
 			e.dispatcher.Notice(change)
 			e.moves.Notice(change)
+			e.noticeForDrains(change)
 		}
 		e.moves.Reconcile()
 		if !e.cluster.HasChanges() {
@@ -248,7 +268,7 @@ func (e *Engine) Step() bool {
 	if !e.moves.Expire() {
 		work, ok := e.dispatcher.Next()
 		if !ok {
-			return false
+			return e.withdrawUnclaimed()
 		}
 		// The key is parked before its own evictions are noticed, so that none of them is missed.
 		e.dispatcher.Done(work, e.evaluate(work))
@@ -265,12 +285,12 @@ func (e *Engine) Deadline() time.Time {
 // Load counts what the engine has outstanding.
 type Load struct {
 	triggers.Load
-	InFlight, Detached int
+	InFlight, Detached, Proposed int
 }
 
 // Load returns the counts.
 func (e *Engine) Load() Load {
-	load := Load{e.dispatcher.Load(), e.moves.InFlight(), e.moves.Detached()}
+	load := Load{e.dispatcher.Load(), e.moves.InFlight(), e.moves.Detached(), e.requests.Waiting()}
 	load.Timers += e.moves.Timers()
 	return load
 }

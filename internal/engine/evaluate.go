@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"cmp"
+	"maps"
 	"slices"
 	"time"
 
@@ -23,12 +25,15 @@ type round struct {
 	// refused holds the pods and nodes that this round has judged and left.
 	refused map[types.UID]summary
 	planner *planner.Planner
+	// unapproved holds the cases to propose when it ends, and waiting the pods whose PodMoves stand.
+	unapproved []unapproved
+	waiting    map[types.UID]bool
+	// hasPlan is set once a plan waits for its approval or its time. The other drains are only alternatives to it.
+	hasPlan bool
 }
 
-// summary is what makes two refusals the same news. Their figures may differ.
-type summary struct {
-	check          decision.Check
-	setting, until string
+func newRound(p *planner.Planner) *round {
+	return &round{refused: map[types.UID]summary{}, planner: p, waiting: map[types.UID]bool{}}
 }
 
 func subjectOf(p *decision.Proposal) types.UID {
@@ -51,7 +56,7 @@ func (e *Engine) newPlanner(s *policy.Strategy) *planner.Planner {
 
 // scene is what a strategy may read in one call.
 func (e *Engine) scene(s *policy.Strategy, p *planner.Planner) *strategies.Scene {
-	scene := e.dispatcher.Scene(s)
+	scene := e.sceneOf(s)
 	if scene.Planner = p; p != nil {
 		p.NextSlice()
 		scene.Plans = e.moves.Plans(s.ID)
@@ -62,6 +67,9 @@ func (e *Engine) scene(s *policy.Strategy, p *planner.Planner) *strategies.Scene
 func (e *Engine) evaluate(work triggers.Work) (report triggers.Report) {
 	began, effort := e.now(), e.checks.Forecaster.Effort()
 	decision.Contain(e.observer, work.Strategy.ID, work.Target, func() { e.tryProposals(work, &report) })
+	if !report.Unfinished {
+		e.tell(work.Key)
+	}
 	report.Effort = e.checks.Forecaster.Effort() - effort
 	e.observer.Timed(work.Strategy.ID, e.now().Sub(began))
 	return report
@@ -73,29 +81,33 @@ func (e *Engine) tryProposals(work triggers.Work, report *triggers.Report) {
 	switch {
 	case r != nil && work.Continues:
 	case r != nil && r.planner.Searching(): // on a busy cluster, a search that began anew with each event would never end
-		r = &round{planner: r.planner}
+		r = newRound(r.planner)
 	default:
-		r = &round{planner: e.newPlanner(work.Strategy)}
+		r = newRound(e.newPlanner(work.Strategy))
 	}
 
+	if work.Strategy == e.requestedMoves {
+		e.requests.Vet(work.Target)
+	}
 	var result strategies.Result
 	// An eviction changes what the others would gain, so the strategy is asked again after each.
 	for acted := true; acted; {
 		result = work.Strategy.Evaluate(e.scene(work.Strategy, r.planner), work.Target)
+		result.Proposals = e.shownFirst(work.Strategy, result.Proposals)
 		report.Examined, acted = max(report.Examined, result.Examined), false
 		for i := 0; i < len(result.Proposals) && !acted; i++ {
 			proposal := &result.Proposals[i]
-			if _, judged := r.refused[subjectOf(proposal)]; judged {
+			if _, judged := r.refused[subjectOf(proposal)]; judged || (proposal.Drain != nil && r.hasPlan) {
 				continue
 			}
 			if e.checks.Forecaster.Effort()-effort > planner.Slice {
 				e.rounds[work.Key], report.Unfinished = r, true
 				return
 			}
-			var refusal *decision.Refusal
-			if acted, refusal = e.try(work, proposal, r, report); acted {
+			var check decision.Check
+			if acted, check = e.try(work, proposal, r, report); acted {
 				r.planner = e.newPlanner(work.Strategy)
-			} else if refusal.Check == decision.CheckRate {
+			} else if check == decision.CheckRate {
 				return // no other pod can go before this key's next turn
 			}
 		}
@@ -104,6 +116,11 @@ func (e *Engine) tryProposals(work triggers.Work, report *triggers.Report) {
 		e.rounds[work.Key], report.Unfinished = r, true
 		return
 	}
+	e.propose(work, r, result.Proposals, report)
+	if wait := e.requests.Settle(requestKey(work.Key), r.waiting); len(wait.Topics) > 0 {
+		report.Waits = append(report.Waits, wait)
+	}
+	maps.DeleteFunc(r.refused, func(_ types.UID, news summary) bool { return news == summary{} })
 	if e.told[work.Key] = r.refused; len(r.refused) == 0 {
 		delete(e.told, work.Key)
 	}
@@ -115,43 +132,59 @@ func (e *Engine) tryProposals(work triggers.Work, report *triggers.Report) {
 	}
 }
 
-// try puts one proposal to the guard and carries it out, or returns why not. A refusal acts too if it ends a plan.
-func (e *Engine) try(work triggers.Work, proposal *decision.Proposal, r *round, report *triggers.Report) (acted bool, _ *decision.Refusal) {
+// try puts one proposal to the guard and carries it out, or returns the check that holds it. A refusal acts too if it ends a plan.
+func (e *Engine) try(work triggers.Work, proposal *decision.Proposal, r *round, report *triggers.Report) (acted bool, _ decision.Check) {
 	c := decision.Case{Proposal: *proposal, Strategy: work.Strategy.ID, Trigger: work.Trigger, DryRun: e.options.DryRun}
 	e.moves.Proposed(&c)
-	verdict := guard.Judge(e.state(), work.Strategy, *proposal)
-	if len(verdict.Refusals) == 0 {
-		if proposal.Drain != nil {
-			e.moves.Admit(&c)
-		} else {
-			e.moves.Start(c, verdict, work.Due)
-			report.Evicted++
+	verdict, awaited := e.judge(work, &c)
+	switch {
+	case len(verdict.Refusals) > 0:
+	case awaited:
+		r.refused[subjectOf(proposal)], r.unapproved = summary{}, append(r.unapproved, unapproved{c, verdict})
+		r.hasPlan = r.hasPlan || c.Drain != nil
+		return false, decision.CheckApproval
+	case c.Drain != nil:
+		e.requests.Admitted(requestKey(work.Key), &c)
+		e.moves.Admit(&c)
+		return true, ""
+	default:
+		if c.PodMove = e.requests.Started(&c); !e.policy.History.Off() {
+			c.PodMove = cmp.Or(c.PodMove, e.requests.NewName(c.Pod))
 		}
-		return true, nil
+		e.moves.Start(c, verdict, work.Due)
+		report.Evicted++
+		return true, ""
 	}
 	refusal := verdict.Refusals[0]
-	subject, news := subjectOf(proposal), summary{refusal.Check, refusal.Setting, refusal.Until}
-	if last, told := e.told[work.Key][subject]; told && refusal.Routine {
-		news = last // a routine wait in between must not make old news new
+	if until := e.markPacing(&c, &refusal); !until.IsZero() { // a wait that outlasts that is worth telling
+		report.Waits = append(report.Waits, decision.Wait{Time: until})
 	}
-	if r.refused == nil {
-		r.refused = map[types.UID]summary{}
-	}
-	r.refused[subject], report.Waits = news, append(report.Waits, refusal.Wait)
-	if !refusal.Routine {
-		report.Held++
-	}
-	if e.told[work.Key][subject] != news {
-		// Noted at once, in case the round starts over before it ends.
-		if e.told[work.Key] == nil {
-			e.told[work.Key] = map[types.UID]summary{}
-		}
-		e.told[work.Key][subject] = news
-		e.observer.Held(c, refusal)
+	e.hold(work, &c, refusal, r, report)
+	for _, pod := range e.requests.Held(requestKey(work.Key), &c, refusal, awaited) {
+		r.waiting[pod] = true
+		r.hasPlan = r.hasPlan || (c.Drain != nil && !c.Drain.Queued && refusal.Check != decision.CheckApproval)
 	}
 	// A wait for Reseat's own pacing is no stall.
 	if paced := refusal.Check == decision.CheckCap || refusal.Check == decision.CheckRate; paced && c.Pod != nil && !refusal.Wait.Time.IsZero() {
 		e.moves.Progress(c.Pod.NodeName, refusal.Wait.Time)
 	}
-	return c.Drain != nil && e.moves.Held(&c, &refusal), &refusal
+	return c.Drain != nil && e.moves.Held(&c, &refusal), refusal.Check
+}
+
+// judge returns the guard's verdict, and whether the case lacks an approval that it needs.
+func (e *Engine) judge(work triggers.Work, c *decision.Case) (_ decision.Verdict, awaited bool) {
+	s, refusal := e.governing(work.Strategy, &c.Proposal)
+	if e.needsApproval(s) {
+		e.requests.Confine(c)
+		if awaited = !e.requests.Approved(c); awaited && refusal == nil {
+			refusal = e.requests.Obstacle(requestKey(work.Key), c)
+		}
+	}
+	switch {
+	case refusal != nil:
+		return decision.Verdict{Refusals: []decision.Refusal{*refusal}}, awaited
+	case awaited:
+		return guard.JudgeUnapproved(e.state(), s, c.Proposal), true
+	}
+	return guard.Judge(e.state(), s, c.Proposal), false
 }

@@ -40,7 +40,7 @@ func TestATaintEvaluatesOnlyThatNodesPods(t *testing.T) {
 	r.run(time.Hour)
 	expect(r, "keys evaluated", r.Keys, 1)
 	expect(r, "log", fmt.Sprintf("%+v", r.Evaluations),
-		"[{Trigger:TaintChanged Target:Node/a Strategies:["+taints+" "+duplicates+" "+spread+"] Examined:2 Evicted:0 Held:0}]")
+		"[{Trigger:TaintChanged Target:Node/a Strategies:["+taints+" "+duplicates+" "+spread+"] Examined:2 Evicted:0 Held:0 DryRun:false}]")
 }
 
 func TestHeartbeatsCauseNoWork(t *testing.T) {
@@ -297,10 +297,10 @@ func TestALongEvaluationYieldsAndMissesNothing(t *testing.T) {
 		parts = append(parts, f.Objects{f.Node(fmt.Sprintf("tiny-%d", i), f.Cores("100m"))})
 	}
 	r := newEnv(t, f.Policy(taints), parts...)
-	for len(r.Holds) == 0 {
+	for len(r.Engine.HeldPods()) == 0 {
 		r.Step()
 	}
-	if held := len(r.Holds); held == 100 {
+	if len(r.Holds) > 0 {
 		t.Fatal("the first slice judged every pod")
 	}
 	r.apply(f.App("filler", "y", f.CPU("3"))...)

@@ -48,7 +48,7 @@ func (e *Engine) Answer(s *policy.Strategy, pod *cluster.Pod) Answer {
 	case pod.Leaving():
 		answer.Reason = "the pod is already on its way out"
 	default:
-		answer.Reason, answer.Verdict.Refusals = s.Explain(e.scene(s, e.explainer(s)), pod), guard.Protections(e.state(), s, pod)
+		answer.Reason, answer.Verdict.Refusals = s.Explain(e.scene(s, e.explainer(s)), pod), guard.Protections(e.state(), s, decision.Proposal{Kind: decision.RequiredMove, Pod: pod})
 	}
 	return answer
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/reseat/reseat/internal/guard"
 	"github.com/reseat/reseat/internal/move"
 	"github.com/reseat/reseat/internal/policy"
+	"github.com/reseat/reseat/internal/request"
 	"github.com/reseat/reseat/strategies"
 	"github.com/reseat/reseat/triggers"
 )
@@ -63,7 +64,9 @@ func (h host) Do(action move.Action) {
 		h.dispatcher.Wake(decision.Refunded)
 
 	case move.Requeue:
-		if s := h.strategy(a.Case.Strategy); s != nil && h.options.Runs(s) {
+		if s := h.strategy(a.Case.Strategy); s == h.requestedMoves {
+			h.dispatcher.Queue(triggers.Key{Strategy: s, Target: request.TargetOf(&a.Case)}, a.Case.Trigger)
+		} else if s != nil && h.options.Runs(s) {
 			h.contain(s, a.Case.Pod, func() { h.dispatcher.Queue(triggers.Key{Strategy: s, Target: s.TargetOf(a.Case.Pod)}, a.Case.Trigger) })
 		}
 	case move.Replan:
@@ -85,6 +88,8 @@ func (h host) Do(action move.Action) {
 		h.observer.Steered(a.Steering)
 	case move.ReportOutcome:
 		h.observer.Replaced(a.Outcome)
+	case move.ReportProgress:
+		h.requests.Moved(a.Progress, a.Stays, a.Untouched)
 	case move.ReportStep:
 		h.observer.Consolidating(a.Consolidation)
 	case move.ReportTaintFailure:
@@ -124,10 +129,24 @@ func (h host) JudgeEviction(m *move.Move, old *cluster.Pod) (stop string, refusa
 		return "its annotation " + cluster.AnnotationMove + " cannot be read", nil
 	case s == nil || !h.options.Runs(s):
 		return fmt.Sprintf("the policy no longer enforces %s in profile %s", m.Strategy.Name, m.Strategy.Profile), nil
-	case s.Moves.Surge == policy.SurgeNever:
+	}
+	if why := h.requests.Cancelled(&m.Case); why != "" {
+		return why, nil
+	}
+	proposal := decision.Proposal{Kind: m.Kind, Pod: old, LosesLocalData: m.LosesLocalData}
+	if s.ID.OnRequest() { // by the labels that it had, since a detached pod lacks one
+		forms := h.policy.ForRequest(s, h.cluster, m.Pod)
+		for _, form := range forms[1:] {
+			if refusal := guard.JudgeEviction(h.state(), form, proposal); refusal != nil && refusal.Check == decision.CheckProtection {
+				return refusal.Reason, nil
+			}
+		}
+		s = forms[0]
+	}
+	if s.Moves.Surge == policy.SurgeNever {
 		return "moves.surge is Never", nil
 	}
-	refusal = guard.JudgeEviction(h.state(), s, m.Kind, old)
+	refusal = guard.JudgeEviction(h.state(), s, proposal)
 	if refusal != nil && (refusal.Check == decision.CheckProtection || refusal.Check == decision.CheckPaused) {
 		return refusal.Reason, nil
 	}

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
 	"pgregory.net/rapid"
 
 	"github.com/reseat/reseat/internal/cluster"
@@ -148,4 +149,44 @@ func TestNoHistoryBreaksACapAProtectionOrAvailability(t *testing.T) {
 		}
 		return h
 	})
+}
+
+func TestOnlyWhatIsApprovedMovesAndNothingIsLeftUnproposed(t *testing.T) {
+	evictions, plans := 0, 0
+	rapid.Check(t, func(t *rapid.T) {
+		h := newHistory(t, ownMoves, approveMode)
+		h.listed()
+		h.unfold()
+		h.run(time.Hour)
+		expect(h.env, "writes before any approval", len(h.Evictions)+len(h.Surges)+len(h.Consolidations), 0)
+
+		open := h.awaiting()
+		h.restart()
+		h.listed(open...).run(time.Hour)
+		approved := map[types.UID]bool{}
+		for round, before := 0, ""; before != h.activity() || len(h.awaiting()) > 0; round++ {
+			expect(h.env, "the proposals come to an end", round < 100, true)
+			before = h.activity()
+			for _, m := range h.awaiting() {
+				if round > 0 || rapid.Bool().Draw(t, "approves") {
+					approved[m.Spec.UID], plans = true, plans+len(m.Status.Plan)
+					h.approve(m)
+				}
+			}
+			h.run(11 * time.Minute)
+			for _, e := range h.Evictions {
+				expect(h.env, e.Pod.Name+" was approved", approved[e.Pod.UID], true)
+			}
+		}
+		// A pod has one PodMove, so one that is held keeps another profile from proposing it.
+		if before := h.activity(); len(h.podMoves(decision.PhaseHeld)) == 0 {
+			h.Engine.SetPolicy(h.policy.Enforced())
+			h.run(0)
+			expect(h.env, "under Enforce", h.activity(), before)
+		}
+		evictions += len(h.Evictions)
+	})
+	if evictions == 0 || plans == 0 {
+		t.Errorf("the histories had %d evictions, and plans: %t", evictions, plans > 0)
+	}
 }

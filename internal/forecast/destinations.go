@@ -60,6 +60,7 @@ const (
 	flawless flaw = iota
 	skewing
 	ownNode
+	unasked
 	notReady
 	tooYoung
 	outsideSelector
@@ -78,6 +79,8 @@ func (d *destinations) flaw(node *cluster.NodeInfo) flaw {
 		return flawless
 	case node.Name == d.request.Pod.NodeName:
 		return ownNode
+	case d.request.To != "" && node.Name != d.request.To:
+		return unasked
 	case !node.Ready():
 		return notReady
 	case !d.request.Strategy.Evictor.NodeSelector.Matches(node.Labels):
@@ -140,6 +143,8 @@ func (d *destinations) describe(node *cluster.NodeInfo) string {
 		return fmt.Sprintf("would break the spread over %s once the old pod has gone", d.skewedLater(node.Node))
 	case ownNode:
 		return "is the pod's own"
+	case unasked:
+		return "is not the one that was asked for"
 	case notReady:
 		return "is not Ready"
 	case tooYoung:

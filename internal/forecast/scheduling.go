@@ -43,7 +43,7 @@ func (f *forecast) unmodelled() *decision.Refusal {
 		return nil
 	}
 	refusal := &decision.Refusal{Reason: "its placement cannot be predicted: " + cycle.Unknown, Never: true}
-	if cycle.MayBePinned || f.Kind != decision.RequiredMove {
+	if cycle.MayBePinned || f.Kind != decision.RequiredMove || f.To != "" {
 		return refusal
 	}
 	if !f.countsOnAutoscaler() {
@@ -69,6 +69,9 @@ func (f *forecast) run(pending []*cluster.Pod) *decision.Refusal {
 	}
 	if f.steer() {
 		return nil
+	}
+	if refusal := f.thwarted(); refusal != nil {
+		return refusal
 	}
 	judge := f.someNodeFits
 	if f.Kind == decision.OptionalMove {
@@ -114,7 +117,9 @@ func (f *forecast) someNodeFits(cycle *placement.CycleState) (bool, *decision.Re
 	if !slices.ContainsFunc(feasible, f.good) {
 		return false, nil
 	}
-	f.expect(slices.DeleteFunc(cycle.Rank(feasible), func(s placement.Scored) bool { return f.Kind != decision.Removal && f.bars.covers(s.Node) }).Best())
+	f.expect(slices.DeleteFunc(cycle.Rank(feasible), func(s placement.Scored) bool {
+		return f.Kind != decision.Removal && (f.bars.covers(s.Node) || (f.Strategy.ID.OnRequest() && s.Node.Name == f.Pod.NodeName))
+	}).Best())
 	return true, nil
 }
 

@@ -5,7 +5,6 @@ package guard
 import (
 	"slices"
 
-	"github.com/reseat/reseat/internal/cluster"
 	"github.com/reseat/reseat/internal/decision"
 	"github.com/reseat/reseat/internal/policy"
 )
@@ -64,9 +63,15 @@ func Judge(s *State, strategy *policy.Strategy, proposal decision.Proposal) deci
 	return judge(s, Candidate{Proposal: proposal, Strategy: strategy}, checks)
 }
 
+// JudgeUnapproved leaves out the checks that only say when. A move is proposed by day although its window is at night.
+func JudgeUnapproved(s *State, strategy *policy.Strategy, proposal decision.Proposal) decision.Verdict {
+	timing := []decision.Check{decision.CheckWindow, decision.CheckInFlight, decision.CheckRate}
+	return judge(s, Candidate{Proposal: proposal, Strategy: strategy}, slices.DeleteFunc(slices.Clone(checks), func(k check) bool { return slices.Contains(timing, k.name) }))
+}
+
 // JudgeEviction returns what holds the eviction of a detached pod, or nil.
-func JudgeEviction(s *State, strategy *policy.Strategy, kind decision.Kind, pod *cluster.Pod) *decision.Refusal {
-	c := Candidate{Proposal: decision.Proposal{Kind: kind, Pod: pod}, Strategy: strategy}
+func JudgeEviction(s *State, strategy *policy.Strategy, proposal decision.Proposal) *decision.Refusal {
+	c := Candidate{Proposal: proposal, Strategy: strategy}
 	if verdict := runChecks(s, &c, checks, evict); len(verdict.Refusals) > 0 {
 		return &verdict.Refusals[0]
 	}
@@ -78,10 +83,10 @@ func Explain(s *State, strategy *policy.Strategy, proposal decision.Proposal) de
 	return judge(s, Candidate{Proposal: proposal, Strategy: strategy, Explain: true}, checks)
 }
 
-// Protections returns what would protect a pod from a required move.
-func Protections(s *State, strategy *policy.Strategy, pod *cluster.Pod) []decision.Refusal {
+// Protections returns every protection that holds a proposal.
+func Protections(s *State, strategy *policy.Strategy, proposal decision.Proposal) []decision.Refusal {
 	protections := slices.DeleteFunc(slices.Clone(checks), func(k check) bool { return k.name != decision.CheckProtection })
-	return judge(s, Candidate{Proposal: decision.Proposal{Kind: decision.RequiredMove, Pod: pod}, Strategy: strategy, Explain: true}, protections).Refusals
+	return judge(s, Candidate{Proposal: proposal, Strategy: strategy, Explain: true}, protections).Refusals
 }
 
 // judge tries each pod as a surge where that is wanted, and again as an eviction if its replacement finds no place so.

@@ -54,11 +54,11 @@ func TestJudgeGivesOneOfACheckThatRefusesTwice(t *testing.T) {
 
 func TestProtectionsLeavesOutTheOtherChecks(t *testing.T) {
 	e := refusedByAll()
-	wantChecks(t, Protections(e.State, e.strategy, e.pod("web-0")), "protection")
+	wantChecks(t, Protections(e.State, e.strategy, decision.Proposal{Kind: decision.RequiredMove, Pod: e.pod("web-0")}), "protection")
 
 	// A Job's pod is spared only from optional moves.
 	e = (&row{pods: fixture.Owner("Job", "web")}).build()
-	wantChecks(t, Protections(e.State, e.strategy, e.pod("web-0")))
+	wantChecks(t, Protections(e.State, e.strategy, decision.Proposal{Kind: decision.RequiredMove, Pod: e.pod("web-0")}))
 }
 
 func TestVerdictHasThePrediction(t *testing.T) {

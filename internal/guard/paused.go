@@ -13,6 +13,8 @@ func checkPaused(s *State, c *Candidate) status {
 	case c.Strategy.Mode == policy.Paused:
 		// Only a new policy ends this, and that evaluates everything.
 		return refuse(decision.Refusal{Reason: "the policy's mode is Paused", Setting: "safety.mode, or the profile's mode", Until: until})
+	case c.Strategy.Mode == policy.DryRun && c.Strategy.ID.OnRequest():
+		return refuse(decision.Refusal{Reason: "the policy's mode is DryRun", Setting: "safety.mode, or the profile's mode", Never: true})
 	case s.Paused:
 		return refuse(decision.Refusal{
 			Reason: "the policy ConfigMap has reseat/paused set", Setting: "remove the annotation or label", Until: until,

@@ -19,7 +19,7 @@ type Planning struct {
 
 // These are the checks of admission by what they are about: any plan at all, a node's pods, and their destinations.
 var (
-	anyPlanChecks = []check{paused, brake, window, strategyBackoff}
+	anyPlanChecks = []check{paused, brake, strategyBackoff}
 	holdingChecks = append(slices.DeleteFunc(slices.Clone(checks), func(k check) bool { return k.subject != eachPod }), nodeBackoff)
 	placingChecks = []check{nodePlacement}
 )
@@ -33,7 +33,10 @@ func (p Planning) refusal(drain *decision.Drain, checks []check) *decision.Refus
 }
 
 // Open implements planner.Judge, as the methods below do.
-func (p Planning) Open() bool { return p.refusal(&decision.Drain{}, anyPlanChecks) == nil }
+func (p Planning) Open() bool {
+	inTime := p.Strategy.Mode == policy.Approve || p.refusal(&decision.Drain{}, []check{window}) == nil // a plan is approved ahead of its window
+	return inTime && p.refusal(&decision.Drain{}, anyPlanChecks) == nil
+}
 
 // Holds runs every check of a pod.
 func (p Planning) Holds(drain *decision.Drain) *decision.Refusal {

@@ -31,8 +31,12 @@ func checkPodProtections(s *State, c *Candidate) (answer status) {
 	} else if len(pod.Owners) == 0 && enabled[policy.FailedBarePods] {
 		protect("it has failed but has no owner", toDisable(policy.FailedBarePods))
 	}
-	if enabled[policy.PodsWithLocalStorage] && pod.LocalVolume != "" {
-		protect(fmt.Sprintf("it has the %s, which %s protects", pod.LocalVolume, policy.PodsWithLocalStorage), toDisable(policy.PodsWithLocalStorage))
+	if enabled[policy.PodsWithLocalStorage] && pod.LocalVolume != "" && !c.LosesLocalData {
+		setting := toDisable(policy.PodsWithLocalStorage)
+		if c.Strategy.ID.OnRequest() {
+			setting = "--delete-emptydir-data"
+		}
+		protect(fmt.Sprintf("it has the %s, which %s protects", pod.LocalVolume, policy.PodsWithLocalStorage), setting)
 	}
 	if enabled[policy.PodsWithResourceClaims] && pod.Marks.Has(cluster.MarkResourceClaims) {
 		protect("it has resource claims", toDrop(policy.PodsWithResourceClaims))

@@ -55,6 +55,11 @@ type Move struct {
 	Background bool `json:"background,omitempty"`
 	// Steered is set when the replacement is to be sent to Destination.
 	Steered bool `json:"steered,omitempty"`
+	// Downtime is set when the pod was its workload's only available replica.
+	Downtime bool `json:"downtime,omitempty"`
+	// PodMove is the move's, and To the node that an operator asked for.
+	PodMove string `json:"podMove,omitempty"`
+	To      string `json:"to,omitempty"`
 }
 
 // Snapshot returns a copy that shares nothing with the ledger. Its order is total, so equal states give equal snapshots.

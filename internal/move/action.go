@@ -150,6 +150,14 @@ type (
 		action
 		decision.Outcome
 	}
+	// ReportProgress says that a move has a new phase. Stays is set when it has ended with its pod in place, and may be tried again.
+	ReportProgress struct {
+		action
+		decision.Progress
+		Stays bool
+		// Untouched is set while no write has taken effect.
+		Untouched bool
+	}
 	// ReportStep says how far a plan has come.
 	ReportStep struct {
 		action

@@ -26,6 +26,10 @@ func (t *Tracker) commit(m *Move, next Move, actions []Action) {
 	t.expect(&last, m)
 	t.do(actions)
 	t.do(t.consequences(&last, m))
+	// With no strategy it is someone else's migration. One that was being verified has been reported as a success.
+	if last.Phase != m.Phase && m.Strategy.Name != "" && (last.Phase != Verifying || m.Phase == Failed) {
+		t.host.Do(t.progress(&last, m))
+	}
 
 	if last.Phase != m.Phase {
 		t.reviewPlan(m.Pod.NodeName)

@@ -1,6 +1,7 @@
 package move
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -74,6 +75,7 @@ func (s *step) confirm() {
 	case s.Detached():
 		s.confirmSurgeEviction()
 	case left && result == decision.Gone:
+		s.Cause = "the pod had gone already"
 		s.enter(Failed, never)
 	case s.operatorActed():
 		s.awaitMigration()
@@ -118,5 +120,6 @@ func (s *step) retry(reply decision.Reply) {
 		s.do(Postpone{Reply: reply, Budgets: s.Budgets})
 	}
 	s.do(Requeue{Case: s.Case})
+	s.Cause = "the eviction was not accepted: " + cmp.Or(reply.Message, "the pod has stayed")
 	s.enter(Failed, never)
 }

@@ -15,12 +15,12 @@ import (
 type ID = decision.OwnerID
 
 // Phase is how far a move has come.
-type Phase string
+type Phase = decision.Phase
 
 // The phases. docs/architecture.md draws the ways between them.
 const (
 	// Pending has passed the guard, and has asked for nothing yet.
-	Pending Phase = "Pending"
+	Pending = decision.PhasePending
 	// Detaching waits for the watch to show the old pod detached from its ReplicaSet.
 	Detaching Phase = "Detaching"
 	// Surging lasts while the old pod serves, until its replacement is available and it may be evicted.
@@ -45,8 +45,8 @@ const (
 	// Verifying watches whether a removal's replacement ends up in the same bad state.
 	Verifying Phase = "Verifying"
 
-	Succeeded Phase = "Succeeded"
-	Failed    Phase = "Failed"
+	Succeeded = decision.PhaseSucceeded
+	Failed    = decision.PhaseFailed
 )
 
 // Result is what a move is known to have achieved.
@@ -117,8 +117,9 @@ type Move struct {
 	GiveUpAt time.Time
 	// Assessed is the replacement whose node a surge has found to help.
 	Assessed types.UID
-	// Cause is why a surge is rolled back, and AttachRefused is set once the API server has been in the way of that.
-	Cause         string
+	// Cause is why the move has failed, or is rolled back.
+	Cause string
+	// AttachRefused is set once the API server has been in the way of a rollback.
 	AttachRefused bool
 }
 

@@ -94,6 +94,7 @@ func Reconcile(m Move, o Observed, now time.Time) (Move, []Action) {
 		s.rollBack("its replacement was evicted while it waited for a node", Futile)
 	case o.Superseded && m.Detached():
 	case o.Superseded:
+		s.Cause = "its replacement was evicted while it waited for a node"
 		s.enter(Failed, never)
 	case o.Relapse != "":
 		s.relapse()
@@ -158,7 +159,7 @@ func (s *step) end() {
 // futile earns one back-off, however often the move disappoints.
 func (s *step) futile(reason string) {
 	if s.Result != Futile {
-		s.Result = Futile
+		s.Result, s.Cause = Futile, cmp.Or(s.Cause, reason)
 		s.do(BackOff{Strategy: s.Strategy, Pod: s.Pod, Reason: reason})
 	}
 }

@@ -78,7 +78,7 @@ func (s *step) awaitReady() {
 func (s *step) judge() {
 	switch fault := s.landingFault(); {
 	case s.cameBack() && s.Kind == decision.RequiredMove && s.o.Landing.Violation == "":
-		s.Result = Moot
+		s.Result, s.Cause = Moot, fault
 	case fault != "":
 		s.futile(fault)
 	case s.BadState:
@@ -97,6 +97,8 @@ func (s *step) landingFault() string {
 	switch pod, landed, landing := s.Pod.Key(), s.Replacement.NodeName, s.o.Landing; {
 	case s.cameBack():
 		return fmt.Sprintf("the replacement of %s came back to node %s, so something that Reseat cannot see draws it there", pod, landed)
+	case s.To != "" && landed != s.To:
+		return fmt.Sprintf("the replacement of %s landed on node %s, and not on %s", pod, landed, s.To)
 	case landing.Violation != "":
 		return fmt.Sprintf("the replacement of %s landed on node %s and breaks the same rule: %s", pod, landed, landing.Violation)
 	case landing.Skews != "":

@@ -20,7 +20,7 @@ func (t *Tracker) Save() []ledger.Move {
 				Strategy: m.Strategy, At: m.Started, Kind: m.Kind, Workload: m.Pod.Workload, Revision: m.Pod.Revision,
 				Pod: m.Pod.Name, UID: m.Pod.UID, Node: m.Pod.NodeName, Destination: m.Verdict.Destination,
 				CostBefore: m.Verdict.CostBefore, BadState: m.BadState, Judged: m.Result == Futile, NoSlot: !m.HoldsSlot(),
-				Background: m.Background(), Steered: m.Verdict.Steered,
+				Background: m.Background(), Steered: m.Verdict.Steered, Downtime: m.Verdict.Downtime, PodMove: m.PodMove, To: m.To,
 			})
 		}
 	}
@@ -73,8 +73,10 @@ func restored(entry ledger.Move, pod *cluster.Pod, now time.Time) Move {
 	m := Move{Phase: Confirming, Deadline: now.Add(confirmWithin), Reply: decision.Reply{Result: decision.Unsure}}
 	m.Spec = Spec{Started: entry.At, Expects: ReplacementInSlot, Inherited: true}
 	m.Case = decision.Case{
-		Proposal: decision.Proposal{Kind: entry.Kind, Pod: pod, BadState: entry.BadState}, Strategy: entry.Strategy, Trigger: cluster.Startup,
+		Proposal: decision.Proposal{Kind: entry.Kind, Pod: pod, BadState: entry.BadState, PodMove: entry.PodMove, To: entry.To},
+		Strategy: entry.Strategy, Trigger: cluster.Startup,
 	}
+	m.Verdict.Downtime = entry.Downtime
 	m.Verdict.Prediction = decision.Prediction{Destination: entry.Destination, Likely: []string{entry.Destination}, CostBefore: entry.CostBefore, Steered: entry.Steered}
 	if entry.NoSlot {
 		m.Expects = ReplacementOfPending

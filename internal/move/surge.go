@@ -67,6 +67,7 @@ func (s *step) awaitDetach() {
 			s.postponeSurges(s.Reply)
 		}
 		s.do(Requeue{Case: s.Case})
+		s.Cause = "it could not be detached: " + s.Reply.Message
 		s.enter(Failed, never)
 	}
 }
@@ -154,6 +155,7 @@ func (s *step) whyOverdue(covered bool) string {
 func (s *step) oldPodTaken() {
 	s.do(Refund{Case: s.Case, Started: s.Started})
 	s.Verdict.Surge = s.Replacement != nil && s.Replacement.Ready
+	s.Verdict.Downtime = !s.Verdict.Surge && s.Record.Available <= 1
 	s.Started, s.GiveUpAt = s.now, never
 	s.enter(AwaitingReplacement, s.now.Add(s.o.Timeout))
 }

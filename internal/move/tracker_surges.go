@@ -29,6 +29,7 @@ func surgeRecord(w workload.Workload, spec *Spec) decision.SurgeRecord {
 		Strategy: spec.Strategy, Trigger: spec.Trigger, Kind: spec.Kind, Reason: spec.Reason,
 		Destination: spec.Verdict.Destination, Steered: spec.Verdict.Steered, CostBefore: spec.Verdict.CostBefore,
 		Replicas: w.Owner.Replicas, Available: min(w.Owner.Replicas, w.Replicas(spec.Started).Available),
+		PodMove: spec.PodMove, To: spec.To, LosesLocalData: spec.LosesLocalData,
 	}
 }
 
@@ -80,7 +81,8 @@ func adoptedSurge(pod *cluster.Pod, w workload.Workload, now time.Time, settings
 	m.Spec = Spec{Started: record.Since, Expects: ReplacementInSlot, HadOwner: w.Owner != nil, Record: record}
 	attached := pod.With(func(p *cluster.Pod) { p.Template = pod.Attached(record.Owner()) })
 	m.Case = decision.Case{
-		Proposal: decision.Proposal{Kind: record.Kind, Pod: attached, Reason: record.Reason}, Strategy: record.Strategy, Trigger: cmp.Or(record.Trigger, cluster.Startup),
+		Proposal: decision.Proposal{Kind: record.Kind, Pod: attached, Reason: record.Reason, PodMove: record.PodMove, To: record.To, LosesLocalData: record.LosesLocalData},
+		Strategy: record.Strategy, Trigger: cmp.Or(record.Trigger, cluster.Startup),
 	}
 	m.Verdict = decision.Verdict{Surge: true, Prediction: decision.Prediction{
 		Destination: record.Destination, Likely: []string{record.Destination}, Steered: record.Steered, CostBefore: record.CostBefore,

@@ -100,7 +100,7 @@ func TestErrorsInOwnBlocks(t *testing.T) {
 		"triggers: [{event: NodeReady, strategies: [RemoveDuplicate]}]": "did you mean RemoveDuplicates?",
 		"queue: {evaluationsPerSecond: 0}":                              "must be more than 0…",
 		"safety: {mode: dry-run}":                                       "did you mean DryRun?",
-		"safety: {mode: }":                                              "mode: must be set, to Enforce, DryRun or Paused",
+		"safety: {mode: }":                                              "mode: must be set, to Enforce, Approve, DryRun or Paused",
 		"safety: {maxInFlight: 0}":                                      "must be at least 1",
 		"safety: {maxUnavailable: 0}":                                   "must allow at least one pod…",
 		"safety: {maxUnavailable: 0%}":                                  "must allow at least one pod…",

@@ -70,7 +70,7 @@ func rejectClusterWideKeys(r *report, safety *node) {
 
 // Steers reports whether any profile asks for steering.
 func (p *Policy) Steers() bool {
-	return slices.ContainsFunc(p.Strategies, func(s *Strategy) bool { return s.Moves.Steer })
+	return slices.ContainsFunc(p.profiles, func(s *Strategy) bool { return s.Moves.Steer })
 }
 
 // LongestChurnPer is how far back any profile counts optional moves.

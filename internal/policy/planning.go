@@ -52,6 +52,21 @@ func (p *Policy) WithRoomAtOnce() (*Policy, *Strategy) {
 	return &with, added
 }
 
+// Enforced returns the policy as it would be if nothing were paused, dry or waiting for approval.
+func (p *Policy) Enforced() *Policy {
+	enforce := func(all []*Strategy) (copies []*Strategy) {
+		for _, s := range all {
+			enforced := *s
+			enforced.Mode = Enforce
+			copies = append(copies, &enforced)
+		}
+		return copies
+	}
+	resumed := *p
+	resumed.Strategies, resumed.profiles = enforce(p.Strategies), enforce(p.profiles)
+	return &resumed
+}
+
 type pricesBlock struct {
 	Label  string             `json:"label"`
 	Hourly map[string]float64 `json:"hourly"`

@@ -42,6 +42,10 @@ type Policy struct {
 	Prices     cluster.Prices
 	// Expressions is what the watch has to evaluate.
 	Expressions expression.Set
+	History     History
+
+	// profiles has each profile's settings, whether or not it enables a plugin.
+	profiles []*Strategy
 }
 
 // Strategy is one enabled plugin of one profile.
@@ -130,6 +134,7 @@ type Mode string
 // The modes, from the least cautious to the most.
 const (
 	Enforce Mode = "Enforce"
+	Approve Mode = "Approve"
 	DryRun  Mode = "DryRun"
 	Paused  Mode = "Paused"
 )

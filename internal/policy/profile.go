@@ -57,6 +57,7 @@ func (p *profileEntry) read(d decoder, at *node, name string, top *Policy) []plu
 	scope, own := p.Scope.read(d.report, at), d.readOverrides(at, top.Moves, top.Safety)
 	evictor, configs := p.readConfigs(d, at.get("pluginConfig"))
 	mode := readMode(d.report, at, p.Mode)
+	top.profiles = append(top.profiles, &Strategy{Evictor: evictor, Mode: mode, Scope: scope, Moves: own.moves, Safety: own.safety})
 	lists := at.get("plugins")
 	var evictorArgs *node
 	if config, ok := configs[defaultEvictor]; ok {

@@ -98,7 +98,7 @@ func checkAllowDowntime(r *report, safety *node) {
 	}
 }
 
-var modes = []Mode{Enforce, DryRun, Paused}
+var modes = []Mode{Enforce, Approve, DryRun, Paused}
 
 // readMode refuses a mode key with no value, as a template leaves it when a variable is unset.
 func readMode(r *report, parent *node, mode Mode) Mode {

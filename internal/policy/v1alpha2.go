@@ -25,6 +25,7 @@ type ownBlocks struct {
 	Priorities []string       `json:"priorities" policy:"own"`
 	Scheduler  schedulerBlock `json:"scheduler" policy:"own"`
 	Prices     pricesBlock    `json:"prices" policy:"own"`
+	History    historyBlock   `json:"history" policy:"own"`
 }
 
 func isOwnBlock(key string) bool {
@@ -33,7 +34,7 @@ func isOwnBlock(key string) bool {
 }
 
 func defaultKeys() commonKeys {
-	return commonKeys{ownBlocks: ownBlocks{Queue: defaultQueue(), Safety: defaultSafety(), Moves: defaultMoves(), Scheduler: defaultScheduler(), Prices: defaultPrices()}}
+	return commonKeys{ownBlocks: ownBlocks{Queue: defaultQueue(), Safety: defaultSafety(), Moves: defaultMoves(), Scheduler: defaultScheduler(), Prices: defaultPrices(), History: defaultHistory()}}
 }
 
 type v1alpha2File struct {
@@ -92,6 +93,7 @@ func (f *v1alpha2File) readTopLevel(r *report, root *node) *Policy {
 		Moves:              f.Moves.read(r, root.get("moves")),
 		Priorities:         readPriorities(r, root.get("priorities"), f.Priorities),
 		Prices:             f.Prices.read(r, root.get("prices")),
+		History:            f.History.read(r, root.get("history")),
 		Scheduler:          f.Scheduler.read(r, root.get("scheduler")),
 	}
 }
@@ -107,6 +109,7 @@ func (f *v1alpha2File) assemble(r *report, root, body *node, p *Policy, plugins 
 			}
 		}
 	}
+	p.completeProfiles(r)
 	// After an error some strategies may be missing, and advice about the whole would mislead.
 	if !r.failed {
 		advise(r, root, body, p, plugins)

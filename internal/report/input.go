@@ -10,6 +10,7 @@ import (
 	"github.com/reseat/reseat/internal/decision"
 	"github.com/reseat/reseat/internal/engine"
 	"github.com/reseat/reseat/internal/ledger"
+	"github.com/reseat/reseat/internal/podmove"
 	"github.com/reseat/reseat/internal/policy"
 	"github.com/reseat/reseat/internal/simulate"
 )
@@ -28,6 +29,8 @@ type Input struct {
 	Saved    *ledger.Snapshot
 	Settings engine.Settings
 	Now      time.Time
+	// History has the PodMoves of the namespace that is asked about, where they can be read.
+	History []*podmove.PodMove
 
 	// ClusterFrom, PolicyFrom and LedgerFrom say where each was read.
 	ClusterFrom, PolicyFrom, LedgerFrom string
@@ -100,6 +103,9 @@ func (in *Input) basis() Basis {
 
 func (in *Input) strategy(id decision.Strategy) Strategy {
 	found := Strategy{id.Profile, id.Name, policy.Paused}
+	if id.OnRequest() && !in.Paused {
+		found.Mode = in.Policy.Safety.Mode
+	}
 	for _, s := range in.Policy.Strategies {
 		if s.ID == id && !in.Paused {
 			found.Mode = s.Mode

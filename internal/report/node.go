@@ -1,10 +1,8 @@
 package report
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -57,7 +55,7 @@ func ExplainNode(ctx context.Context, in *Input, name string) (*NodeExplanation,
 	present := in.present()
 	e := &NodeExplanation{
 		Basis: r.basis(in), Node: name, Ready: node.Condition, Unschedulable: node.Unschedulable, Taints: []string{},
-		Load: r.load(node), Views: in.views(present.Model(), name), Pods: []PodOutcome{}, Arrivals: []Eviction{},
+		Load: r.load(node), Views: in.views(present.Model(), name), Arrivals: []Eviction{},
 	}
 	for _, taint := range node.Taints {
 		e.Taints = append(e.Taints, taint.ToString())
@@ -67,17 +65,9 @@ func ExplainNode(ctx context.Context, in *Input, name string) (*NodeExplanation,
 			e.Consolidation = &c
 		}
 	}
-	for _, listed := range node.Pods {
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
-		pod := present.Model().Current(listed)
-		e.Pods = append(e.Pods, r.outcome(in, pod, in.answers(present, pod)))
+	if e.Pods, err = r.outcomes(ctx, in, present, node.Pods); err != nil {
+		return nil, err
 	}
-	order := []Outcome{OutcomeEvict, OutcomeHeld, OutcomeSpared, OutcomeLeaving, OutcomeStays}
-	slices.SortFunc(e.Pods, func(a, b PodOutcome) int {
-		return cmp.Or(slices.Index(order, a.Outcome)-slices.Index(order, b.Outcome), cmp.Compare(a.Pod, b.Pod))
-	})
 	for i := range r.evictions {
 		if r.evictions[i].Verdict.Destination == name {
 			e.Arrivals = append(e.Arrivals, r.eviction(in, i))

@@ -152,7 +152,7 @@ func (a *advisor) advise(pod *cluster.Pod) (advice Pending) {
 		return Pending{NoRoom: "no moves were looked for, as too many pods are ahead of it; reseat explain pod does that"}
 	}
 	if a.asking == nil {
-		a.policy, a.strategy = withoutPauses(a.in.Policy).WithRoomAtOnce()
+		a.policy, a.strategy = a.in.Policy.Enforced().WithRoomAtOnce()
 		options := a.in.options(&recorder{})
 		options.Cluster = a.after
 		a.asking = simulate.New(options, a.policy, false, a.in.Saved, simulate.Behaviour{})

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -16,6 +17,8 @@ import (
 // Plan is what Reseat would do until the cluster comes to rest.
 type Plan struct {
 	Basis
+	// Namespace is set when the lists of pods have only those of one.
+	Namespace string `json:"namespace,omitempty"`
 	// AtRest is false when the simulation was cut off. Held is then empty.
 	AtRest         bool            `json:"atRest"`
 	Evictions      []Eviction      `json:"evictions"`
@@ -142,6 +145,16 @@ func NewPlan(ctx context.Context, in *Input) (*Plan, error) {
 	}
 	plan.Gains = r.gains(in, plan)
 	return plan, nil
+}
+
+// Narrow keeps the pods of one namespace. The steps keep their numbers, and the nodes and gains stay the whole plan's.
+func (p *Plan) Narrow(namespace string) {
+	other := func(pod string) bool { return !strings.HasPrefix(pod, namespace+"/") }
+	p.Namespace = namespace
+	p.Evictions = slices.DeleteFunc(p.Evictions, func(e Eviction) bool { return other(e.Pod) })
+	p.Surges = slices.DeleteFunc(p.Surges, func(s Surge) bool { return other(s.Pod) })
+	p.Held = slices.DeleteFunc(p.Held, func(h Held) bool { return other(h.Pod) })
+	p.Pending = slices.DeleteFunc(p.Pending, func(x Pending) bool { return other(x.Pod) })
 }
 
 // Evicts reports whether the plan has an eviction.

@@ -1,12 +1,14 @@
 package report
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 
 	"github.com/reseat/reseat/internal/cluster"
 	"github.com/reseat/reseat/internal/decision"
+	"github.com/reseat/reseat/internal/podmove"
 	"github.com/reseat/reseat/internal/policy"
 	"github.com/reseat/reseat/internal/simulate"
 )
@@ -26,6 +28,8 @@ const (
 	OutcomeStays Outcome = "Stays"
 	// OutcomeLeaving is of a pod that is terminating, detached or being evicted.
 	OutcomeLeaving Outcome = "Leaving"
+	// OutcomeMoved is of a pod that is gone, and that a PodMove tells of.
+	OutcomeMoved Outcome = "Moved"
 )
 
 // PodOutcome is a pod's outcome, with the one cause that decides it.
@@ -57,12 +61,15 @@ type PodExplanation struct {
 	// Pending is set for a pod that has no node.
 	Pending *Pending `json:"pending,omitempty"`
 	Answers []Answer `json:"answers"`
+	// History has the PodMoves of the pod, and the one that it is the replacement in.
+	History []podmove.PodMove `json:"history,omitempty"`
 }
 
 // ExplainPod asks every strategy and check about one pod.
 func ExplainPod(ctx context.Context, in *Input, namespace, name string) (*PodExplanation, error) {
+	history := in.historyOf(podmove.Subject{Kind: "pod", Name: name})
 	if in.Cluster.Pod(namespace, name) == nil {
-		return nil, missingPod(in, namespace, name)
+		return explainMoved(in, namespace, name, history)
 	}
 	r, err := in.simulate(ctx)
 	if err != nil {
@@ -71,7 +78,7 @@ func ExplainPod(ctx context.Context, in *Input, namespace, name string) (*PodExp
 	present := in.present()
 	pod := present.Model().Pod(namespace, name)
 	answers := in.answers(present, pod)
-	e := &PodExplanation{Basis: r.basis(in), PodOutcome: r.outcome(in, pod, answers), Answers: answers}
+	e := &PodExplanation{Basis: r.basis(in), PodOutcome: r.outcome(in, pod, answers), Answers: answers, History: history}
 	if pod.NodeName == "" && pod.Live() {
 		if e.Pending = new(r.advisor(in).pending(in.Cluster.Current(pod))); e.Outcome == OutcomeStays {
 			e.Summary = e.Pending.Reason
@@ -99,6 +106,23 @@ func (in *Input) answers(present *simulate.Simulation, pod *cluster.Pod) []Answe
 		answers = append(answers, answer)
 	}
 	return answers
+}
+
+// outcomes puts the pods that would be evicted first.
+func (r *run) outcomes(ctx context.Context, in *Input, present *simulate.Simulation, pods []*cluster.Pod) ([]PodOutcome, error) {
+	all := []PodOutcome{}
+	for _, listed := range pods {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		pod := present.Model().Current(listed)
+		all = append(all, r.outcome(in, pod, in.answers(present, pod)))
+	}
+	order := []Outcome{OutcomeEvict, OutcomeHeld, OutcomeSpared, OutcomeLeaving, OutcomeStays}
+	slices.SortFunc(all, func(a, b PodOutcome) int {
+		return cmp.Or(slices.Index(order, a.Outcome)-slices.Index(order, b.Outcome), cmp.Compare(a.Pod, b.Pod))
+	})
+	return all, nil
 }
 
 // outcome goes by the plan first: replicas are proposed alike, and only a run tells which of them go.
@@ -205,6 +229,8 @@ func condition(mode policy.Mode) string {
 	switch mode {
 	case policy.Paused:
 		return "once resumed"
+	case policy.Approve:
+		return "once approved"
 	case policy.DryRun:
 		return "if not in DryRun"
 	}

@@ -24,7 +24,7 @@ type run struct {
 
 // simulate runs the engine as though nothing were paused or dry.
 func (in *Input) simulate(ctx context.Context) (*run, error) {
-	r, resumed := &run{}, withoutPauses(in.Policy)
+	r, resumed := &run{}, in.Policy.Enforced()
 	enforced := func(s *policy.Strategy) bool { return in.strategy(s.ID).Mode == policy.Enforce }
 	// What will really happen goes first, so that no pretence takes its pods or its room.
 	enforcedOnly := slices.ContainsFunc(resumed.Strategies, enforced)
@@ -49,17 +49,6 @@ func (in *Input) simulate(ctx context.Context) (*run, error) {
 		simulation.Engine.SetPolicy(resumed)
 	}
 	return r, r.failure
-}
-
-func withoutPauses(p *policy.Policy) *policy.Policy {
-	resumed := *p
-	resumed.Strategies = nil
-	for _, s := range p.Strategies {
-		enforced := *s
-		enforced.Mode = policy.Enforce
-		resumed.Strategies = append(resumed.Strategies, &enforced)
-	}
-	return &resumed
 }
 
 // hold is a refusal with what it refuses.
@@ -107,9 +96,11 @@ func (r *recorder) unfinishedSurge(pod *cluster.Pod) (outcome string) {
 	return outcome
 }
 
-func (r *recorder) Held(c decision.Case, refusal decision.Refusal) {
-	if !refusal.OutOfScope || (c.Drain != nil && c.Drain.For != nil) {
-		r.holds = append(r.holds, hold{c, refusal})
+func (r *recorder) Held(h decision.Hold) {
+	for _, c := range h.Cases {
+		if !c.Refusal.OutOfScope || (c.Drain != nil && c.Drain.For != nil) {
+			r.holds = append(r.holds, hold{c.Case, c.Refusal})
+		}
 	}
 }
 
@@ -124,6 +115,7 @@ func (r *recorder) Panicked(s decision.Strategy, target cluster.Target, cause st
 
 func (*recorder) Evaluated(decision.Evaluation)                {}
 func (*recorder) EvictionFailed(decision.Case, decision.Reply) {}
+func (*recorder) Progressed(decision.Progress)                 {}
 func (*recorder) Steered(decision.Steering)                    {}
 func (*recorder) Replaced(decision.Outcome)                    {}
 func (*recorder) BackedOff(decision.Backoff)                   {}

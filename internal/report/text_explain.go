@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 )
@@ -36,6 +37,7 @@ func (e *PodExplanation) WriteText(out io.Writer, style Style) error {
 	}
 	e.writeAnswers(p)
 	e.writeProtections(p)
+	p.history(e.History)
 	return p.flush(out)
 }
 
@@ -47,6 +49,8 @@ func (o *PodOutcome) verdict() string {
 		return "is held"
 	case OutcomeLeaving:
 		return "is on its way out"
+	case OutcomeMoved:
+		return "is gone"
 	}
 	return "stays"
 }
@@ -124,7 +128,7 @@ func (e *NodeExplanation) WriteText(out io.Writer, style Style) error {
 		p.heading("Requested")
 	}
 	p.loads([]NodeLoad{e.Load}, extendedColumns([]NodeLoad{e.Load}))
-	e.writePods(p)
+	p.outcomes(e.Pods, e.At)
 	if len(e.Arrivals) > 0 {
 		p.heading("Expected to arrive")
 	}
@@ -161,10 +165,10 @@ func (e *NodeExplanation) writeViews(p *page) {
 	}
 }
 
-func (e *NodeExplanation) writePods(p *page) {
-	p.heading(count(len(e.Pods), "pod"))
+func (p *page) outcomes(pods []PodOutcome, now time.Time) {
+	p.heading(count(len(pods), "pod"))
 	inks := map[Outcome]ink{OutcomeEvict: cyan, OutcomeHeld: yellow}
-	for _, o := range e.Pods {
+	for _, o := range pods {
 		if o.Outcome == OutcomeStays {
 			p.line(2, span{bold, o.Pod}, span{text: " stays: " + o.Summary})
 			continue
@@ -175,7 +179,7 @@ func (e *NodeExplanation) writePods(p *page) {
 			p.cautions(4, o.Eviction)
 		}
 		if o.Refusal != nil {
-			p.remedy(4, o.Refusal, e.At)
+			p.remedy(4, o.Refusal, now)
 		}
 	}
 }

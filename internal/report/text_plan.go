@@ -22,6 +22,9 @@ const (
 func (plan *Plan) WriteText(out io.Writer, style Style) error {
 	p := &page{Style: style}
 	p.basis(&plan.Basis)
+	if plan.Namespace != "" {
+		p.field(0, "Showing", "the pods of namespace "+plan.Namespace+"; the nodes and the gain are those of the whole plan")
+	}
 	plan.writeEvictions(p)
 	if n := len(plan.Consolidations); n > 0 {
 		p.heading("Consolidations")
@@ -99,7 +102,9 @@ func (plan *Plan) gained() string {
 	if g.UnpricedNodes > 0 {
 		parts = append(parts, count(g.UnpricedNodes, "freed node")+" without a price")
 	}
-	if g.PodsPlaced > 0 {
+	if g.PodsPlaced > 0 && plan.Namespace != "" {
+		parts = append(parts, count(g.PodsPlaced, "Pending pod")+" placed")
+	} else if g.PodsPlaced > 0 {
 		parts = append(parts, fmt.Sprintf("%d of %s placed", g.PodsPlaced, count(len(plan.Pending), "Pending pod")))
 	}
 	return strings.Join(parts, ", ")
@@ -133,7 +138,7 @@ func (plan *Plan) writeEvictions(p *page) {
 	}
 	p.heading("Evictions, in order")
 	shown := plan.Evictions[:p.bound(len(plan.Evictions), maxEvictions)]
-	digits := len(strconv.Itoa(len(shown)))
+	digits := len(strconv.Itoa(shown[len(shown)-1].Step))
 	rows := each(shown, func(e Eviction) []span {
 		return []span{{faint, fmt.Sprintf("%*d", digits, e.Step)}, {bold, e.label()}, {cyan, e.route()}, {yellow, condition(e.Mode)}}
 	})

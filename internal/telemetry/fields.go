@@ -8,6 +8,9 @@ import (
 	"github.com/reseat/reseat/internal/decision"
 )
 
+// dryRunKey comes first in a line, so that nobody takes a pretence for an eviction.
+const dryRunKey = "dryRun"
+
 // optional leaves an empty value out of the line.
 func optional(key, value string) zap.Field {
 	if value == "" {
@@ -29,7 +32,7 @@ func strategyFields(strategy decision.Strategy, more ...zap.Field) []zap.Field {
 }
 
 func caseFields(c decision.Case, more ...zap.Field) []zap.Field {
-	var fields []zap.Field
+	fields := []zap.Field{flag(dryRunKey, c.DryRun)}
 	switch {
 	case c.Pod != nil:
 		fields = append(fields, zap.String("pod", c.Pod.Key()), zap.String("node", c.Pod.NodeName), zap.String("workload", c.Pod.Workload.String()))
@@ -39,7 +42,7 @@ func caseFields(c decision.Case, more ...zap.Field) []zap.Field {
 		fields = append(fields, zap.String("node", c.Drain.Node))
 	}
 	fields = append(fields, strategyFields(c.Strategy, zap.String("trigger", string(c.Trigger)))...)
-	return append(append(fields, more...), flag("dryRun", c.DryRun))
+	return append(fields, more...)
 }
 
 // until is the refusal's words, else its time; empty when it waits for neither.

@@ -29,13 +29,16 @@ type Metrics struct {
 
 	queued, waiting, timers, inFlight, detached, reachable prometheus.Gauge
 	synced, leading, brake, policyCurrent                  prometheus.Gauge
+	proposed                                               prometheus.Gauge
 	policy                                                 *prometheus.GaugeVec
+	// held and measures are replaced whole, so that a scrape never sees half of each.
+	held, measures *snapshotGauge
 }
 
 // State is the loop's state after a turn.
 type State struct {
-	Queued, Waiting, Timers, InFlight, Detached int
-	Synced, Leading, WebhookReachable           bool
+	Queued, Waiting, Timers, InFlight, Detached, Proposed int
+	Synced, Leading, WebhookReachable                     bool
 }
 
 // NewMetrics registers every series.
@@ -89,6 +92,9 @@ func NewMetrics(version string) *Metrics {
 		timers:        gauge("reseat_timers", "Keys that wait for a time."),
 		inFlight:      gauge("reseat_evictions_in_flight", "Evictions whose replacement has no node yet."),
 		detached:      gauge("reseat_detached_pods", "Pods that serve, detached, until their replacement is available."),
+		proposed:      gauge("reseat_proposed_moves", "PodMoves that Reseat has proposed in Approve mode, and that have not ended."),
+		held:          newSnapshotGauge(registry, "reseat_held_pods", "Pods that a strategy would move and a check holds.", "check", "strategy", "profile"),
+		measures:      newSnapshotGauge(registry, "reseat_strategy_measure", "What a strategy lowers, summed over the cluster.", "strategy", "profile"),
 		reachable:     gauge("reseat_webhook_reachable", "1 while the last probe has reached this replica's webhook."),
 		synced:        gauge("reseat_synced", "1 while the model of the cluster is current."),
 		leading:       gauge("reseat_leader", "1 while this replica is the one that evicts."),
@@ -167,6 +173,7 @@ func (m *Metrics) SetState(state State) {
 	m.timers.Set(float64(state.Timers))
 	m.inFlight.Set(float64(state.InFlight))
 	m.detached.Set(float64(state.Detached))
+	m.proposed.Set(float64(state.Proposed))
 	m.reachable.Set(oneIf(state.WebhookReachable))
 	m.synced.Set(oneIf(state.Synced))
 	m.leading.Set(oneIf(state.Leading))

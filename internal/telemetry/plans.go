@@ -31,7 +31,7 @@ func (r *Reporter) Consolidating(c decision.Consolidation) {
 	if c.For != nil {
 		step, counter, fields = roomSteps[c.Step], r.metrics.rooms, append(fields, zap.String("pod", c.For.Key()))
 	}
-	r.log.Info(step.message, strategyFields(c.Strategy, append(fields, optional("reason", c.Reason), flag("futile", c.Futile), flag("dryRun", c.DryRun))...)...)
+	r.log.Info(step.message, append([]zap.Field{flag(dryRunKey, c.DryRun)}, strategyFields(c.Strategy, append(fields, optional("reason", c.Reason), flag("futile", c.Futile))...)...)...)
 	if c.DryRun {
 		return
 	}

@@ -34,7 +34,7 @@ func (r *Reporter) SetFailureEvents(on bool) { r.failureEvents.Store(on) }
 
 // Evaluated implements decision.Observer.
 func (r *Reporter) Evaluated(e decision.Evaluation) {
-	r.log.Info("Evaluated", zap.String("trigger", string(e.Trigger)), zap.String("target", e.Target), zap.Strings("strategies", e.Strategies),
+	r.log.Info("Evaluated", flag(dryRunKey, e.DryRun), zap.String("trigger", string(e.Trigger)), zap.String("target", e.Target), zap.Strings("strategies", e.Strategies),
 		zap.Int("examined", e.Examined), zap.Int("evicted", e.Evicted), zap.Int("held", e.Held))
 }
 
@@ -61,25 +61,6 @@ func (r *Reporter) countEviction(c decision.Case, result string) {
 	r.metrics.podsEvicted.WithLabelValues(result, c.Strategy.Name, c.Strategy.Profile, c.Pod.Namespace, c.Pod.NodeName).Inc()
 }
 
-// Held implements decision.Observer.
-func (r *Reporter) Held(c decision.Case, refusal decision.Refusal) {
-	message, level := "Pod not evicted", zap.DebugLevel
-	if c.Pod == nil && c.Drain.For != nil {
-		message = "No room made"
-	} else if c.Pod == nil {
-		message = "Node not emptied"
-	}
-	if !refusal.Routine {
-		level = zap.InfoLevel
-		r.metrics.refusals.WithLabelValues(string(refusal.Check), c.Strategy.Name, c.Strategy.Profile).Inc()
-		r.recordHold(c, refusal)
-	}
-	if line := r.log.Check(level, message); line != nil {
-		line.Write(caseFields(c, zap.String("check", string(refusal.Check)), zap.String("reason", refusal.Reason),
-			optional("until", until(refusal)), flag("never", refusal.Never), optional("setting", refusal.Setting), optional("proposal", c.Reason))...)
-	}
-}
-
 // EvictionFailed implements decision.Observer.
 func (r *Reporter) EvictionFailed(c decision.Case, reply decision.Reply) {
 	level, retryAfter := zap.WarnLevel, zap.Skip()
@@ -100,10 +81,10 @@ func (r *Reporter) EvictionFailed(c decision.Case, reply decision.Reply) {
 // Replaced implements decision.Observer.
 func (r *Reporter) Replaced(o decision.Outcome) {
 	r.log.Info("Pod replaced", append([]zap.Field{
-		zap.String("pod", o.Pod), optional("replacement", o.Replacement), zap.String("workload", o.Workload.String()),
+		flag(dryRunKey, o.DryRun), zap.String("pod", o.Pod), optional("replacement", o.Replacement), zap.String("workload", o.Workload.String()),
 		optional("from", o.From), zap.String("node", o.Node), zap.Bool("helped", o.Helped), zap.Bool("predicted", o.Predicted),
 		zap.Bool("ready", o.Ready), zap.Duration("unreadyFor", o.UnreadyFor), flag("surge", o.Surge),
-	}, strategyFields(o.Strategy, flag("dryRun", o.DryRun))...)...)
+	}, strategyFields(o.Strategy)...)...)
 	if o.DryRun {
 		return
 	}

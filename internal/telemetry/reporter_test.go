@@ -35,6 +35,10 @@ func podCase(dryRun bool) decision.Case {
 	return decision.Case{Proposal: decision.Proposal{Pod: pod, Reason: "old"}, Strategy: strategy, Trigger: cluster.PodChanged, DryRun: dryRun}
 }
 
+func holdOf(c decision.Case, refusal decision.Refusal) decision.Hold {
+	return decision.Hold{Target: cluster.NodeTarget("n1"), Cases: []decision.HeldCase{{Case: c, Refusal: refusal}}}
+}
+
 func scrape(m *Metrics) string {
 	page := httptest.NewRecorder()
 	m.Handler().ServeHTTP(page, httptest.NewRequest(http.MethodGet, "/metrics", nil))
@@ -49,9 +53,9 @@ func TestLogLines(t *testing.T) {
 
 	r.Evaluated(decision.Evaluation{Trigger: cluster.NodeReady, Target: "Node/n1", Strategies: []string{"S"}, Examined: 3, Evicted: 1})
 	r.Evicted(decision.Eviction{Case: podCase(true), Verdict: decision.Verdict{Prediction: decision.Prediction{Destination: "n2"}, Downtime: true}, Latency: 250 * time.Millisecond})
-	r.Held(podCase(false), decision.Refusal{Check: decision.CheckWindow, Reason: "closed", Setting: "safety.windows", Wait: decision.Wait{Time: noon}})
-	r.Held(podCase(false), decision.Refusal{Check: decision.CheckProtection, Routine: true})
-	r.Held(decision.Case{Proposal: decision.Proposal{Drain: &decision.Drain{Node: "n1"}}}, decision.Refusal{Check: decision.CheckBudget, Until: "the PDB allows it"})
+	r.Held(holdOf(podCase(false), decision.Refusal{Check: decision.CheckWindow, Reason: "closed", Setting: "safety.windows", Wait: decision.Wait{Time: noon}}))
+	r.Held(holdOf(podCase(false), decision.Refusal{Check: decision.CheckProtection, Routine: true}))
+	r.Held(holdOf(decision.Case{Proposal: decision.Proposal{Drain: &decision.Drain{Node: "n1"}}}, decision.Refusal{Check: decision.CheckBudget, Until: "the PDB allows it"}))
 	r.EvictionFailed(podCase(false), decision.Reply{Result: decision.Throttled, Message: "busy", RetryAfter: time.Second})
 	r.Replaced(decision.Outcome{Strategy: strategy, Workload: workload, Pod: "ns/web", Node: "n2", Helped: true, Ready: true, UnreadyFor: 2 * time.Second})
 	r.BackedOff(decision.Backoff{Strategy: strategy, Workload: workload, Reason: "futile", Until: noon})
@@ -59,7 +63,7 @@ func TestLogLines(t *testing.T) {
 	r.Consolidating(decision.Consolidation{Strategy: strategy, Node: "n1", Step: decision.ConsolidationEmptied})
 	pending := podCase(false).Pod
 	r.Consolidating(decision.Consolidation{Strategy: strategy, Node: "n1", For: pending, Step: decision.ConsolidationLifted, Reason: "taken", Futile: true})
-	r.Held(decision.Case{Proposal: decision.Proposal{Drain: &decision.Drain{For: pending}}}, decision.Refusal{Check: decision.CheckPlacement, Reason: "too large"})
+	r.Held(holdOf(decision.Case{Proposal: decision.Proposal{Drain: &decision.Drain{For: pending}}}, decision.Refusal{Check: decision.CheckPlacement, Reason: "too large"}))
 	r.Braked(true, 3, 10)
 	for range 2 {
 		r.TaintFailed(decision.Reply{Result: decision.Forbidden, Message: "no"})
@@ -72,7 +76,7 @@ func TestLogLines(t *testing.T) {
 	}
 	want := []string{
 		`"Evaluated","trigger":"NodeReady","target":"Node/n1","strategies":["S"],"examined":3,"evicted":1,"held":0`,
-		`"Evicted pod",` + pod + `,"reason":"old","destination":"n2","latency":0.25,"downtime":true,"dryRun":true`,
+		`"Evicted pod","dryRun":true,` + pod + `,"reason":"old","destination":"n2","latency":0.25,"downtime":true`,
 		`"Pod not evicted",` + pod + `,"check":"window","reason":"closed","until":"2030-01-02T12:00:00Z","setting":"safety.windows","proposal":"old"`,
 		`"Node not emptied","node":"n1","profile":"","strategy":"","trigger":"","check":"pdb","reason":"","until":"the PDB allows it"`,
 		`"Eviction failed",` + pod + `,"result":"Throttled","error":"busy","retryAfter":1`,
@@ -88,6 +92,35 @@ func TestLogLines(t *testing.T) {
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestSharedRefusalsAndPacingAreQuiet(t *testing.T) {
+	for verbosity, want := range map[int]int{0: 1, 4: 4} {
+		log, out := newLogger(t, "json", verbosity)
+		m := NewMetrics("test")
+		r := NewReporter(log, m, nil)
+		shared := holdOf(podCase(false), decision.Refusal{Check: decision.CheckPlacement})
+		shared.Cases = append(shared.Cases, shared.Cases[0], shared.Cases[0])
+		r.Held(shared)
+		r.Held(holdOf(podCase(false), decision.Refusal{Check: decision.CheckAvailability, Pacing: true}))
+		first, _, _ := strings.Cut(out.String(), "\n")
+		if got := strings.Count(out.String(), "\n"); got != want || !strings.Contains(first, `"count":3,"target":"Node/n1"`) {
+			t.Errorf("at -v=%d, want %d lines of which the first counts 3 pods, and got:\n%s", verbosity, want, out)
+		}
+		if series := `reseat_refusals_total{check="placement",profile="p",strategy="S"} 3`; !strings.Contains(scrape(m), series) {
+			t.Errorf("no line %s", series)
+		}
+	}
+}
+
+func TestTextLeadsWithTheDryRun(t *testing.T) {
+	for dryRun, want := range map[bool]string{true: "INFO  [dry run] Evicted pod  dryRun=true pod=ns/web ", false: "INFO  Evicted pod  pod=ns/web "} {
+		log, out := newLogger(t, "text", 0)
+		NewReporter(log, NewMetrics("test"), nil).Evicted(decision.Eviction{Case: podCase(dryRun)})
+		if !strings.Contains(out.String(), want) {
+			t.Errorf("%q is not in %q", want, out)
+		}
 	}
 }
 
@@ -142,8 +175,8 @@ func TestEvents(t *testing.T) {
 
 	r.Evicted(decision.Eviction{Case: podCase(false), Verdict: decision.Verdict{Prediction: decision.Prediction{Destination: "n2"}}})
 	r.Evicted(decision.Eviction{Case: podCase(true)})
-	r.Held(podCase(false), decision.Refusal{Check: decision.CheckBudget, Reason: "no allowance"})
-	r.Held(podCase(false), decision.Refusal{Reason: "routine", Routine: true})
+	r.Held(holdOf(podCase(false), decision.Refusal{Check: decision.CheckBudget, Reason: "no allowance"}))
+	r.Held(holdOf(podCase(false), decision.Refusal{Reason: "routine", Routine: true}))
 	r.EvictionFailed(podCase(false), decision.Reply{Result: decision.Failed, Message: "unasked"})
 	r.SetFailureEvents(true)
 	r.EvictionFailed(podCase(false), decision.Reply{Result: decision.Failed, Message: "denied"})

@@ -9,6 +9,7 @@ import (
 	"time"
 	"unicode"
 
+	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
 )
 
@@ -35,6 +36,9 @@ func (c textCore) Write(entry zapcore.Entry, fields []zapcore.Field) error {
 	line := fmt.Appendf(nil, "%s %-5s ", entry.Time.Format(timeLayout), named(entry.Level).CapitalString())
 	if entry.LoggerName != "" {
 		line = append(line, entry.LoggerName+": "...)
+	}
+	if len(fields) > 0 && fields[0].Equals(zap.Bool(dryRunKey, true)) {
+		line = append(line, "[dry run] "...)
 	}
 	line = append(line, entry.Message...)
 	gap := "  "

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,7 +16,8 @@ import (
 
 // sweep is a kind of object that Reset removes.
 type sweep struct {
-	group, resource string
+	// version is empty for v1.
+	group, version, resource string
 	// fields selects the objects to remove, where Kubernetes has some of its own.
 	fields string
 }
@@ -45,10 +47,11 @@ var sweeps = []sweep{
 	{group: "resource.k8s.io", resource: "deviceclasses"},
 	{group: "scheduling.k8s.io", resource: "priorityclasses", fields: "metadata.name!=system-cluster-critical,metadata.name!=system-node-critical"},
 	{resource: "events"},
+	{group: "reseat.github.io", version: "v1alpha1", resource: "podmoves"},
 }
 
 // Reset readies the cluster for another test. It removes the pod hook and, in every namespace, all nodes, workloads,
-// pods, PDBs, Services, quotas, volumes, devices, storage and priority classes, and Events. Namespaces, ConfigMaps, Secrets, accounts,
+// pods, PDBs, Services, quotas, volumes, devices, storage and priority classes, Events and PodMoves. Namespaces, ConfigMaps, Secrets, accounts,
 // roles and election Leases stay: deleting a namespace takes seconds. Stop Reseat first.
 func (c *Cluster) Reset(ctx context.Context) error {
 	c.kubelets.reset()
@@ -77,7 +80,7 @@ func (c *Cluster) Reset(ctx context.Context) error {
 
 // run returns nil only if there was nothing to remove.
 func (s sweep) run(ctx context.Context, client metadata.Interface) error {
-	objects := client.Resource(schema.GroupVersionResource{Group: s.group, Version: "v1", Resource: s.resource})
+	objects := client.Resource(schema.GroupVersionResource{Group: s.group, Version: cmp.Or(s.version, "v1"), Resource: s.resource})
 	selection := metav1.ListOptions{FieldSelector: s.fields}
 	list, err := objects.List(ctx, selection)
 	if apierrors.IsNotFound(err) { // an older control plane lacks the kind

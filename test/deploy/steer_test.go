@@ -38,7 +38,7 @@ func TestTheChartTheComponentAndTheProgramHaveOneWebhook(t *testing.T) {
 		if !slices.Contains(container.Args, "--webhook-port=10250") || !slices.Contains(container.Ports, listens) {
 			t.Errorf("%s: the container has the args %v and the ports %v", name, container.Args, container.Ports)
 		}
-		policies := all[admissionv1.ValidatingAdmissionPolicy](t, m, "ValidatingAdmissionPolicy")
+		policies := all[admissionv1.ValidatingAdmissionPolicy](t, m.withoutPodMoves(), "ValidatingAdmissionPolicy")
 		validations = append(validations, slices.Concat(policies[0].Spec.Validations, policies[1].Spec.Validations))
 	}
 	if diff := cmp.Diff(validations[0], validations[1]); diff != "" {

@@ -15,11 +15,11 @@ import (
 const patchPods = "* /pods patch"
 
 func TestOnlyPermissionsSurgeGrantsThePatchAndConfinesIt(t *testing.T) {
-	defaults := render(t, "")
+	defaults := render(t, "").withoutPodMoves()
 	if slices.Contains(defaults.permissions(t), patchPods) || strings.Contains(string(defaults), "ValidatingAdmissionPolicy") || strings.Contains(string(defaults), "helm.sh/hook") {
 		t.Error("the defaults have a part of surge")
 	}
-	m := render(t, "{permissions: {surge: true}, cleanupOnUninstall: false, serviceAccount: {name: mover}}")
+	m := render(t, "{permissions: {surge: true}, cleanupOnUninstall: false, serviceAccount: {name: mover}}").withoutPodMoves()
 	if diff := cmp.Diff([]string{patchPods}, without(m.permissions(t), defaults.permissions(t))); diff != "" {
 		t.Errorf("added permissions (-want +got):\n%s", diff)
 	}
@@ -38,7 +38,7 @@ func TestOnlyPermissionsSurgeGrantsThePatchAndConfinesIt(t *testing.T) {
 func TestTheSurgeComponentMatchesTheChart(t *testing.T) {
 	dir := filepath.Dir(writeFile(t, "kustomization.yaml", "namePrefix: my-\nresources: [deploy/base]\ncomponents: [deploy/components/surge]\n"))
 	must(t, os.CopyFS(filepath.Join(dir, "deploy"), os.DirFS("../../deploy")))
-	component := kustomize(t, dir)
+	component := kustomize(t, dir).withoutPodMoves()
 	if !slices.Contains(component.permissions(t), patchPods) {
 		t.Error("the component does not grant the patch")
 	}
@@ -46,7 +46,7 @@ func TestTheSurgeComponentMatchesTheChart(t *testing.T) {
 	if binding := only[admissionv1.ValidatingAdmissionPolicyBinding](t, component, "ValidatingAdmissionPolicyBinding"); binding.Spec.PolicyName != got.Name {
 		t.Errorf("the binding names %s, and the policy is %s", binding.Spec.PolicyName, got.Name)
 	}
-	want := only[admissionv1.ValidatingAdmissionPolicy](t, render(t, "{permissions: {surge: true}, cleanupOnUninstall: false}"), "ValidatingAdmissionPolicy")
+	want := only[admissionv1.ValidatingAdmissionPolicy](t, render(t, "{permissions: {surge: true}, cleanupOnUninstall: false, podMoves: false}"), "ValidatingAdmissionPolicy")
 	want.Spec.MatchConditions = got.Spec.MatchConditions
 	if diff := cmp.Diff(want.Spec, got.Spec); diff != "" {
 		t.Errorf("admission policy (-chart +component):\n%s", diff)

@@ -71,7 +71,7 @@ func exposed() string {
 	reporter := telemetry.NewReporter(zap.NewNop(), metrics, nil)
 	c := decision.Case{Proposal: decision.Proposal{Pod: trim.Pod(&corev1.Pod{})}}
 	reporter.Evicted(decision.Eviction{Case: c})
-	reporter.Held(c, decision.Refusal{})
+	reporter.Held(decision.Hold{Cases: []decision.HeldCase{{Case: c}}})
 	reporter.Replaced(decision.Outcome{})
 	reporter.BackedOff(decision.Backoff{})
 	reporter.Consolidating(decision.Consolidation{})

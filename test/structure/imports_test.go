@@ -68,7 +68,8 @@ var deciding = map[string]string{
 	"internal/forecast":   "cluster decision placement planner policy strategies timers workload",
 	"internal/guard":      "cluster decision forecast ledger planner policy timers workload",
 	"internal/move":       "cluster decision ledger timers workload",
-	"internal/engine":     "cluster decision forecast guard ledger move planner policy strategies timers triggers workload",
+	"internal/request":    "cluster decision strategies",
+	"internal/engine":     "cluster decision forecast guard ledger move planner policy request strategies timers triggers workload",
 	"framework":           "cluster decision policy strategies timers",
 	"internal/simulate":   "cluster decision engine ledger placement policy timers workload",
 }

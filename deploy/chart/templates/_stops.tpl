@@ -3,7 +3,7 @@ Refuses a stop control that Reseat would refuse, since it would then go on evict
 These are the cases that the schema cannot see: a key in the wrong place, and a mode that a template gives.
 */}}
 {{- define "reseat.checkStops" -}}
-{{- $places := dict "deschedulerPolicy" (omit . "safety" "moves" "priorities" "prices" "triggers" "queue" "scheduler") -}}
+{{- $places := dict "deschedulerPolicy" (omit . "safety" "moves" "priorities" "prices" "history" "triggers" "queue" "scheduler") -}}
 {{- $withMode := dict "deschedulerPolicy.safety" (.safety | default dict) -}}
 {{- range $i, $profile := .profiles -}}
   {{- $_ := set $withMode (printf "deschedulerPolicy.profiles[%d]" $i) $profile -}}
@@ -17,12 +17,12 @@ These are the cases that the schema cannot see: a key in the wrong place, and a 
 {{- end -}}
 
 {{- range $path, $block := $withMode -}}
-  {{- if and (hasKey $block "mode") (not (has $block.mode (list "Enforce" "DryRun" "Paused"))) -}}
-    {{- fail (printf "%s.mode is %s. Use Enforce, DryRun or Paused." $path (toJson $block.mode)) -}}
+  {{- if and (hasKey $block "mode") (not (has $block.mode (list "Enforce" "Approve" "DryRun" "Paused"))) -}}
+    {{- fail (printf "%s.mode is %s. Use Enforce, Approve, DryRun or Paused." $path (toJson $block.mode)) -}}
   {{- end -}}
 {{- end -}}
 
-{{- $own := list "safety" "moves" "priorities" "prices" "steer" "surge" "surgeTimeout" "triggers" "queue" "scheduler" "mode" "evictionsPerSecond" "burst" "maxInFlight" "maxUnavailable" "maxUnreadyNodes" "replacementTimeout" "backoff" "churn" "windows" "allowDowntime" "zoneFailover" "scope" "namespaceSelector" "podSelector" "podExpression" -}}
+{{- $own := list "safety" "moves" "priorities" "prices" "history" "steer" "surge" "surgeTimeout" "triggers" "queue" "scheduler" "mode" "evictionsPerSecond" "burst" "maxInFlight" "maxUnavailable" "maxUnreadyNodes" "replacementTimeout" "backoff" "churn" "windows" "allowDowntime" "zoneFailover" "scope" "namespaceSelector" "podSelector" "podExpression" -}}
 {{- $misspelt := "^(?i)(.?afety|s.?fety|sa.?ety|saf.?ty|safe.?y|safety?.?|asfety|sfaety|saefty|saftey|safeyt|moves?|triggers?|queues?|schedulers?)$" -}}
 {{- $misspeltInProfile := "^(?i)(.?cope|s.?ope|sc.?pe|sco.?e|scope?.?|socpe|scpoe|.?afety|s.?fety|sa.?ety|saf.?ty|safe.?y|safety?.?|saftey|moves?)$" -}}
 {{- range $path, $block := $places -}}

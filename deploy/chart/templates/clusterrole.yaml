@@ -49,6 +49,14 @@ rules:
   - apiGroups: [events.k8s.io]
     resources: [events]
     verbs: [create, update]
+  {{- if include "reseat.usesPodMoves" . }}
+  - apiGroups: [reseat.github.io]
+    resources: [podmoves]
+    verbs: [list, watch, create, delete]
+  - apiGroups: [reseat.github.io]
+    resources: [podmoves/status]
+    verbs: [patch]
+  {{- end }}
   {{- if include "reseat.readsMetricsAPI" $policy }}
   - apiGroups: [metrics.k8s.io]
     resources: [nodes, pods]
