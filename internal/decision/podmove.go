@@ -59,7 +59,7 @@ type PodMove struct {
 	Phase     Phase
 	Strategy  Strategy
 	Plan      string
-	// Landed is set when the replacement had a node.
+	// Landed is set when the replacement had another node, and the one that was asked for.
 	Landed bool
 }
 

@@ -2,7 +2,9 @@ package engine
 
 import (
 	"slices"
+	"time"
 
+	"github.com/reseat/reseat/internal/cluster"
 	"github.com/reseat/reseat/internal/decision"
 	"github.com/reseat/reseat/internal/policy"
 	"github.com/reseat/reseat/internal/request"
@@ -60,7 +62,11 @@ func (e *Engine) propose(work triggers.Work, r *round, standing []decision.Propo
 func (e *Engine) needed(work triggers.Work, cases []unapproved, standing []decision.Proposal) (needed []unapproved) {
 	whatIf := e.cluster.WhatIf()
 	defer whatIf.Undo()
+	granted := e.requests.Granted(requestKey(work.Key))
 	for i, u := range cases {
+		if granted && u.Pod != nil && u.Kind == decision.OptionalMove && !work.Strategy.Plans() && !e.requests.Shown(u.Strategy, &u.Proposal) {
+			continue // whether it is needed shows once the approved ones have moved
+		}
 		at := slices.IndexFunc(standing, func(p decision.Proposal) bool { return subjectOf(&p) == subjectOf(&u.Proposal) })
 		if at < 0 {
 			continue
@@ -76,4 +82,56 @@ func (e *Engine) needed(work triggers.Work, cases []unapproved, standing []decis
 		}
 	}
 	return needed
+}
+
+// blind reports whether a strategy makes no plan for now, and so cannot say whether one that waits is still needed.
+func (e *Engine) blind(s *policy.Strategy) bool {
+	return s.Plans() && (s.Mode == policy.Paused || e.checks.Paused || e.braked)
+}
+
+// settle withdraws the PodMoves that a finished round does not stand behind.
+func (e *Engine) settle(work triggers.Work, r *round, report *triggers.Report) {
+	blind := e.blind(work.Strategy)
+	wait := e.requests.Settle(requestKey(work.Key), func(m *decision.PodMove) bool { return blind || r.waiting[m.PodUID] })
+	if len(wait.Topics) == 0 {
+		return
+	}
+	if report.Waits = append(report.Waits, wait); blind {
+		report.Waits = append(report.Waits, decision.On(decision.Limit(decision.CheckPaused), decision.Limit(decision.CheckBrake)))
+	}
+}
+
+// awaitClaims gives the strategies time to propose again what waits. Load counts only once it has lasted, and a new policy or process starts that clock anew.
+func (e *Engine) awaitClaims() {
+	lasts := time.Minute
+	for _, trigger := range e.policy.Triggers {
+		if trigger.Event == cluster.UtilizationChanged && trigger.After != nil {
+			lasts = max(lasts, *trigger.After)
+		}
+	}
+	e.claimsDue = e.now().Add(lasts + time.Minute)
+}
+
+// withdrawUnclaimed waits until every strategy has had its look, and reports whether that left any work.
+func (e *Engine) withdrawUnclaimed() bool {
+	if !e.claimsDue.After(e.now()) {
+		e.claimsDue = time.Time{}
+	}
+	if !e.requests.Unclaimed() || e.dispatcher.Load().Queued > 0 || e.dispatcher.Awaited(decision.Limit(decision.CheckRate)) {
+		return false
+	}
+	before := e.requests.Waiting()
+	e.requests.Settle(request.Key{}, func(m *decision.PodMove) bool {
+		s := e.strategy(m.Strategy)
+		return s != nil && !s.ID.OnRequest() && e.options.Runs(s) && (!e.claimsDue.IsZero() || e.blind(s))
+	})
+	return e.requests.Waiting() < before || e.dispatcher.Load().Queued > 0
+}
+
+// claimsDeadline is when withdrawUnclaimed has work although nothing changes; zero for never.
+func (e *Engine) claimsDeadline() time.Time {
+	if !e.requests.Unclaimed() {
+		return time.Time{}
+	}
+	return e.claimsDue
 }

@@ -12,7 +12,10 @@ import (
 	"github.com/reseat/reseat/internal/request"
 )
 
-const approveMode = "safety: {mode: Approve}"
+const (
+	approveMode = "safety: {mode: Approve}"
+	atNight     = `safety: {mode: Approve, windows: [{schedule: "0 2 * * *", duration: 1h}]}`
+)
 
 func (r *env) awaiting() []*podmove.PodMove { return r.podMoves(decision.PhaseAwaitingApproval) }
 
@@ -83,7 +86,6 @@ func TestAProposalThatIsNoLongerNeededIsWithdrawn(t *testing.T) {
 }
 
 func TestAnApprovedMoveIsCheckedAgain(t *testing.T) {
-	const atNight = `safety: {mode: Approve, windows: [{schedule: "0 2 * * *", duration: 1h}]}`
 	r := newEnv(t, f.Policy(taints, atNight), brokenAndSpare(), f.App("web", "a a")).listed()
 	r.run(time.Minute)
 	r.approve(r.awaiting()[0])
@@ -172,4 +174,83 @@ func TestADrainAndARequestWaitForApprovalToo(t *testing.T) {
 	r.approve(append(slices.DeleteFunc(r.awaiting(), func(m *podmove.PodMove) bool { return m.Name == asked.Name }), asked)...)
 	r.run(time.Hour)
 	r.expectPodMoves("api-0 Succeeded, web-0 Succeeded")
+}
+
+func TestAnApprovedPlanWaitsForItsWindowThroughAnyUpset(t *testing.T) {
+	for name, upset := range map[string]func(*env, []*podmove.PodMove){
+		"a new policy": func(r *env, _ []*podmove.PodMove) { r.Engine.SetPolicy(f.Policy(high, atNight, steerOn)) },
+		"a restart":    func(r *env, plan []*podmove.PodMove) { r.restart(); r.run(time.Second); r.listed(plan...) },
+		"a pause": func(r *env, _ []*podmove.PodMove) {
+			r.Engine.SetPaused(true)
+			r.apply(f.Node("a", f.Labelled("x", "y")))
+			r.run(time.Hour)
+			r.Engine.SetPaused(false)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newEnv(t, f.Policy(high, atNight, steerOn), lone("a b c d e f", f.CPU("1"))).listed()
+			r.run(5 * time.Minute)
+			plan := r.awaiting()
+			r.approve(plan...)
+			r.run(time.Minute)
+			upset(r, plan)
+			r.run(24 * time.Hour)
+			r.expectPodMoves("on-a-0 Succeeded, on-b-0 Succeeded, on-c-0 Succeeded, on-d-0 Succeeded")
+		})
+	}
+}
+
+func TestAnApprovalThatABudgetHoldsOutlastsARestart(t *testing.T) {
+	r := newEnv(t, f.Policy(taints, approveMode), brokenAndSpare(), f.App("web", "a b")).listed()
+	r.run(time.Minute)
+	shown := r.awaiting()
+	r.apply(f.Budget("web", "web", 2, 2))
+	r.approve(shown...)
+	r.restart()
+	r.run(time.Second)
+	r.listed(shown...).run(time.Hour)
+	r.expectPodMoves("web-0 Held")
+	r.apply(f.Budget("web", "web", 2, 1))
+	r.run(time.Hour)
+	r.expectPodMoves("web-0 Succeeded")
+}
+
+func TestAProposalThatLapsedWhileReseatWasDownIsWithdrawn(t *testing.T) {
+	r := newEnv(t, f.Policy(taints, approveMode), brokenAndSpare(), f.App("web", "a")).listed()
+	r.run(time.Minute)
+	shown := r.awaiting()
+	r.FakeCluster.Objects().Apply(r.trim(f.Node("a")), r.clock.Now())
+	r.restart()
+	r.listed(shown...).run(3 * time.Minute)
+	r.expectPodMoves("web-0 Withdrawn")
+	expect(r, "next timer", r.Deadline(), time.Time{})
+}
+
+func TestApprovedMovesThatWaitBringNoFurtherProposals(t *testing.T) {
+	r := newEnv(t, f.Policy(duplicates, atNight), f.Nodes("a b"), f.App("web", "a a a a")).listed()
+	r.run(time.Minute)
+	r.approve(r.awaiting()...)
+	r.run(time.Hour)
+	r.expectPodMoves("web-0 Held, web-1 Held")
+}
+
+func TestADeclineHoldsOnlyItsOwnStrategy(t *testing.T) {
+	r := newEnv(t, f.Policy(taints, approveMode), brokenAndSpare(), f.App("web", "a")).listed()
+	r.run(time.Minute)
+	r.deletePodMove(r.awaiting()[0].Name)
+	r.apply(f.Node("a", f.Tainted("broken"), draining("true")))
+	r.run(time.Minute)
+	expect(r, "the next proposal", r.podMoves()[1].Status.Strategy, decision.RequestedDrain.Name)
+}
+
+func TestDeletingAProposalRollsItsSurgeBack(t *testing.T) {
+	r := newEnv(t, f.Policy(taints, approveMode, whenNeeded), brokenAndSpare(), f.App("web", "a")).listed()
+	r.run(time.Minute)
+	shown := r.awaiting()[0]
+	r.approve(shown)
+	r.run(time.Second)
+	r.deletePodMove(shown.Name)
+	r.run(time.Hour)
+	r.expectRolledBack("was deleted", 0)
+	expect(r, "PodMoves ever made", len(r.podMoves()), 1)
 }

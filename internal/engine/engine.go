@@ -87,6 +87,8 @@ type Engine struct {
 	requests   *request.Registry
 	// requestedMoves and requestedDrains are the strategies behind what operators ask for.
 	requestedMoves, requestedDrains *policy.Strategy
+	// claimsDue is when the PodMoves that no strategy has proposed again are withdrawn. It is zero once that has passed.
+	claimsDue time.Time
 
 	// rounds holds evaluations that have yielded to fresher work.
 	rounds map[triggers.Key]*round
@@ -130,6 +132,7 @@ func (e *Engine) SetPolicy(p *policy.Policy) {
 	e.dispatcher.Stop()
 	e.configure(p)
 	e.requests.Disown()
+	e.awaitClaims()
 	e.start(cluster.PolicyChanged)
 }
 
@@ -279,7 +282,7 @@ func (e *Engine) Step() bool {
 
 // Deadline is when Step may have work although nothing changes; zero for never.
 func (e *Engine) Deadline() time.Time {
-	return timers.Earliest(e.dispatcher.Deadline(), e.moves.Deadline())
+	return timers.Earliest(e.dispatcher.Deadline(), e.moves.Deadline(), e.claimsDeadline())
 }
 
 // Load counts what the engine has outstanding.

@@ -117,9 +117,7 @@ func (e *Engine) tryProposals(work triggers.Work, report *triggers.Report) {
 		return
 	}
 	e.propose(work, r, result.Proposals, report)
-	if wait := e.requests.Settle(requestKey(work.Key), r.waiting); len(wait.Topics) > 0 {
-		report.Waits = append(report.Waits, wait)
-	}
+	e.settle(work, r, report)
 	maps.DeleteFunc(r.refused, func(_ types.UID, news summary) bool { return news == summary{} })
 	if e.told[work.Key] = r.refused; len(r.refused) == 0 {
 		delete(e.told, work.Key)

@@ -38,6 +38,9 @@ func (m *Measurement) Step() bool {
 	case len(m.targets) > 0:
 		s, target := m.current, m.targets[0]
 		m.targets = m.targets[1:]
+		if target.Namespace != "" && e.cluster.Workload(cluster.Ref(target)) == nil { // it has gone since the targets were listed
+			break
+		}
 		decision.Contain(e.observer, s.ID, target, func() { m.Totals[s.ID] += s.Strategy.(totalled).Total(e.scene(s, nil), target) })
 	case len(m.left) > 0:
 		m.current, m.left = m.left[0], m.left[1:]

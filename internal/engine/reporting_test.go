@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/reseat/reseat/internal/cluster"
 	"github.com/reseat/reseat/internal/decision"
 	f "github.com/reseat/reseat/internal/fixture"
 )
@@ -74,4 +75,18 @@ func TestEachMeasureFallsWithItsMoves(t *testing.T) {
 		r.run(time.Hour)
 		expect(r, strategy+" after", measure(), test.after)
 	}
+}
+
+func TestAWorkloadMayGoWhileItIsMeasured(t *testing.T) {
+	r := newEnv(t, f.Policy(duplicates, "safety: {mode: Paused}"), f.Nodes("a b"), f.App("web", "a a"))
+	m := r.Engine.Measure()
+	m.Step()
+	for _, pod := range r.pods("web") {
+		r.FakeCluster.Apply(cluster.Deleted{Object: pod.Ref()})
+	}
+	r.run(0)
+	for more := true; more; {
+		more = m.Step()
+	}
+	expect(r, "panics", len(r.Panics), 0)
 }

@@ -14,6 +14,12 @@ import (
 func (e *Engine) PodMoveChanged(change decision.PodMoveChange) {
 	if e.requests.Apply(change); change.Listed {
 		e.queueRequests()
+		e.awaitClaims()
+		for _, s := range e.policy.Strategies { // their keys may have been parked before the list came
+			if e.requests.UnclaimedBy(s.ID) {
+				requestHost{e}.Queue(request.Key{Strategy: s.ID})
+			}
+		}
 	}
 	if change.Put == nil { // a surge may have lost its request
 		e.moves.Review()
@@ -55,16 +61,6 @@ func (e *Engine) governing(s *policy.Strategy, p *decision.Proposal) (*policy.St
 		}
 	}
 	return forms[0], nil
-}
-
-// withdrawUnclaimed waits until every strategy has had its look, and reports whether that left any work.
-func (e *Engine) withdrawUnclaimed() bool {
-	if !e.requests.Unclaimed() || e.dispatcher.Load().Queued > 0 || e.dispatcher.Awaited(decision.Limit(decision.CheckRate)) {
-		return false
-	}
-	before := e.requests.Waiting()
-	e.requests.Settle(request.Key{}, nil)
-	return e.requests.Waiting() < before || e.dispatcher.Load().Queued > 0
 }
 
 func requestKey(key triggers.Key) request.Key {

@@ -271,3 +271,25 @@ func TestCancellingADrainUndoesWhatItCan(t *testing.T) {
 	r.expectRolledBack("the drain of node a was cancelled", 0)
 	r.expectPodMoves("cache-0 Withdrawn, web-0 Failed")
 }
+
+func TestARequestThatIsMadeAgainUnderItsNameStartsAfresh(t *testing.T) {
+	r := newEnv(t, f.Policy(taints), f.Nodes("a b"), f.App("web", "a a"), f.App("api", "a"), f.Objects{f.Budget("api", "api", 1, 1)}).listed()
+	r.request(podmove.Spec{Pod: "web-0"})
+	r.run(time.Second)
+	r.deletePodMove("ask")
+	r.request(podmove.Spec{Pod: "api-0"})
+	r.run(time.Hour)
+	r.expectEvicted("web-0")
+	r.expectPodMoves("api-0 Held")
+}
+
+func TestAMoveWhoseReplacementIsNeverReadyDoesNotSucceed(t *testing.T) {
+	r := newEnv(t, f.Policy(taints), brokenAndSpare(), f.App("web", "a")).listed()
+	r.FakeCluster.Run = neverReady
+	r.run(time.Hour)
+	r.expectPodMoves("web-0 AwaitingReady")
+	r.FakeCluster.Delete(r.pods("web")[0], "b")
+	r.run(time.Hour)
+	r.expectPodMoves("web-0 Failed")
+	r.expectMessage("ended before it was Ready")
+}

@@ -3,6 +3,8 @@ package move
 import (
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/reseat/reseat/internal/cluster"
 	"github.com/reseat/reseat/internal/decision"
 )
@@ -18,6 +20,9 @@ func (t *Tracker) progress(last, m *Move) ReportProgress {
 	if m.Phase == Verifying { // it has helped, unless the bad state returns
 		report.Phase = Succeeded
 	}
+	if r := m.Replacement; report.Phase == Succeeded && r != nil && !r.Ready && !t.completed(r) {
+		report.Phase, report.Message = Failed, "its replacement "+r.Name+" ended before it was Ready"
+	}
 	if !report.Phase.Ended() {
 		return report
 	}
@@ -27,10 +32,15 @@ func (t *Tracker) progress(last, m *Move) ReportProgress {
 	switch back := m.Replacement != nil && m.Replacement.Ready; {
 	case !m.Verdict.Downtime:
 		report.Downtime = new(time.Duration(0))
-	case back:
+	case back && !m.Inherited: // another process may have seen it Ready long ago
 		report.Downtime = new(now.Sub(m.Started))
 	}
 	return report
+}
+
+func (t *Tracker) completed(pod *cluster.Pod) bool {
+	pod = t.cluster.Current(pod)
+	return pod != nil && pod.Phase == corev1.PodSucceeded
 }
 
 // untouched reports whether the pod may still be as it was.

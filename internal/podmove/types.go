@@ -124,6 +124,6 @@ func (m *PodMove) Compact() *decision.PodMove {
 		NamespacedName: m.Key(), UID: m.UID, Created: m.CreationTimestamp.Time, Requested: m.Spec.Origin == Request,
 		Pod: m.Spec.Pod, PodUID: m.Spec.UID, To: m.Spec.To, Approved: m.Spec.Approved, LosesLocalData: m.Spec.DeleteEmptyDirData,
 		Phase: m.Status.Phase, Strategy: decision.Strategy{Profile: m.Status.Profile, Name: m.Status.Strategy}, Plan: m.Status.Plan,
-		Landed: m.Status.Replacement != "",
+		Landed: m.Status.Replacement != "" && m.Status.To != m.Status.From && (m.Spec.To == "" || m.Spec.To == m.Status.To),
 	}
 }

@@ -22,6 +22,7 @@ import (
 const (
 	// maxUnwritten bounds the memory while the API server takes no writes. What does not fit is still in the log.
 	maxUnwritten = 10_000
+	maxRefusals  = 10
 	writeTimeout = 10 * time.Second
 )
 
@@ -71,7 +72,7 @@ func (w *Writer) Record(p decision.Progress) {
 	if w.absent && w.store == nil {
 		return
 	}
-	if w.unwritten[p.Object] == nil && len(w.unwritten) >= maxUnwritten {
+	if m.Spec.Origin != Request && w.unwritten[p.Object] == nil && len(w.unwritten) >= maxUnwritten {
 		w.report(errors.New("too many wait to be written, so some are dropped"))
 		return
 	}
@@ -138,7 +139,8 @@ func (w *Writer) writeNext(ctx context.Context, q queue) bool {
 	if ctx.Err() == nil {
 		w.report(err)
 	}
-	if err != nil && !apierrors.IsInvalid(err) {
+	// An outage passes. What the API server goes on refusing, as under a quota, is given up.
+	if refused := apierrors.IsInvalid(err) || apierrors.IsForbidden(err); err != nil && (!refused || q.NumRequeues(name) < maxRefusals) {
 		q.AddRateLimited(name)
 		return true
 	}

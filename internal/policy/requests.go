@@ -8,24 +8,29 @@ import (
 )
 
 // ForRequest returns a strategy that belongs to no profile, as each profile that covers the pod would have it.
-// The protections of all of them hold. The first gives the mode and the other settings: it is the least cautious,
-// so that a profile on trial stops no drain, and of those one with a scope.
+// The protections of all of them hold, and the most cautious mode. The first gives the other settings.
 func (p *Policy) ForRequest(base *Strategy, c *cluster.Cluster, pod *cluster.Pod) []*Strategy {
-	inScope := preferring(p.profiles, func(s *Strategy) bool {
+	inScope := func(s *Strategy) bool {
 		node, why := c.Node(pod.NodeName), s.Scope.Excludes(c, pod)
 		return (node == nil || s.Scope.HasNode(node.Node)) && (why == nil || why.Undecided)
-	})
-	covering := preferring(inScope, func(s *Strategy) bool {
+	}
+	covering := preferring(preferring(p.profiles, inScope), func(s *Strategy) bool {
 		ns := cluster.Find[*cluster.Namespace](c, cluster.KindNamespace, "", pod.Namespace)
 		return s.Evictor.LabelSelector.Matches(pod.Labels) && (ns == nil || s.Evictor.NamespaceSelector.Matches(ns.Labels))
 	})
+	// A profile on trial stops no drain, unless there is no other.
+	acting := preferring(covering, func(s *Strategy) bool { return s.Mode != DryRun })
 	slices.SortStableFunc(covering, func(a, b *Strategy) int {
-		return cmp.Or(slices.Index(modes, a.Mode)-slices.Index(modes, b.Mode), a.Scope.breadth()-b.Scope.breadth())
+		return cmp.Or(falseFirst(!slices.Contains(acting, a), !slices.Contains(acting, b)), falseFirst(a.Scope.unlimited(), b.Scope.unlimited()))
 	})
+	mode := Enforce
+	for _, s := range acting {
+		mode = moreCautious(mode, s.Mode)
+	}
 	allowDowntime := !slices.ContainsFunc(covering, func(s *Strategy) bool { return !s.Safety.AllowDowntime })
 	for i, profile := range covering {
 		s := *profile
-		s.ID, s.Strategy, s.Safety.AllowDowntime = base.ID, base.Strategy, allowDowntime
+		s.ID, s.Strategy, s.Mode, s.Safety.AllowDowntime = base.ID, base.Strategy, mode, allowDowntime
 		if why := s.Scope.Excludes(c, pod); why == nil || !why.Undecided { // a scope says what the profile is for, and protects nothing
 			s.Scope = Scope{}
 		}
@@ -42,11 +47,18 @@ func preferring(all []*Strategy, matches func(*Strategy) bool) []*Strategy {
 	return slices.Clone(all)
 }
 
-func (s *Scope) breadth() int {
-	if s.Nodes == nil && s.Namespaces == nil && s.Pods == nil && s.PodExpression == nil {
-		return 1
+func (s *Scope) unlimited() bool {
+	return s.Nodes == nil && s.Namespaces == nil && s.Pods == nil && s.PodExpression == nil
+}
+
+func falseFirst(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case b:
+		return -1
 	}
-	return 0
+	return 1
 }
 
 // completeProfiles adds those of a v1alpha1 policy, where each strategy has an evictor of its own, or else one with the defaults.

@@ -14,11 +14,14 @@ func TestWhichProfilesDecideARequest(t *testing.T) {
 	const spot, other = "profile scope: {nodeSelector: pool=spot}", "profile scope: {nodeSelector: pool=other}"
 	c := f.Cluster(f.Nodes("a", f.Labelled("pool", "spot")), f.App("web", "a"))
 	for want, entries := range map[string][]string{
-		"Enforce Always true, Enforce Never true": {"---", spot, "profile moves: {surge: Always}"},
-		"Enforce Never false, DryRun Never false": {"profile mode: DryRun", "profile safety: {allowDowntime: false}", "---"},
-		"Paused Never true":                       {spot, "profile mode: Paused", "---", other},
-		"Approve Never true":                      {other, "safety: {mode: Approve}"},
-		"Enforce WhenNeeded true":                 {"DefaultEvictor {labelSelector: {matchLabels: {app: api}}}", "---", "profile moves: {surge: WhenNeeded}"},
+		"Enforce Always true, Enforce Never true":  {"---", spot, "profile moves: {surge: Always}"},
+		"Enforce Never false, Enforce Never false": {"profile mode: DryRun", "profile safety: {allowDowntime: false}", "---"},
+		"Paused Never true":                        {spot, "profile mode: Paused", "---", other},
+		"Paused Never true, Paused Never true":     {"---", "profile mode: Paused"},
+		"Approve Never true, Approve Never true":   {spot, "profile mode: Approve", "---"},
+		"DryRun Never true":                        {"profile mode: DryRun"},
+		"Approve Never true":                       {other, "safety: {mode: Approve}"},
+		"Enforce WhenNeeded true":                  {"DefaultEvictor {labelSelector: {matchLabels: {app: api}}}", "---", "profile moves: {surge: WhenNeeded}"},
 	} {
 		var got []string
 		for _, s := range f.Policy(append([]string{""}, entries...)...).ForRequest(&policy.Strategy{ID: decision.RequestedMove}, c, c.Pod(f.Namespace, "web-0")) {

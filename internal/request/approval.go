@@ -6,6 +6,8 @@ import (
 	"slices"
 	"sync"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/reseat/reseat/internal/cluster"
 	"github.com/reseat/reseat/internal/decision"
 )
@@ -57,7 +59,7 @@ func (r *Registry) whole(e *entry) bool {
 			return false
 		}
 	}
-	return e.Approved && !e.declined
+	return e.Approved
 }
 
 // Approved reports whether a case may go ahead.
@@ -76,7 +78,7 @@ func (r *Registry) Confine(c *decision.Case) {
 	whole, confined, left := c.Drain, *c.Drain, MaxProposals-len(c.Drain.Pods)
 	leftOut := func(other *decision.Drain) bool {
 		left -= len(other.Pods)
-		return len(other.Pods) > 0 && (left < 0 || slices.ContainsFunc(other.Pods, r.declined))
+		return len(other.Pods) > 0 && (left < 0 || slices.ContainsFunc(other.Pods, func(pod *cluster.Pod) bool { return r.declinedAs(c.Strategy, pod) != "" }))
 	}
 	if r.Shown(c.Strategy, &c.Proposal) {
 		plan := r.byPod[whole.Pods[0].UID].Plan
@@ -88,8 +90,14 @@ func (r *Registry) Confine(c *decision.Case) {
 	c.Drain = &confined
 }
 
-func (r *Registry) declined(pod *cluster.Pod) bool {
-	return r.byPod[pod.UID] != nil && r.byPod[pod.UID].declined
+// declinedAs names the deleted PodMove in which a strategy has proposed the pod, if there is one.
+func (r *Registry) declinedAs(s decision.Strategy, pod *cluster.Pod) string {
+	for _, m := range r.declined[pod.UID] {
+		if m.Strategy == s {
+			return m.Name
+		}
+	}
+	return ""
 }
 
 // Obstacle is why a case cannot be proposed, whatever the guard says. It is nil if it can.
@@ -98,15 +106,16 @@ func (r *Registry) Obstacle(key Key, c *decision.Case) *decision.Refusal {
 		return nil
 	}
 	for _, pod := range PodsOf(&c.Proposal) {
-		switch e := r.byPod[pod.UID]; {
-		case e == nil:
-		case e.Strategy != key.Strategy || (e.key != key && e.key != Key{}):
+		if name := r.declinedAs(c.Strategy, pod); name != "" {
+			return &decision.Refusal{
+				Check: decision.CheckApproval, Reason: fmt.Sprintf("PodMove %s was declined", name), Until: "Reseat restarts", Wait: decision.On(decision.Topic(pod.Ref())),
+			}
+		}
+		if e := r.byPod[pod.UID]; e != nil && (e.Strategy != key.Strategy || (e.key != key && e.key != Key{})) {
 			return &decision.Refusal{
 				Check: decision.CheckApproval, Routine: true, Until: "that has ended", Wait: decision.On(decision.PodMoveTopic(e.NamespacedName)),
 				Reason: fmt.Sprintf("PodMove %s has pod %s already", e.Name, pod.Key()),
 			}
-		case e.declined:
-			return &decision.Refusal{Check: decision.CheckApproval, Reason: fmt.Sprintf("PodMove %s was declined", e.Name), Until: "Reseat restarts"}
 		}
 	}
 	return nil
@@ -162,7 +171,7 @@ func awaits(e *entry) string {
 // replace withdraws a key's plan for another. What has begun goes on.
 func (r *Registry) replace(key Key) {
 	for _, e := range sorted(maps.Keys(r.byKey[key])) {
-		if !e.declined && !e.moving && !r.begun(e) {
+		if !e.moving && !r.begun(e) {
 			r.end(e, decision.PhaseWithdrawn, "the cluster has changed, and so has the plan")
 		}
 	}
@@ -204,14 +213,15 @@ func (r *Registry) approvalChanged(e *entry) {
 
 // decline remembers a proposal that was deleted, or it would be made again at once. The rest of its plan goes with it.
 func (r *Registry) decline(e *entry) {
-	for _, member := range sorted(maps.Keys(r.byPlan[e.Plan]), slices.Values([]*entry{e})) {
-		if member.moving {
-			continue
+	maps.DeleteFunc(r.declined, func(uid types.UID, moves []decision.PodMove) bool {
+		pod := r.cluster.Pod(moves[0].Namespace, moves[0].Pod)
+		return pod == nil || pod.UID != uid
+	})
+	r.declined[e.PodUID] = append(r.declined[e.PodUID], e.PodMove)
+	for _, member := range sorted(maps.Keys(r.byPlan[e.Plan])) {
+		if member != e && !member.moving {
+			r.declined[member.PodUID] = append(r.declined[member.PodUID], member.PodMove)
+			r.end(member, decision.PhaseWithdrawn, fmt.Sprintf("PodMove %s of its plan was deleted", e.Name))
 		}
-		if member != e {
-			r.tell(member, decision.Progress{Phase: decision.PhaseWithdrawn, Message: fmt.Sprintf("PodMove %s of its plan was deleted", e.Name)})
-		}
-		member.declined = true
-		r.freeSlot(member)
 	}
 }

@@ -122,7 +122,7 @@ func (r *Registry) Vet(target cluster.Target) {
 // Cancelled says why a requested move is no longer wanted, or nothing.
 func (r *Registry) Cancelled(c *decision.Case) string {
 	switch node := r.cluster.Node(c.Pod.NodeName); {
-	case c.Strategy == decision.RequestedMove && r.listed && r.entries[objectOf(c)] == nil:
+	case c.Strategy == decision.RequestedMove && r.listed && r.followed(c) == nil, c.PodMove != "" && r.declinedAs(c.Strategy, c.Pod) == c.PodMove:
 		return fmt.Sprintf("PodMove %s was deleted", c.PodMove)
 	case c.Strategy == decision.RequestedDrain && node != nil && !node.Draining():
 		return fmt.Sprintf("the drain of node %s was cancelled", node.Name)

@@ -7,6 +7,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -48,8 +49,8 @@ type entry struct {
 	shown bool
 	// moving is set while a move follows it. ended is a request that the watch still shows as open.
 	moving, ended bool
-	// proposed is set when it counts against MaxProposals, and declined once someone has deleted it.
-	proposed, declined bool
+	// proposed is set when it counts against MaxProposals.
+	proposed bool
 }
 
 // news is what makes two states of a waiting move the same. Their figures may differ.
@@ -71,6 +72,8 @@ type Registry struct {
 	byKey     map[Key]map[*entry]struct{}
 	byPlan    map[string]map[*entry]struct{}
 	proposals int
+	// declined holds, by pod, the proposals that someone has deleted.
+	declined map[types.UID][]decision.PodMove
 	// listed is set once the PodMoves in the cluster are known.
 	listed bool
 	// adopted holds those of the moves that this process took over at its start, and whether each still goes on.
@@ -83,6 +86,7 @@ func NewRegistry(c *cluster.Cluster, clock clock.PassiveClock, host Host) *Regis
 	return &Registry{
 		cluster: c, clock: clock, host: host, entries: map[types.NamespacedName]*entry{}, byPod: map[types.UID]*entry{},
 		byKey: map[Key]map[*entry]struct{}{}, byPlan: map[string]map[*entry]struct{}{}, adopted: map[types.NamespacedName]bool{},
+		declined: map[types.UID][]decision.PodMove{},
 	}
 }
 
@@ -132,6 +136,9 @@ func (r *Registry) add(m decision.PodMove) {
 	pod, _ := r.podOf(e)
 	stayed := pod != nil && pod.Live()
 	switch {
+	case slices.ContainsFunc(r.declined[m.PodUID], func(d decision.PodMove) bool { return d.NamespacedName == m.NamespacedName }):
+		r.end(e, decision.PhaseWithdrawn, "it was declined") // a write that was under way has made it again
+		return
 	case !m.Requested && (!m.Inherited || adopted): // this process writes it, or has done with it
 		return
 	case m.Requested:
@@ -156,13 +163,10 @@ func (r *Registry) add(m decision.PodMove) {
 }
 
 func (r *Registry) gone(e *entry) {
-	switch {
-	case e.declined:
-	case e.Requested || e.moving || !e.proposed:
-		r.remove(e)
-	default:
+	if e.proposed && e.Strategy != decision.RequestedDrain { // a drain is cancelled on its node
 		r.decline(e)
 	}
+	r.remove(e)
 	if e.key != (Key{}) {
 		r.host.Queue(e.key)
 	}
@@ -190,12 +194,7 @@ func (r *Registry) remove(e *entry) {
 	leave(r.byKey, e.key, e)
 	leave(r.byPlan, e.Plan, e)
 	r.host.Wake(decision.PodMoveTopic(e.NamespacedName))
-	r.freeSlot(e)
-}
-
-func (r *Registry) freeSlot(e *entry) {
 	if e.proposed {
-		e.proposed = false
 		r.proposals--
 		r.host.Wake(slots)
 	}
@@ -240,10 +239,6 @@ func (r *Registry) Started(c *decision.Case) string {
 	if e == nil {
 		return ""
 	}
-	if e.declined {
-		r.remove(e)
-		return ""
-	}
 	e.moving, e.last, e.told = true, *c, news{}
 	return e.Name
 }
@@ -255,8 +250,9 @@ func (r *Registry) Moved(p decision.Progress, stays, untouched bool) {
 	if r.adopted[object] && p.Phase.Ended() {
 		r.adopted[object] = false
 	}
-	e := r.entries[object]
+	e := r.followed(&p.Case)
 	switch {
+	case e == nil && r.declinedAs(p.Strategy, p.Pod) == p.PodMove:
 	case e == nil && p.Strategy == decision.RequestedMove && (r.listed || stays): // its request was deleted, or will wait again
 	case e == nil && !untouched:
 		p.Object = object
@@ -274,6 +270,14 @@ func (r *Registry) Moved(p decision.Progress, stays, untouched bool) {
 	r.host.Report(p)
 }
 
+// followed returns the open PodMove that a move has started from, or nil. Another may have taken its name since.
+func (r *Registry) followed(c *decision.Case) *entry {
+	if e := r.entries[objectOf(c)]; e != nil && e.moving && e.Pod == c.Pod.Name {
+		return e
+	}
+	return nil
+}
+
 func (e *entry) request() types.UID {
 	if e.Requested {
 		return e.UID
@@ -287,7 +291,7 @@ func (r *Registry) tell(e *entry, p decision.Progress) {
 	if refusal := p.Refusal; refusal != nil {
 		told.check, told.setting, told.until, p.Message = refusal.Check, refusal.Setting, refusal.Until, cmp.Or(p.Message, refusal.Reason)
 	}
-	if told == e.told || e.declined {
+	if told == e.told {
 		return
 	}
 	e.told = told

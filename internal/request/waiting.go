@@ -78,7 +78,7 @@ func (r *Registry) Held(key Key, c *decision.Case, refusal decision.Refusal, awa
 		}
 	case len(r.byPod) == 0, refusal.Never, refusal.Check == decision.CheckBackoff, refusal.Check == decision.CheckPlacement && c.Kind == decision.OptionalMove:
 		return nil
-	case c.Drain != nil && awaited && refusal.Check != decision.CheckApproval && !r.Shown(c.Strategy, &c.Proposal): // no approval could let it run
+	case c.Drain != nil && awaited && !r.Shown(c.Strategy, &c.Proposal): // no approval could let it run
 		return nil
 	}
 	for _, pod := range PodsOf(&c.Proposal) {
@@ -105,8 +105,8 @@ func (r *Registry) begun(e *entry) bool {
 	return pod != nil && e.Plan != "" && r.host.Planned(pod.NodeName)
 }
 
-// Settle ends a key's evaluation. It withdraws the PodMoves that are not among the waiting, and returns what the rest depend on.
-func (r *Registry) Settle(key Key, waiting map[types.UID]bool) (wait decision.Wait) {
+// Settle ends a key's evaluation. It withdraws the PodMoves that no longer stand, and returns what the rest depend on.
+func (r *Registry) Settle(key Key, stands func(*decision.PodMove) bool) (wait decision.Wait) {
 	for _, e := range sorted(maps.Keys(r.byKey[key])) {
 		pod, _ := r.podOf(e)
 		switch {
@@ -115,7 +115,7 @@ func (r *Registry) Settle(key Key, waiting map[types.UID]bool) (wait decision.Wa
 		case pod == nil || pod.Terminating:
 			r.end(e, decision.PhaseWithdrawn, "the pod has gone")
 			continue
-		case !waiting[e.PodUID] && !r.begun(e):
+		case !stands(&e.PodMove) && !r.begun(e):
 			r.end(e, decision.PhaseWithdrawn, "it is no longer needed, or can no longer be done")
 			continue
 		}
@@ -142,8 +142,25 @@ func (r *Registry) Disown() {
 // Unclaimed reports whether some PodMove has no evaluation behind it. Settle with the zero Key withdraws those.
 func (r *Registry) Unclaimed() bool { return r.listed && len(r.byKey[Key{}]) > 0 }
 
-// Listed reports whether the PodMoves in the cluster are known.
-func (r *Registry) Listed() bool { return r.listed }
+// UnclaimedBy reports whether one of those is a strategy's.
+func (r *Registry) UnclaimedBy(s decision.Strategy) bool {
+	for e := range r.byKey[Key{}] {
+		if e.Strategy == s {
+			return true
+		}
+	}
+	return false
+}
+
+// Granted reports whether a key has an approved move that has yet to start.
+func (r *Registry) Granted(key Key) bool {
+	for e := range r.byKey[key] {
+		if e.Approved && !e.moving {
+			return true
+		}
+	}
+	return false
+}
 
 // Waiting counts the PodMoves that Reseat has proposed.
 func (r *Registry) Waiting() int { return r.proposals }

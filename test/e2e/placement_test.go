@@ -89,7 +89,7 @@ func TestOneFreeSlotTakesOneOfThreePods(t *testing.T) {
 	for _, app := range apps {
 		pods = append(pods, s.Place(app, layout{"a": 1}, fixture.Requests("1500m", "128Mi"))["a"]...)
 	}
-	r := s.start(onTaints)
+	r := s.start(onTaints, "-v=4") // the two that stay share one line otherwise
 
 	s.Taint("a")
 	moved := r.Await("Pod replaced", "node", "b", "ready", "true").Field("pod")

@@ -58,7 +58,7 @@ func TestAnOrderedStatefulSetLosesNoPodThatItWouldNotRecreate(t *testing.T) {
 	r := s.start(p)
 
 	s.Taint("a")
-	r.WantWords(r.Await("Pod not evicted", "pod", "default/db-2", "check", "availability"), "reason", "until db-0 is available")
+	r.WantWords(r.Await("Pod not evicted", "pod", "default/db-1", "count", "2", "check", "availability"), "reason", "until db-0 is available")
 	r.WantRest(p)
 	r.WantEvicted()
 
