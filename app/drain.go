@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	corev1 "k8s.io/api/core/v1"
@@ -83,7 +84,8 @@ func (c *drainCommand) drain(cmd *cobra.Command, args []string) error {
 		}
 	}
 	for i, name := range names {
-		if err := evict.StartDrain(w.ctx, c.client, name, c.losesLocalData); err != nil {
+		request := cluster.DrainRequest{Active: true, LosesLocalData: c.losesLocalData, Since: cluster.StampOf(time.Now().Add(w.clockAhead))}
+		if err := evict.StartDrain(w.ctx, c.client, name, request); err != nil {
 			if i > 0 {
 				c.sayHowToCancel(cmd, names[:i])
 			}

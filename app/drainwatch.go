@@ -76,7 +76,8 @@ func (w *follower) watchDrain(nodes []string) (d *drainWatch, err error) {
 
 func (d *drainWatch) draining(node string) bool {
 	item, _, _ := d.states[node].GetByKey(node)
-	return item != nil && cluster.NewNode(item.(*corev1.Node)).Draining()
+	state, _ := item.(*corev1.Node)
+	return state != nil && state.Spec.Unschedulable && cluster.ParseDrainRequest(state.Annotations[cluster.AnnotationDrain]).Active
 }
 
 // podMoves returns those of the nodes' pods, whatever moves them.

@@ -36,6 +36,8 @@ type follower struct {
 	// said holds the last sentence about each PodMove.
 	said   map[types.UID]string
 	status *status
+	// clockAhead is how far the API server's clock is ahead of this machine's, as far as a probe has shown.
+	clockAhead time.Duration
 }
 
 // follow returns once it has the PodMoves of a namespace, or with none of all. stop ends it.
@@ -97,6 +99,7 @@ func (w *follower) probe(pod types.NamespacedName) error {
 	if err != nil {
 		return err
 	}
+	w.clockAhead = time.Until(probe.CreationTimestamp.Time)
 	err = wait.PollUntilContextTimeout(w.ctx, 25*time.Millisecond, answerWithin, false, func(ctx context.Context) (bool, error) {
 		_, err := api.Get(ctx, probe.Name, metav1.GetOptions{})
 		return apierrors.IsNotFound(err), nil

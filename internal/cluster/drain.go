@@ -1,8 +1,10 @@
 package cluster
 
 import (
-	"slices"
 	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/reseat/reseat/internal/yesno"
 )
@@ -16,28 +18,45 @@ type DrainRequest struct {
 	LosesLocalData bool
 	// WasCordoned is set when the cordon is not the drain's, and so outlasts it.
 	WasCordoned bool
+	// Since, where set, ties the drain to the cordon of that time. kubectl uncordon leaves the annotation behind.
+	Since Stamp
 }
 
 const (
 	optionLosesLocalData = "delete-emptydir-data"
 	optionWasCordoned    = "was-cordoned"
+	optionSince          = "since="
+	// cordonLag is how long after Since the drain's own cordon may get its taint.
+	cordonLag = 2 * time.Minute
 )
 
 // ParseDrainRequest takes a value with a word that it does not know as a no.
 func ParseDrainRequest(value string) DrainRequest {
 	words := strings.Split(strings.ReplaceAll(value, " ", ""), ",")
-	options := words[1:]
-	unknown := func(word string) bool { return word != optionLosesLocalData && word != optionWasCordoned }
-	return DrainRequest{
-		Active:         yesno.Yes(words[0]) && !slices.ContainsFunc(options, unknown),
-		LosesLocalData: slices.Contains(options, optionLosesLocalData), WasCordoned: slices.Contains(options, optionWasCordoned),
+	d := DrainRequest{Active: yesno.Yes(words[0])}
+	for _, word := range words[1:] {
+		text, dated := strings.CutPrefix(word, optionSince)
+		switch since, err := time.Parse(time.RFC3339, text); {
+		case word == optionLosesLocalData:
+			d.LosesLocalData = true
+		case word == optionWasCordoned:
+			d.WasCordoned = true
+		case dated && err == nil:
+			d.Since = StampOf(since)
+		default:
+			d.Active = false
+		}
 	}
+	return d
 }
 
 func (d DrainRequest) String() string {
 	value := "false"
 	if d.Active {
 		value = "true"
+	}
+	if d.Since != 0 {
+		value += "," + optionSince + d.Since.Time().UTC().Format(time.RFC3339)
 	}
 	if d.LosesLocalData {
 		value += "," + optionLosesLocalData
@@ -49,4 +68,10 @@ func (d DrainRequest) String() string {
 }
 
 // Draining reports whether an operator has asked for the node to be drained. An uncordon stops that.
-func (n *Node) Draining() bool { return n != nil && n.Drain.Active && n.Unschedulable }
+func (n *Node) Draining() bool {
+	if n == nil || !n.Drain.Active || !n.Unschedulable {
+		return false
+	}
+	cordon := n.FindTaint(func(t *Taint) bool { return t.Key == corev1.TaintNodeUnschedulable }) // only that dates a cordon
+	return n.Drain.Since == 0 || (cordon != nil && !cordon.Since.After(n.Drain.Since.Time().Add(cordonLag)))
+}

@@ -263,6 +263,20 @@ func TestOnlyAClearYesOnACordonedNodeDrainsIt(t *testing.T) {
 	}
 }
 
+func TestALaterCordonDoesNotReviveADrain(t *testing.T) {
+	request := cluster.DrainRequest{Active: true, Since: cluster.StampOf(f.Now())}.String()
+	for later, want := range map[time.Duration]string{time.Second: "web-0", time.Hour: ""} {
+		r := newEnv(t, f.Policy(duplicates), f.Nodes("a b"), f.App("web", "a")).listed()
+		r.run(later)
+		r.apply(f.Node("a", draining(request), func(n *corev1.Node) { n.Spec.Taints = nil }))
+		r.run(0)
+		r.expectEvicted("")
+		r.apply(f.Node("a", draining(request), func(n *corev1.Node) { n.Spec.Taints[0].TimeAdded = nil }))
+		r.run(time.Hour)
+		r.expectEvicted(want)
+	}
+}
+
 func TestCancellingADrainUndoesWhatItCan(t *testing.T) {
 	r := newEnv(t, f.Policy(duplicates, whenNeeded), f.Objects{f.Node("a", draining("true")), f.Node("b")}, f.App("web", "a"), f.App("cache", "a", f.Scratch)).listed()
 	r.run(time.Second)

@@ -19,10 +19,10 @@ type drainState struct {
 }
 
 // StartDrain cordons and annotates a node. The annotation says whose the cordon is, so that anyone can undo both.
-func StartDrain(ctx context.Context, client kubernetes.Interface, node string, losesLocalData bool) error {
+func StartDrain(ctx context.Context, client kubernetes.Interface, node string, request cluster.DrainRequest) error {
 	_, err := changeDrain(ctx, client, node, func(was drainState) (drainState, bool) {
-		wasCordoned := was.cordoned && (was.request == nil || was.request.WasCordoned)
-		return drainState{true, &cluster.DrainRequest{Active: true, LosesLocalData: losesLocalData, WasCordoned: wasCordoned}}, true
+		request.WasCordoned = was.cordoned && (was.request == nil || was.request.WasCordoned)
+		return drainState{true, &request}, true
 	})
 	return err
 }

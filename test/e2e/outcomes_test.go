@@ -61,7 +61,7 @@ func TestScaleDownDuringAMoveFreesItsSlot(t *testing.T) {
 	web := s.Place("web", layout{"a": 1, "b": 1}, big)
 	next := s.Place("next", layout{"c": 1}, fixture.Requests("1", "128Mi"), fixture.Requires(corev1.LabelHostname, "c", "d"))
 	s.ballast("2", layout{"c": 1})
-	r := s.start(policy{strategy: taints, evictor: "nodeFit: false", top: "safety: {maxInFlight: 1}"})
+	r := s.start(policy{strategy: taints, evictor: "nodeFit: false", top: "safety: {maxInFlight: 1}"}, "-v=4") // pacing is a debug line
 
 	// The replacement fits nowhere, so the move stays under way.
 	s.Taint("a")

@@ -17,14 +17,12 @@ import (
 // onRequest has a strategy that a cordon does not set off.
 var onRequest = policy{strategy: lifetime, args: "maxPodLifeTimeSeconds: 86400", top: "moves: {surge: WhenNeeded}"}
 
-func (s *environment) cordonAndAnnotation(node string) string {
-	return s.kubectl("get", "node", node, "-o", `jsonpath={.spec.unschedulable}|{.metadata.annotations.reseat/drain}`)
-}
-
-func (s *environment) wantNode(node, want string) {
+// wantDrainState takes node a's cordon and the first word of its annotation, as "true|false".
+func (s *environment) wantDrainState(want string) {
 	s.T.Helper()
-	if got := s.cordonAndAnnotation(node); got != want {
-		s.T.Errorf("node %s has the cordon and annotation %q, want %q", node, got, want)
+	got, _, _ := strings.Cut(s.kubectl("get", "node", "a", "-o", `jsonpath={.spec.unschedulable}|{.metadata.annotations.reseat/drain}`), ",")
+	if got != want {
+		s.T.Errorf("node a has the cordon and annotation %q, want %q", got, want)
 	}
 }
 
@@ -38,20 +36,20 @@ func TestDrainMovesLoneReplicasAndListsWhatBlocks(t *testing.T) {
 
 	s.reseat("drain", "a").want(2, "no Reseat controller answered")
 	s.reseat("drain", "a", "--dry-run").want(1, s.old+": would move from a to b, starting its replacement first", cache+": blocked")
-	s.wantNode("a", "|")
+	s.wantDrainState("|")
 
 	r := s.start(onRequest)
 	r.Await("PodMoves synced")
 	s.reseat("drain", "a").want(1, s.old+": moved from a to b", other+": moved from a to b", "with no downtime",
 		"not drained, with 1 pod left", cache+": blocked: it has the emptyDir volume", "--delete-emptydir-data", "reseat drain --cancel a")
 	s.wantMoved()
-	s.wantNode("a", "true|true")
+	s.wantDrainState("true|true")
 	r.WantEvicted(s.old, other)
 
 	s.reseat("drain", "-l", "kubernetes.io/hostname=a", "--delete-emptydir-data").want(0, "node/a: drained")
-	s.wantNode("a", "true|false")
+	s.wantDrainState("true|false")
 	s.reseat("drain", "a", "--cancel").want(0, "uncordoned")
-	s.wantNode("a", "|")
+	s.wantDrainState("|")
 
 	s.awaitPodMoves(3, decision.PhaseSucceeded)
 	s.Must(r.Stop(s.Ctx))

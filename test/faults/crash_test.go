@@ -25,7 +25,7 @@ func TestKillInAPacedMoveKeepsThePaceAndTheCap(t *testing.T) {
 	s.awaitLedgerEvictions(1)
 	first.Kill()
 
-	second := s.start()
+	second := s.start("-v=4") // pacing is a debug line
 	second.Await("Pod not evicted", "check", "availability")
 	s.WantEvictedAmong(1, web)
 	release()
@@ -52,7 +52,7 @@ func TestKillKeepsTheEvictionInFlightAndTheBackoff(t *testing.T) {
 	first.Kill()
 
 	s.Taint("b")
-	second := s.start()
+	second := s.start("-v=4") // pacing is a debug line
 	second.Await("Pod not evicted", "pod", willing[0], "check", "maxInFlight")
 	s.WantEvicted(returning)
 	// The new process judges the old one's eviction.

@@ -60,9 +60,9 @@ func beginIn(t *testing.T, pool *scenario.Pool, policy string, nodes ...string) 
 }
 
 // start runs Reseat until its first look at the cluster. It takes no lease, so that a restart need not wait for one.
-func (s *environment) start() *scenario.Reseat {
+func (s *environment) start(args ...string) *scenario.Reseat {
 	s.T.Helper()
-	r := s.Launch(s.proxy, "--leader-elect=false")
+	r := s.Launch(s.proxy, append(args, "--leader-elect=false")...)
 	r.Await("Evaluated")
 	return r
 }
