@@ -39,7 +39,7 @@ It needs the verbs patch and approve on podmoves. The exit code is 0, or 2 after
 	cmd.Flags().BoolVar(&c.everything, "all", false, "approve all that wait in the namespace")
 	c.addNamespaces(cmd)
 	c.addCommon(cmd, "PodMoves")
-	cmd.Flags().BoolVar(&c.dryRun, "dry-run", false, "only list what would be approved")
+	c.addDryRun(cmd, "only list what would be approved")
 	return cmd
 }
 

@@ -33,6 +33,17 @@ func (c *connection) addFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&c.context, "context", "", "kubeconfig context")
 }
 
+// flags repeats those that were given, so that a suggested command reaches the same cluster.
+func (c *connection) flags() (text string) {
+	if c.kubeconfig != "" {
+		text += " --kubeconfig " + c.kubeconfig
+	}
+	if c.context != "" {
+		text += " --context " + c.context
+	}
+	return text
+}
+
 func (c *connection) loader() clientcmd.ClientConfig {
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
 	rules.ExplicitPath, rules.MigrationRules = c.kubeconfig, nil

@@ -138,7 +138,9 @@ func (c *drainCommand) conclude(cmd *cobra.Command, d *drainWatch, code int) err
 			if err := evict.FinishDrain(ctx, c.client, node); err != nil && !apierrors.IsNotFound(err) {
 				return err
 			}
-			c.say(cmd, "node/%s: drained", node)
+			if d.tellUnreplaced(node) {
+				code = cmp.Or(code, exitNotMoved)
+			}
 			continue
 		case d.draining(node):
 			unfinished = append(unfinished, node)
@@ -147,7 +149,7 @@ func (c *drainCommand) conclude(cmd *cobra.Command, d *drainWatch, code int) err
 			c.say(cmd, "node/%s: its drain was cancelled, with %s left:", node, decision.Count(len(pods), "pod"))
 		}
 		for _, pod := range pods {
-			c.say(cmd, "  %s: %s", pod.name, pod.standing())
+			c.say(cmd, "  %s: %s", pod.name, pod.standing(d.draining(node)))
 		}
 		code = cmp.Or(code, exitNotMoved)
 	}
@@ -159,27 +161,25 @@ func (c *drainCommand) conclude(cmd *cobra.Command, d *drainWatch, code int) err
 
 func (c *drainCommand) sayHowToCancel(cmd *cobra.Command, nodes []string) {
 	note(cmd.ErrOrStderr(), "Stopped waiting. Reseat moves each pod that is left once it can; to cancel that and uncordon:")
-	note(cmd.ErrOrStderr(), "  reseat drain --cancel %s", strings.Join(nodes, " "))
+	note(cmd.ErrOrStderr(), "  reseat drain --cancel %s%s", strings.Join(nodes, " "), c.cluster.flags())
 }
 
-func (c *drainCommand) cancelDrains(cmd *cobra.Command, nodes []corev1.Node) (err error) {
+func (c *drainCommand) cancelDrains(cmd *cobra.Command, nodes []corev1.Node) error {
 	for _, node := range nodes {
-		value, found := node.Annotations[cluster.AnnotationDrain]
-		suffix := " (dry run)"
-		if !c.dryRun {
-			suffix = ""
-			if found, err = evict.CancelDrain(cmd.Context(), c.client, node.Name); err != nil {
-				return err
-			}
-		}
-		switch {
-		case !found:
+		if !metav1.HasAnnotation(node.ObjectMeta, cluster.AnnotationDrain) {
 			c.say(cmd, "node/%s: has no drain to cancel", node.Name)
-		case cluster.ParseDrainRequest(value).WasCordoned:
-			c.say(cmd, "node/%s: drain cancelled; the cordon was there before, and stays%s", node.Name, suffix)
-		default:
-			c.say(cmd, "node/%s: drain cancelled, and uncordoned%s", node.Name, suffix)
+			continue
 		}
+		outcome := "drain cancelled, and uncordoned"
+		if evict.CordonedByOthers(&node) {
+			outcome = "drain cancelled; the cordon is someone else's, and stays"
+		}
+		if c.dryRun {
+			outcome += " (dry run)"
+		} else if err := evict.CancelDrain(cmd.Context(), c.client, node.Name); err != nil {
+			return err
+		}
+		c.say(cmd, "node/%s: %s", node.Name, outcome)
 	}
 	return c.finish(cmd, nil, false, 0)
 }

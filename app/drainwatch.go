@@ -2,6 +2,7 @@ package app
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -29,7 +30,7 @@ type drainWatch struct {
 	*follower
 	nodes           []string
 	states, onNodes map[string]cache.Store
-	// old holds the PodMoves that had ended before.
+	// old holds the PodMoves that were over before, or that only wait for a pod that no drain has moved.
 	old map[types.UID]bool
 }
 
@@ -41,10 +42,12 @@ type podLeft struct {
 	move        *podmove.PodMove
 }
 
-func (p podLeft) standing() string {
+func (p podLeft) standing(draining bool) string {
 	switch {
 	case p.terminating:
 		return "terminating"
+	case !draining:
+		return "stays"
 	case p.move == nil:
 		return "waits for its turn"
 	}
@@ -53,7 +56,9 @@ func (p podLeft) standing() string {
 
 func (w *follower) watchDrain(nodes []string) (d *drainWatch, err error) {
 	d = &drainWatch{follower: w, nodes: nodes, states: map[string]cache.Store{}, onNodes: map[string]cache.Store{}, old: map[types.UID]bool{}}
-	for _, m := range w.where(func(m *podmove.PodMove) bool { return m.Status.Phase.Ended() }) {
+	for _, m := range w.where(func(m *podmove.PodMove) bool {
+		return m.Status.Phase.Ended() || (m.Status.Phase == move.AwaitingReady && m.Status.Strategy != decision.RequestedDrain.Name)
+	}) {
 		d.old[m.UID] = true
 	}
 	for _, m := range w.where(func(m *podmove.PodMove) bool { return m.Status.Blocked }) {
@@ -103,20 +108,20 @@ func (d *drainWatch) left() (left []podLeft) {
 	return left
 }
 
-// await waits until no pod is left that could still go, and the replacements have their nodes.
+// await waits until no pod is left that could still go, and each replacement is Ready or overdue.
 func (d *drainWatch) await() int {
 	var stuckSince time.Time
 	return d.follower.await(func() (bool, time.Duration) {
 		moves, left := d.podMoves(), d.left()
-		d.tell(moves)
+		d.tell(noteworthy(moves))
 		blocked := len(slices.DeleteFunc(slices.Clone(left), func(pod podLeft) bool {
 			return pod.terminating || (d.draining(pod.node) && (pod.move == nil || !pod.move.Status.Blocked))
 		}))
-		d.status.set(fmt.Sprintf("Draining: %s left, %d blocked", decision.Count(len(left), "pod"), blocked))
-		unplaced := slices.ContainsFunc(moves, func(m *podmove.PodMove) bool {
-			return m.Started() && !m.Status.Phase.Ended() && m.Status.Replacement == "" && m.Status.Phase != move.Unschedulable && m.Status.Phase != move.Missing
-		})
-		if unplaced || blocked < len(left) {
+		if d.status.set(fmt.Sprintf("Draining: %s left, %d blocked", decision.Count(len(left), "pod"), blocked)); len(left) == 0 {
+			d.status.set("Waiting for the replacements to be Ready")
+		}
+		underWay := slices.ContainsFunc(moves, func(m *podmove.PodMove) bool { return m.Started() && !m.Status.Phase.Ended() && !overdue(m) })
+		if underWay || blocked < len(left) {
 			stuckSince = time.Time{}
 			return false, 0
 		}
@@ -126,4 +131,46 @@ func (d *drainWatch) await() int {
 		rest := blockedFor - time.Since(stuckSince)
 		return len(left) == 0 || rest <= 0, rest
 	})
+}
+
+func overdue(m *podmove.PodMove) bool {
+	return m.Status.Phase == move.Unschedulable || m.Status.Phase == move.Missing
+}
+
+// noteworthy leaves out what passes by itself, and lets one held replica stand for the others.
+func noteworthy(moves []*podmove.PodMove) []*podmove.PodMove {
+	type hold struct {
+		namespace, workload string
+		check               decision.Check
+	}
+	seen := map[hold]bool{}
+	return slices.DeleteFunc(slices.Clone(moves), func(m *podmove.PodMove) bool {
+		if s := &m.Status; s.Phase == decision.PhaseHeld && !s.Blocked && s.Workload != "" {
+			key := hold{m.Namespace, s.Workload, s.Check}
+			repeated := seen[key]
+			seen[key] = true
+			return repeated
+		}
+		return !m.Status.Phase.Ended() && !m.Status.Blocked && m.Status.Phase != decision.PhaseHeld && !m.AwaitsApproval() && !overdue(m)
+	})
+}
+
+// tellUnreplaced says that a node is empty, and reports whether some of its pods have no Ready replacement where it helps.
+func (d *drainWatch) tellUnreplaced(node string) bool {
+	last := map[types.UID]*podmove.PodMove{}
+	for _, m := range d.podMoves() {
+		if m.Started() && m.Status.From == node {
+			last[m.Spec.UID] = m
+		}
+	}
+	wanting := podmove.Where(slices.Collect(maps.Values(last)), func(m *podmove.PodMove) bool { return m.Status.Phase != decision.PhaseSucceeded })
+	if len(wanting) == 0 {
+		d.say(d.cmd, "node/%s: drained", node)
+		return false
+	}
+	d.say(d.cmd, "node/%s: empty, but with %s that did not succeed:", node, decision.Count(len(wanting), "move"))
+	for _, m := range wanting {
+		d.say(d.cmd, "  %s/%s: %s", m.Namespace, m.Spec.Pod, report.Standing(m))
+	}
+	return true
 }

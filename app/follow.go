@@ -19,8 +19,12 @@ import (
 	"github.com/reseat/reseat/internal/report"
 )
 
-// answerWithin is how long a controller gets to show that it runs.
-const answerWithin = 3 * time.Second
+const (
+	// answerWithin is how long a controller gets to show that it runs.
+	answerWithin = 3 * time.Second
+	// probeAfter is how long a command waits with nothing to tell, before it asks that again.
+	probeAfter = time.Minute
+)
 
 var errNoController = fmt.Errorf("no Reseat controller answered within %s, so nothing was changed; "+
 	"it is not running, runs with --dry-run, is not in sync yet, or may not write PodMoves (see its log)", answerWithin)
@@ -36,6 +40,8 @@ type follower struct {
 	// said holds the last sentence about each PodMove.
 	said   map[types.UID]string
 	status *status
+	// probed is the pod that the first probe has named.
+	probed types.NamespacedName
 	// clockAhead is how far the API server's clock is ahead of this machine's, as far as a probe has shown.
 	clockAhead time.Duration
 }
@@ -93,6 +99,7 @@ func (w *follower) where(matches func(*podmove.PodMove) bool) []*podmove.PodMove
 
 // probe asks whether a controller runs. It names a pod, since only who may evict that can make a PodMove.
 func (w *follower) probe(pod types.NamespacedName) error {
+	w.probed = pod
 	api := w.api.In(pod.Namespace)
 	probe := &podmove.PodMove{ObjectMeta: metav1.ObjectMeta{GenerateName: "probe-"}, Spec: podmove.Spec{Pod: pod.Name, Origin: podmove.Probe}}
 	probe, err := api.Create(w.ctx, probe, metav1.CreateOptions{})
@@ -133,6 +140,8 @@ func (w *follower) await(done func() (finished bool, again time.Duration)) int {
 	if w.timeout > 0 {
 		timeout = time.After(w.timeout)
 	}
+	silence, told := time.NewTicker(probeAfter), 0
+	defer silence.Stop()
 	for {
 		finished, again := done()
 		if finished {
@@ -144,7 +153,16 @@ func (w *follower) await(done func() (finished bool, again time.Duration)) int {
 		}
 		select {
 		case <-w.changed:
+			if len(w.said) != told {
+				told = len(w.said)
+				silence.Reset(probeAfter)
+			}
 		case <-later:
+		case <-silence.C:
+			if w.probed.Name != "" && errors.Is(w.probe(w.probed), errNoController) {
+				w.status.erase()
+				note(w.cmd.ErrOrStderr(), "warning: no Reseat controller answers now; the moves go on when one is back")
+			}
 		case <-timeout:
 			return exitTimedOut
 		case <-w.ctx.Done():

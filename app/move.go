@@ -56,6 +56,9 @@ func (c *moveCommand) move(cmd *cobra.Command, args []string) error {
 	if cmd.Flags().Changed("to") && c.to == "" {
 		return errors.New("--to is empty; to take any node, leave it out")
 	}
+	if subject := podmove.ParseSubject(c.to); subject.Is("Node") {
+		c.to = subject.Name
+	}
 	pods, err := c.pods(cmd.Context(), args)
 	if err != nil {
 		return err
@@ -80,14 +83,14 @@ func (c *moveCommand) move(cmd *cobra.Command, args []string) error {
 	}
 	for i, request := range requests {
 		if requests[i], err = c.api.In(request.Namespace).Create(w.ctx, request, metav1.CreateOptions{}); err != nil {
-			sayHowToCancel(cmd, requests[:i])
+			c.sayHowToCancel(cmd, requests[:i])
 			return err
 		}
 		c.say(cmd, "%s/%s: requested as PodMove %s", request.Namespace, request.Spec.Pod, requests[i].Name)
 	}
 	code := w.awaitMoves(requests)
 	if code != 0 {
-		sayHowToCancel(cmd, requests)
+		c.sayHowToCancel(cmd, requests)
 	} else if slices.ContainsFunc(requests, func(m *podmove.PodMove) bool { return m.Status.Phase != decision.PhaseSucceeded }) {
 		code = exitNotMoved
 	}
@@ -111,6 +114,8 @@ func (c *moveCommand) pods(ctx context.Context, args []string) ([]corev1.Pod, er
 	text := args[0]
 	if subject := podmove.ParseSubject(text); subject.Is("Pod") {
 		text = subject.Name
+	} else if subject.Is("Deployment") || subject.Is("StatefulSet") {
+		return nil, fmt.Errorf("%s is a workload; name one of its pods, or select them with -l", text)
 	}
 	name, err := podName(text, c.namespace)
 	if err != nil {
@@ -154,12 +159,12 @@ func (w *follower) awaitMoves(requests []*podmove.PodMove) int {
 	})
 }
 
-func sayHowToCancel(cmd *cobra.Command, requests []*podmove.PodMove) {
+func (c *moveCommand) sayHowToCancel(cmd *cobra.Command, requests []*podmove.PodMove) {
 	lead := "Stopped waiting. Reseat goes on; to cancel what has not been evicted yet:\n"
 	for _, m := range requests {
 		if !m.Status.Phase.Ended() {
 			fmt.Fprint(cmd.ErrOrStderr(), lead)
-			note(cmd.ErrOrStderr(), "  kubectl delete podmove %s -n %s", m.Name, m.Namespace)
+			note(cmd.ErrOrStderr(), "  kubectl delete podmove %s -n %s%s", m.Name, m.Namespace, c.cluster.flags())
 			lead = ""
 		}
 	}

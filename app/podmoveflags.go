@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -68,10 +69,20 @@ func (f *podMoveFlags) addRequest(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.BoolVar(&f.losesLocalData, "delete-emptydir-data", false, "also move pods with local storage, whose data is then lost")
 	flags.DurationVar(&f.timeout, "timeout", 0, "how long to wait (default: until it is done)")
-	flags.BoolVar(&f.dryRun, "dry-run", false, "say what would happen, and change nothing; it reads the cluster as plan does")
+	f.addDryRun(cmd, "say what would happen, and change nothing; it reads the cluster as plan does")
 	flags.Var(&f.configMap, "configmap", "for --dry-run: the ConfigMap that holds the policy (default: the installed one)")
 	flags.StringVar(&f.policyFile, "policy-config-file", "", "for --dry-run: the `FILE` that holds the policy")
 	complete(cmd, "timeout", cobra.NoFileCompletions)
+}
+
+// addDryRun also takes kubectl's values.
+func (f *podMoveFlags) addDryRun(cmd *cobra.Command, usage string) {
+	cmd.Flags().BoolFunc("dry-run", usage, func(value string) error {
+		if f.dryRun = slices.Contains([]string{"true", "client", "server"}, value); !f.dryRun && value != "false" && value != "none" {
+			return errors.New("want true, client or server, or false or none")
+		}
+		return nil
+	})
 }
 
 // run checks the flags and connects before it calls the command's own work.

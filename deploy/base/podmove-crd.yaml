@@ -79,7 +79,7 @@ spec:
                 message: {type: string, description: "Why it waits, failed or was withdrawn."}
                 check: {type: string, description: The check that holds or refused it.}
                 setting: {type: string, description: What would change the check's answer.}
-                blocked: {type: boolean, description: Only a change to the pod or the policy can lift the hold.}
+                blocked: {type: boolean, description: No waiting will lift the hold.}
                 plan: {type: string, description: PodMoves with the same plan run only once all of them are approved.}
                 workload: {type: string, description: "The pod's workload, as Kind/name."}
                 from: {type: string, description: The pod's node.}

@@ -16,15 +16,12 @@ const AnnotationDrain = "reseat/drain"
 type DrainRequest struct {
 	Active         bool
 	LosesLocalData bool
-	// WasCordoned is set when the cordon is not the drain's, and so outlasts it.
-	WasCordoned bool
 	// Since, where set, ties the drain to the cordon of that time. kubectl uncordon leaves the annotation behind.
 	Since Stamp
 }
 
 const (
 	optionLosesLocalData = "delete-emptydir-data"
-	optionWasCordoned    = "was-cordoned"
 	optionSince          = "since="
 	// cordonLag is how long after Since the drain's own cordon may get its taint.
 	cordonLag = 2 * time.Minute
@@ -39,8 +36,6 @@ func ParseDrainRequest(value string) DrainRequest {
 		switch since, err := time.Parse(time.RFC3339, text); {
 		case word == optionLosesLocalData:
 			d.LosesLocalData = true
-		case word == optionWasCordoned:
-			d.WasCordoned = true
 		case dated && err == nil:
 			d.Since = StampOf(since)
 		default:
@@ -60,9 +55,6 @@ func (d DrainRequest) String() string {
 	}
 	if d.LosesLocalData {
 		value += "," + optionLosesLocalData
-	}
-	if d.WasCordoned {
-		value += "," + optionWasCordoned
 	}
 	return value
 }

@@ -95,6 +95,7 @@ func (c *Controller) begin() {
 		options := c.engineOptions()
 		options.Actor, options.Runs = t, func(s *policy.Strategy) bool { return !c.runsDry(s) }
 		options.Observer, options.WebhookDown = c.keepPodMoves(t, probeAfterMiss{c.reporter, t.webhook}), t.webhookDown
+		options.AwaitsPodMoves = true
 		if t.webhook == nil {
 			c.warnOfWebhook()
 		}

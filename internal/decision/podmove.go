@@ -68,8 +68,8 @@ type PodMoveChange struct {
 	Put *PodMove
 	// Gone has ended, or was deleted.
 	Gone types.NamespacedName
-	// Listed follows the first full list.
-	Listed bool
+	// Listed follows the first full list. Unavailable says that there is none to wait for.
+	Listed, Unavailable bool
 }
 
 // PodMoveTopic is the topic for one PodMove.

@@ -39,6 +39,8 @@ type Refusal struct {
 	Setting string
 	// Never is set when only a change to the pod or the policy can lift it.
 	Never bool
+	// Stuck is set when no waiting will lift it, though a change to another object may.
+	Stuck bool
 	// Routine marks what nobody needs telling unasked, such as that a DaemonSet's pod stays.
 	Routine bool
 	// Pacing marks a wait for Reseat's own rate, or for its moves under way.

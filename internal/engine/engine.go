@@ -66,6 +66,8 @@ type Options struct {
 	Runs func(*policy.Strategy) bool
 	// WebhookDown is why new pods cannot be gated at the start; empty if they can.
 	WebhookDown string
+	// AwaitsPodMoves holds drains until PodMoveChanged has told of the first list, so that they go on with the PodMoves that they have.
+	AwaitsPodMoves bool
 	// DryRun marks everything that the engine reports.
 	DryRun bool
 	// Occasion is the trigger of the first look at the whole cluster; empty means Startup.

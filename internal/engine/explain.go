@@ -29,6 +29,14 @@ func (e *Engine) Explain(pod *cluster.Pod) []Answer {
 	for _, s := range e.policy.Strategies {
 		e.contain(s, pod, func() { answers = append(answers, e.Answer(s, pod)) })
 	}
+	if p := e.proposalFor(e.requestedDrains, pod); p != nil {
+		s, other := e.governing(e.requestedDrains, p)
+		verdict := guard.Explain(e.state(), s, *p)
+		if other != nil && len(verdict.Refusals) == 0 {
+			verdict = decision.Verdict{Refusals: []decision.Refusal{*other}}
+		}
+		answers = append(answers, Answer{Strategy: s.ID, Mode: s.Mode, Proposal: p, Reason: p.Reason, Verdict: verdict})
+	}
 	return answers
 }
 

@@ -12,8 +12,11 @@ import (
 
 // PodMoveChanged takes in what the watch shows of the PodMoves.
 func (e *Engine) PodMoveChanged(change decision.PodMoveChange) {
-	if e.requests.Apply(change); change.Listed {
+	if e.requests.Apply(change); change.Listed || change.Unavailable {
+		e.options.AwaitsPodMoves = false
 		e.queueRequests()
+	}
+	if change.Listed {
 		e.awaitClaims()
 		for _, s := range e.policy.Strategies { // their keys may have been parked before the list came
 			if e.requests.UnclaimedBy(s.ID) {
@@ -76,7 +79,7 @@ func (h requestHost) Report(p decision.Progress) { h.observer.Progressed(p) }
 func (h requestHost) Wake(topic decision.Topic) { h.dispatcher.Wake(topic) }
 
 func (h requestHost) Queue(key request.Key) {
-	if s := h.strategy(key.Strategy); s != nil && h.options.Runs(s) {
+	if s := h.strategy(key.Strategy); s != nil && h.options.Runs(s) && (s != h.requestedDrains || !h.options.AwaitsPodMoves) {
 		h.dispatcher.Queue(triggers.Key{Strategy: s, Target: key.Target}, cluster.Requested)
 	}
 }

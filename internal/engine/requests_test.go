@@ -255,7 +255,7 @@ func TestADrainMovesWhatItMayAndNamesTheRest(t *testing.T) {
 
 func TestOnlyAClearYesOnACordonedNodeDrainsIt(t *testing.T) {
 	uncordoned := func(n *corev1.Node) { n.Annotations = map[string]string{cluster.AnnotationDrain: "true"} }
-	for _, option := range []f.NodeOption{f.Cordoned, uncordoned, draining(""), draining("false,was-cordoned"), draining("ture"), draining("true,dry-run")} {
+	for _, option := range []f.NodeOption{f.Cordoned, uncordoned, draining(""), draining("false"), draining("ture"), draining("true,dry-run")} {
 		r := newEnv(t, f.Policy(duplicates), f.Objects{f.Node("a", option), f.Node("b")}, f.App("web", "a")).listed()
 		r.run(time.Hour)
 		r.expectEvicted("")

@@ -1,9 +1,12 @@
 package evict
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
+	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
@@ -12,62 +15,48 @@ import (
 	"github.com/reseat/reseat/internal/cluster"
 )
 
-// drainState is a node's cordon, and its drain annotation if it has one.
-type drainState struct {
-	cordoned bool
-	request  *cluster.DrainRequest
+// StartDrain cordons and annotates a node.
+func StartDrain(ctx context.Context, client kubernetes.Interface, name string, request cluster.DrainRequest) error {
+	return changeDrain(ctx, client, name, func(*corev1.Node) (bool, *string) { return true, new(request.String()) })
 }
 
-// StartDrain cordons and annotates a node. The annotation says whose the cordon is, so that anyone can undo both.
-func StartDrain(ctx context.Context, client kubernetes.Interface, node string, request cluster.DrainRequest) error {
-	_, err := changeDrain(ctx, client, node, func(was drainState) (drainState, bool) {
-		request.WasCordoned = was.cordoned && (was.request == nil || was.request.WasCordoned)
-		return drainState{true, &request}, true
-	})
-	return err
-}
-
-// FinishDrain turns the annotation off, so that a later cordon does not drain the node again.
-func FinishDrain(ctx context.Context, client kubernetes.Interface, node string) error {
-	_, err := changeDrain(ctx, client, node, func(was drainState) (drainState, bool) {
-		return drainState{was.cordoned, &cluster.DrainRequest{WasCordoned: was.request != nil && was.request.WasCordoned}}, was.request != nil
-	})
-	return err
-}
-
-// CancelDrain removes the annotation, and the cordon that came with it. It reports whether there was any.
-func CancelDrain(ctx context.Context, client kubernetes.Interface, node string) (bool, error) {
-	return changeDrain(ctx, client, node, func(was drainState) (drainState, bool) {
-		return drainState{cordoned: was.cordoned && was.request != nil && was.request.WasCordoned}, was.request != nil
+// FinishDrain turns the annotation off. It stays, for CancelDrain to find.
+func FinishDrain(ctx context.Context, client kubernetes.Interface, name string) error {
+	return changeDrain(ctx, client, name, func(node *corev1.Node) (bool, *string) {
+		if !metav1.HasAnnotation(node.ObjectMeta, cluster.AnnotationDrain) {
+			return node.Spec.Unschedulable, nil
+		}
+		return node.Spec.Unschedulable, new(cluster.DrainRequest{}.String())
 	})
 }
 
-func changeDrain(ctx context.Context, client kubernetes.Interface, name string, change func(drainState) (drainState, bool)) (changed bool, _ error) {
+// CancelDrain removes the annotation, and the cordon if a drain set it.
+func CancelDrain(ctx context.Context, client kubernetes.Interface, name string) error {
+	return changeDrain(ctx, client, name, func(node *corev1.Node) (bool, *string) { return CordonedByOthers(node), nil })
+}
+
+// CordonedByOthers goes by the field's manager. An annotation could not tell, since it outlasts an uncordon and the next cordon.
+func CordonedByOthers(node *corev1.Node) bool {
+	return node.Spec.Unschedulable && !slices.ContainsFunc(node.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {
+		return entry.Manager == controllerName && entry.FieldsV1 != nil && bytes.Contains(entry.FieldsV1.GetRawBytes(), []byte(`"f:unschedulable"`))
+	})
+}
+
+func changeDrain(ctx context.Context, client kubernetes.Interface, name string, want func(*corev1.Node) (cordoned bool, annotation *string)) error {
 	nodes := client.CoreV1().Nodes()
-	err := retry.RetryOnConflict(conflictBackoff, func() error {
+	return retry.RetryOnConflict(conflictBackoff, func() error {
 		node, err := nodes.Get(ctx, name, metav1.GetOptions{})
 		if err != nil {
 			return err
 		}
-		state := drainState{cordoned: node.Spec.Unschedulable}
-		if value, ok := node.Annotations[cluster.AnnotationDrain]; ok {
-			state.request = new(cluster.ParseDrainRequest(value))
-		}
-		if state, changed = change(state); !changed {
-			return nil
-		}
-		var value *string
-		if state.request != nil {
-			value = new(state.request.String())
-		}
+		cordoned, annotation := want(node)
 		patch, err := json.Marshal(map[string]any{
-			"metadata": map[string]any{"resourceVersion": node.ResourceVersion, "annotations": map[string]*string{cluster.AnnotationDrain: value}},
-			"spec":     map[string]bool{"unschedulable": state.cordoned},
+			"metadata": map[string]any{"resourceVersion": node.ResourceVersion, "annotations": map[string]*string{cluster.AnnotationDrain: annotation}},
+			"spec":     map[string]bool{"unschedulable": cordoned},
 		})
 		if err == nil {
 			_, err = nodes.Patch(ctx, name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: controllerName})
 		}
 		return err
 	})
-	return changed, err
 }

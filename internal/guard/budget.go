@@ -77,6 +77,7 @@ func checkAllowance(s *State, c *Candidate, pdb *cluster.Budget) status {
 	if pod.Ready && !evacuates && !pod.Surging && s.neverOpens(pdb) {
 		refusal.Reason += "; it can never open, as it needs every replica"
 		refusal = unlessSurged(s, c, refusal)
+		refusal.Stuck = c.method != nil && !c.method.surges() && (c.method.obstacle == nil || c.method.obstacle.Check != decision.CheckPlacement)
 	}
 	if pdb.Allowed > 0 || pdb.CurrentHealthy > healthy || c.method.surges() {
 		refusal.Wait.Topics = append(refusal.Wait.Topics, decision.AnyOf(decision.TopicReadiness, pod.Namespace), decision.AnyOf(cluster.KindNode, ""))

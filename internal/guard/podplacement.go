@@ -32,7 +32,7 @@ func checkPodPlacement(s *State, c *Candidate) status {
 	answer := status{prediction: &prediction}
 	if refusal != nil && c.method.surges() {
 		c.method.obstacle = new(*refusal)
-		c.method.obstacle.Reason = "while the pod still runs, " + refusal.Reason
+		c.method.obstacle.Check, c.method.obstacle.Reason = decision.CheckPlacement, "while the pod still runs, "+refusal.Reason
 	}
 	if refusal != nil {
 		answer.refuse(*refusal)

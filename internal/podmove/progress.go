@@ -22,7 +22,7 @@ func Of(p *decision.Progress) *PodMove {
 	s := &m.Status
 	s.Phase, s.Message, s.Plan = p.Phase, shorten(p.Message), p.Plan
 	if r := p.Refusal; r != nil {
-		s.Check, s.Setting, s.Blocked = r.Check, shorten(r.Setting), r.Never
+		s.Check, s.Setting, s.Blocked = r.Check, shorten(r.Setting), r.Never || r.Stuck
 	}
 	if p.Phase.Ended() {
 		s.FinishedAt, s.Helped = metav1.NewTime(p.At), p.Helped

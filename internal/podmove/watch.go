@@ -20,14 +20,14 @@ const rules = `{apiGroups: [reseat.github.io], resources: [podmoves], verbs: [li
 
 // watch returns once the first list has been sent, or with false when ctx ends.
 func (w *Writer) watch(ctx context.Context, changes chan<- decision.PodMoveChange, workers *sync.WaitGroup) bool {
-	if !w.awaitAPI(ctx) {
-		return false
-	}
 	send := func(change decision.PodMoveChange) {
 		select {
 		case changes <- change:
 		case <-ctx.Done():
 		}
+	}
+	if !w.awaitAPI(ctx, send) {
+		return false
 	}
 	informer := w.client.Informer(metav1.NamespaceAll)
 	handler, err := informer.AddEventHandler(cache.ResourceEventHandlerDetailedFuncs{
@@ -58,7 +58,7 @@ func (w *Writer) watch(ctx context.Context, changes chan<- decision.PodMoveChang
 }
 
 // awaitAPI waits for the CRD and the permission, either of which may come at any time.
-func (w *Writer) awaitAPI(ctx context.Context) bool {
+func (w *Writer) awaitAPI(ctx context.Context, send func(decision.PodMoveChange)) bool {
 	var told string
 	for delay := time.Second; ; delay = min(2*delay, 30*time.Second) {
 		err := w.readable(ctx)
@@ -70,6 +70,7 @@ func (w *Writer) awaitAPI(ctx context.Context) bool {
 			w.absent, told = true, reason
 			clear(w.unwritten)
 			w.mu.Unlock()
+			send(decision.PodMoveChange{Unavailable: true})
 			// No warning: an installation that never had them lacks nothing.
 			w.log.Info("PodMoves unavailable", zap.String("reason", reason), zap.String("consequence", "moves leave no history, and none can be requested or approved"))
 		}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/reseat/reseat/internal/decision"
+	"github.com/reseat/reseat/internal/move"
 	"github.com/reseat/reseat/internal/podmove"
 )
 
@@ -56,6 +57,8 @@ func Standing(m *podmove.PodMove) string {
 		return fmt.Sprintf("waits for approval: reseat approve %s -n %s", m.Name, m.Namespace)
 	case phase.Waiting():
 		return strings.TrimSuffix("waits for its turn: "+s.Message, ": ")
+	case phase == move.AwaitingReplacement:
+		return "evicted, and its replacement has no node yet"
 	case s.Replacement != "":
 		return fmt.Sprintf("%s, with its replacement %s on %s", phase, s.Replacement, s.To)
 	}
@@ -132,8 +135,12 @@ func (p *page) moves(indent int, moves []*podmove.PodMove) {
 		if s.Helped != nil {
 			helped = map[bool]string{true: "yes", false: "no"}[*s.Helped]
 		}
+		to := cmp.Or(s.To, m.Spec.To, "-")
+		if s.Replacement == "" && to != "-" { // only expected
+			to = "(" + to + ")"
+		}
 		rows = append(rows, []span{
-			{text: decision.Timestamp(m.Time())}, {bold, m.Namespace + "/" + m.Spec.Pod}, {cyan, cmp.Or(s.From, "-")}, {cyan, cmp.Or(s.To, m.Spec.To, "-")},
+			{text: decision.Timestamp(m.Time())}, {bold, m.Namespace + "/" + m.Spec.Pod}, {cyan, cmp.Or(s.From, "-")}, {cyan, to},
 			{cmp.Or(inks[s.Phase], yellow), string(cmp.Or(s.Phase, decision.PhasePending))}, {text: downtimeOf(m)}, {text: helped},
 		})
 	}

@@ -58,6 +58,7 @@ type news struct {
 	phase          decision.Phase
 	check          decision.Check
 	setting, until string
+	stuck          bool
 }
 
 // Registry holds the open PodMoves.
@@ -289,6 +290,7 @@ func (e *entry) request() types.UID {
 func (r *Registry) tell(e *entry, p decision.Progress) {
 	told := news{phase: p.Phase}
 	if refusal := p.Refusal; refusal != nil {
+		told.stuck = refusal.Stuck
 		told.check, told.setting, told.until, p.Message = refusal.Check, refusal.Setting, refusal.Until, cmp.Or(p.Message, refusal.Reason)
 	}
 	if told == e.told {

@@ -239,3 +239,21 @@ func TestAnUpgradeBringsTheCRDToAControllerThatRanWithout(t *testing.T) {
 	s.reseat("history").want(0, second)
 	uninstall()
 }
+
+func TestDrainSaysWhatItCouldNotDo(t *testing.T) {
+	s := beginLone(t, steady).behindBudget()
+	s.start(policy{strategy: onRequest.strategy, args: onRequest.args}).Await("PodMoves synced")
+	s.reseat("drain", "a").want(1, s.old+": blocked: PodDisruptionBudget solo", "can never open")
+	s.reseat("explain", "pod", s.old).want(0, "RequestedDrain proposes it")
+
+	s.holdNewPods()
+	s.kubectl("delete", "pdb", solo)
+	s.awaitPodMoves(1, "AwaitingReady")
+	s.reseat("drain", "a", "--timeout=1s").want(3, "empty, but with 1 move that did not succeed", s.old+": AwaitingReady")
+
+	s.kubectl("uncordon", "a")
+	s.kubectl("cordon", "a")
+	s.reseat("drain", "a", "--cancel", "--dry-run=client").want(0, "someone else's")
+	s.reseat("drain", "a", "--cancel").want(0, "someone else's")
+	s.wantDrainState("true|")
+}
