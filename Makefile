@@ -20,8 +20,9 @@ help: ## List the targets
 	@echo
 	@echo "CONTROL_PLANE_DIR=folder takes etcd, kube-apiserver and the rest from there, as far as it has them."
 
+# gRPC's debug page would keep the linker from dropping unused methods, which costs a third of the binary.
 build: ## Build bin/reseat
-	go build -ldflags "-X main.version=$(VERSION)" -o bin/reseat ./cmd/reseat
+	go build -tags grpcnotrace -ldflags "-X main.version=$(VERSION)" -o bin/reseat ./cmd/reseat
 
 test: test-unit test-cluster ## Run all tests
 

@@ -16,7 +16,7 @@ cp LICENSE "$stage"
 for os in linux darwin; do
   for arch in amd64 arm64; do
     echo "Building $os/$arch." >&2
-    CGO_ENABLED=0 GOOS=$os GOARCH=$arch go build -trimpath -ldflags "-s -w -X main.version=$version" -o "$stage/reseat" ./cmd/reseat
+    CGO_ENABLED=0 GOOS=$os GOARCH=$arch go build -tags grpcnotrace -trimpath -ldflags "-s -w -X main.version=$version" -o "$stage/reseat" ./cmd/reseat
     tar -czf "dist/reseat_${version}_${os}_$arch.tar.gz" -C "$stage" reseat LICENSE
   done
 done

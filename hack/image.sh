@@ -31,7 +31,7 @@ root=$context/root
 arch=$(go env GOARCH)
 umask 022
 mkdir -p "$root/bin" "$root/etc/ssl/certs"
-CGO_ENABLED=0 GOOS=linux go build -trimpath -ldflags "-s -w -X main.version=$version" -o "$root/bin/reseat" ./cmd/reseat
+CGO_ENABLED=0 GOOS=linux go build -tags grpcnotrace -trimpath -ldflags "-s -w -X main.version=$version" -o "$root/bin/reseat" ./cmd/reseat
 # The manifests of kubernetes-sigs/descheduler name this path.
 ln -s reseat "$root/bin/descheduler"
 install -m 644 "$roots" "$root/etc/ssl/certs/ca-certificates.crt"
