@@ -11,8 +11,9 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/tools/cache"
+	watchtools "k8s.io/client-go/tools/watch"
 	"k8s.io/klog/v2"
 
 	"github.com/reseat/reseat/internal/podmove"
@@ -107,11 +108,7 @@ func (w *follower) probe(pod types.NamespacedName) error {
 		return err
 	}
 	w.clockAhead = time.Until(probe.CreationTimestamp.Time)
-	err = wait.PollUntilContextTimeout(w.ctx, 25*time.Millisecond, answerWithin, false, func(ctx context.Context) (bool, error) {
-		_, err := api.Get(ctx, probe.Name, metav1.GetOptions{})
-		return apierrors.IsNotFound(err), nil
-	})
-	if err == nil {
+	if w.deleted(probe) {
 		return nil
 	}
 	ctx, cancel := lasting(w.ctx)
@@ -120,6 +117,17 @@ func (w *follower) probe(pod types.NamespacedName) error {
 		return exitError{exitInterrupted}
 	}
 	return errNoController
+}
+
+// deleted reports whether a controller deletes the probe in time.
+func (w *follower) deleted(probe *podmove.PodMove) bool {
+	ctx, cancel := context.WithTimeout(w.ctx, answerWithin)
+	defer cancel()
+	events, err := w.api.In(probe.Namespace).Watch(ctx, metav1.SingleObject(probe.ObjectMeta))
+	if err == nil {
+		_, err = watchtools.UntilWithoutRetry(ctx, events, func(event watch.Event) (bool, error) { return event.Type == watch.Deleted, nil })
+	}
+	return err == nil
 }
 
 // tell prints what is new about the moves.
@@ -140,7 +148,7 @@ func (w *follower) await(done func() (finished bool, again time.Duration)) int {
 	if w.timeout > 0 {
 		timeout = time.After(w.timeout)
 	}
-	silence, told := time.NewTicker(probeAfter), 0
+	silence, told := time.NewTimer(probeAfter), 0
 	defer silence.Stop()
 	for {
 		finished, again := done()
@@ -163,6 +171,7 @@ func (w *follower) await(done func() (finished bool, again time.Duration)) int {
 				w.status.erase()
 				note(w.cmd.ErrOrStderr(), "warning: no Reseat controller answers now; the moves go on when one is back")
 			}
+			silence.Reset(probeAfter)
 		case <-timeout:
 			return exitTimedOut
 		case <-w.ctx.Done():

@@ -7,7 +7,6 @@ import (
 	"github.com/reseat/reseat/internal/cluster"
 	"github.com/reseat/reseat/internal/decision"
 	"github.com/reseat/reseat/internal/placement"
-	"github.com/reseat/reseat/internal/workload"
 )
 
 // thwarted refuses an operator's move that cannot be steered, if the scheduler would not do what was asked.
@@ -18,13 +17,7 @@ func (f *forecast) thwarted() *decision.Refusal {
 	}
 	whatIf := f.cluster.WhatIf()
 	defer whatIf.Undo()
-	if workload.For(f.Pod.Workload.Kind).Timing == workload.WhenGone {
-		whatIf.Vacate(f.leaving)
-	}
-	cycle := f.placer.PreFilter(f.Pod.Template)
-	if f.Surge {
-		f.skewedLater = cycle.SkewedLater()
-	}
+	cycle := f.whenCreated(whatIf)
 	if refusal := f.unfitTarget(cycle); refusal != nil {
 		return refusal
 	}

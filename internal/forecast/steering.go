@@ -18,13 +18,7 @@ func (f *forecast) steer() bool {
 	}
 	whatIf := f.cluster.WhatIf()
 	defer whatIf.Undo()
-	if workload.For(f.Pod.Workload.Kind).Timing == workload.WhenGone {
-		whatIf.Vacate(f.leaving)
-	}
-	cycle := f.placer.PreFilter(f.Pod.Template)
-	if f.Surge {
-		f.skewedLater = cycle.SkewedLater()
-	}
+	cycle := f.whenCreated(whatIf)
 	var candidates []*cluster.NodeInfo
 	planned := f.cluster.Node(f.Destination)
 	switch {
@@ -51,6 +45,18 @@ func (f *forecast) steer() bool {
 	f.expect(cycle.Rank(candidates).Best()[:1])
 	f.prediction.Steered = true
 	return true
+}
+
+// whenCreated is the scheduler's view at the moment that the replacement is created.
+func (f *forecast) whenCreated(whatIf *cluster.WhatIf) *placement.CycleState {
+	if workload.For(f.Pod.Workload.Kind).Timing == workload.WhenGone {
+		whatIf.Vacate(f.leaving)
+	}
+	cycle := f.placer.PreFilter(f.Pod.Template)
+	if f.Surge {
+		f.skewedLater = cycle.SkewedLater()
+	}
+	return cycle
 }
 
 // servingHigherRanks prefers the nodes that a strategy of higher rank wants the pod on, as that one would move it again.

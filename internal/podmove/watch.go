@@ -70,6 +70,7 @@ func (w *Writer) awaitAPI(ctx context.Context, send func(decision.PodMoveChange)
 			w.absent, told = true, reason
 			clear(w.unwritten)
 			w.mu.Unlock()
+			w.wakeFlush()
 			send(decision.PodMoveChange{Unavailable: true})
 			// No warning: an installation that never had them lacks nothing.
 			w.log.Info("PodMoves unavailable", zap.String("reason", reason), zap.String("consequence", "moves leave no history, and none can be requested or approved"))

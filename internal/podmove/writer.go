@@ -38,6 +38,9 @@ type Writer struct {
 	// pruning holds the one key of the next pruning.
 	pruning workqueue.TypedDelayingInterface[struct{}]
 
+	// progressed wakes Flush.
+	progressed chan struct{}
+
 	mu sync.Mutex
 	// unwritten holds the latest state of each PodMove, until the API server has it.
 	unwritten map[types.NamespacedName]*PodMove
@@ -57,7 +60,8 @@ func NewWriter(client Client, log *zap.Logger, clock clock.WithTicker) *Writer {
 	}
 	return &Writer{
 		client: client, log: log, clock: clock, answers: newQueue(), records: newQueue(), unwritten: map[types.NamespacedName]*PodMove{},
-		pruning: workqueue.NewTypedDelayingQueueWithConfig(workqueue.TypedDelayingQueueConfig[struct{}]{Clock: clock}),
+		progressed: make(chan struct{}, 1),
+		pruning:    workqueue.NewTypedDelayingQueueWithConfig(workqueue.TypedDelayingQueueConfig[struct{}]{Clock: clock}),
 	}
 }
 
@@ -112,8 +116,15 @@ func (w *Writer) Flush(ctx context.Context) {
 		select {
 		case <-ctx.Done():
 			return
-		case <-w.clock.After(10 * time.Millisecond):
+		case <-w.progressed:
 		}
+	}
+}
+
+func (w *Writer) wakeFlush() {
+	select {
+	case w.progressed <- struct{}{}:
+	default:
 	}
 }
 
@@ -129,6 +140,7 @@ func (w *Writer) writeNext(ctx context.Context, q queue) bool {
 		return false
 	}
 	defer q.Done(name)
+	defer w.wakeFlush()
 	w.mu.Lock()
 	m := w.unwritten[name]
 	w.mu.Unlock()

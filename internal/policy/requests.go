@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/reseat/reseat/internal/cluster"
@@ -20,9 +19,8 @@ func (p *Policy) ForRequest(base *Strategy, c *cluster.Cluster, pod *cluster.Pod
 	})
 	// A profile on trial stops no drain, unless there is no other.
 	acting := preferring(covering, func(s *Strategy) bool { return s.Mode != DryRun })
-	slices.SortStableFunc(covering, func(a, b *Strategy) int {
-		return cmp.Or(falseFirst(!slices.Contains(acting, a), !slices.Contains(acting, b)), falseFirst(a.Scope.unlimited(), b.Scope.unlimited()))
-	})
+	lead := slices.Index(covering, preferring(acting, func(s *Strategy) bool { return s.Scope.limits() })[0])
+	covering[0], covering[lead] = covering[lead], covering[0]
 	mode := Enforce
 	for _, s := range acting {
 		mode = moreCautious(mode, s.Mode)
@@ -47,18 +45,8 @@ func preferring(all []*Strategy, matches func(*Strategy) bool) []*Strategy {
 	return slices.Clone(all)
 }
 
-func (s *Scope) unlimited() bool {
-	return s.Nodes == nil && s.Namespaces == nil && s.Pods == nil && s.PodExpression == nil
-}
-
-func falseFirst(a, b bool) int {
-	switch {
-	case a == b:
-		return 0
-	case b:
-		return -1
-	}
-	return 1
+func (s *Scope) limits() bool {
+	return s.Nodes != nil || s.Namespaces != nil || s.Pods != nil || s.PodExpression != nil
 }
 
 // completeProfiles adds those of a v1alpha1 policy, where each strategy has an evictor of its own, or else one with the defaults.
