@@ -14,6 +14,9 @@ import (
 	"github.com/reseat/reseat/test/scenario"
 )
 
+// basePolicy names the policy, since an earlier test on the cluster may have left a chart's.
+const basePolicy = "--configmap=" + scenario.ReseatNamespace + "/" + scenario.PolicyConfigMap
+
 // onRequest has a strategy that a cordon does not set off.
 var onRequest = policy{strategy: lifetime, args: "maxPodLifeTimeSeconds: 86400", top: "moves: {surge: WhenNeeded}"}
 
@@ -35,7 +38,7 @@ func TestDrainMovesLoneReplicasAndListsWhatBlocks(t *testing.T) {
 	s.SetPolicy(onRequest.String())
 
 	s.reseat("drain", "a").want(2, "no Reseat controller answered")
-	s.reseat("drain", "a", "--dry-run").want(1, s.old+": would move from a to b, starting its replacement first", cache+": blocked")
+	s.reseat("drain", "a", "--dry-run", basePolicy).want(1, s.old+": would move from a to b, starting its replacement first", cache+": blocked")
 	s.wantDrainState("|")
 
 	r := s.start(onRequest)
@@ -58,8 +61,8 @@ func TestDrainMovesLoneReplicasAndListsWhatBlocks(t *testing.T) {
 	if listed := s.reseat("history", "deployment/solo").want(0, s.old, "none"); strings.Contains(listed, other) {
 		t.Errorf("the history of solo has another workload's pod")
 	}
-	s.reseat("explain", "pod", s.old).want(0, "is gone", "moved from a to b")
-	s.reseat("explain", "deploy/solo").want(0, "default/Deployment/solo", "History", s.old)
+	s.reseat("explain", basePolicy, "pod", s.old).want(0, "is gone", "moved from a to b")
+	s.reseat("explain", basePolicy, "deploy/solo").want(0, "default/Deployment/solo", "History", s.old)
 	s.awaitOutput([]string{"get", "podmoves", "-A"}, "PHASE", "DOWNTIME", scenario.Bare(cache), "Succeeded", "RequestedDrain")
 }
 
@@ -70,7 +73,7 @@ func TestMoveLandsOnTheNodeThatWasAskedFor(t *testing.T) {
 	r := s.startSteering(policy{strategy: taints, top: "moves: {steer: true}"})
 	r.Await("PodMoves synced")
 
-	s.reseat("move", pods[0], "--to", "small", "--dry-run").want(0, "would move from a to small")
+	s.reseat("move", pods[0], "--to", "small", "--dry-run", basePolicy).want(0, "would move from a to small")
 	s.reseat("move", pods[0], "--to", "nowhere").want(1, "refused: there is no node nowhere")
 	var m podmove.PodMove
 	s.Must(json.Unmarshal([]byte(s.reseat("move", "pod/"+scenario.Bare(pods[0]), "--to", "small", "-o", "json").want(0, "moved from a to small")), &m))
@@ -244,7 +247,7 @@ func TestDrainSaysWhatItCouldNotDo(t *testing.T) {
 	s := beginLone(t, steady).behindBudget()
 	s.start(policy{strategy: onRequest.strategy, args: onRequest.args}).Await("PodMoves synced")
 	s.reseat("drain", "a").want(1, s.old+": blocked: PodDisruptionBudget solo", "can never open")
-	s.reseat("explain", "pod", s.old).want(0, "RequestedDrain proposes it")
+	s.reseat("explain", basePolicy, "pod", s.old).want(0, "RequestedDrain proposes it")
 
 	s.holdNewPods()
 	s.kubectl("delete", "pdb", solo)
