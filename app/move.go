@@ -18,6 +18,7 @@ import (
 	"github.com/reseat/reseat/internal/decision"
 	"github.com/reseat/reseat/internal/podmove"
 	"github.com/reseat/reseat/internal/report"
+	"github.com/reseat/reseat/internal/trim"
 )
 
 type moveCommand struct {
@@ -104,7 +105,7 @@ func (c *moveCommand) pods(ctx context.Context, args []string) ([]corev1.Pod, er
 		if err != nil {
 			return nil, err
 		}
-		if pods := slices.DeleteFunc(list.Items, func(pod corev1.Pod) bool { return pod.DeletionTimestamp != nil || finished(&pod) }); len(pods) > 0 {
+		if pods := slices.DeleteFunc(list.Items, func(pod corev1.Pod) bool { return pod.DeletionTimestamp != nil || trim.Pod(&pod).Finished() }); len(pods) > 0 {
 			return pods, nil
 		}
 		return nil, fmt.Errorf("no pod in %s matches %q", c.describeScope(), c.selectorText)
@@ -129,10 +130,6 @@ func (c *moveCommand) pods(ctx context.Context, args []string) ([]corev1.Pod, er
 		return nil, err
 	}
 	return []corev1.Pod{*pod}, nil
-}
-
-func finished(pod *corev1.Pod) bool {
-	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
 }
 
 // awaitMoves keeps the requests up to date until each has ended.

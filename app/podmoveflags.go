@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
 
 	"github.com/reseat/reseat/internal/decision"
 	"github.com/reseat/reseat/internal/podmove"
@@ -102,10 +103,11 @@ func (f *podMoveFlags) run(work func(*cobra.Command, []string) error) func(*cobr
 		if f.selector, err = labels.Parse(f.selectorText); err != nil {
 			return fmt.Errorf("--selector: %w", err)
 		}
-		if _, f.client, err = f.cluster.connect(); err != nil {
+		var config *rest.Config
+		if config, f.client, err = f.cluster.connect(); err != nil {
 			return err
 		}
-		if f.api, err = f.cluster.podMoves(); err != nil {
+		if f.api, err = podmove.NewClient(config); err != nil {
 			return err
 		}
 		if err = work(cmd, args); err == nil || errors.As(err, new(exitError)) {

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
 	"github.com/reseat/reseat/internal/cluster"
@@ -47,8 +46,8 @@ func (u *unblockDrains) drain(s *Scene, name string) (sign string, notBefore tim
 	if !node.Unschedulable || !u.includeCordoned {
 		return "", notBefore
 	}
-	// Only its taint dates a cordon. That taint's own `after` would keep a drain waiting for minutes.
-	if taint := node.FindTaint(func(t *cluster.Taint) bool { return t.Key == corev1.TaintNodeUnschedulable }); taint != nil {
+	// The taint's own `after` would keep a drain waiting for minutes.
+	if taint := node.CordonTaint(); taint != nil {
 		notBefore = s.oldEnoughAt(cluster.NodeChanged, node.Node, nil, taint.Since)
 	}
 	return "is cordoned", notBefore

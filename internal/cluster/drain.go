@@ -4,8 +4,6 @@ import (
 	"strings"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/reseat/reseat/internal/yesno"
 )
 
@@ -64,6 +62,6 @@ func (n *Node) Draining() bool {
 	if n == nil || !n.Drain.Active || !n.Unschedulable {
 		return false
 	}
-	cordon := n.FindTaint(func(t *Taint) bool { return t.Key == corev1.TaintNodeUnschedulable }) // only that dates a cordon
+	cordon := n.CordonTaint()
 	return n.Drain.Since == 0 || (cordon != nil && !cordon.Since.After(n.Drain.Since.Time().Add(cordonLag)))
 }

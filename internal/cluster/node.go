@@ -149,6 +149,11 @@ func (n *Node) FindTaint(matches func(*Taint) bool) *Taint {
 	return nil
 }
 
+// CordonTaint is all that dates a cordon. It is nil until the node lifecycle controller has added it.
+func (n *Node) CordonTaint() *Taint {
+	return n.FindTaint(func(t *Taint) bool { return t.Key == corev1.TaintNodeUnschedulable })
+}
+
 // With returns a changed copy. The change must leave the name and labels alone.
 func (n *Node) With(change func(*Node)) *Node {
 	changed := *n

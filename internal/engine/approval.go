@@ -64,7 +64,8 @@ func (e *Engine) needed(work triggers.Work, cases []unapproved, standing []decis
 	defer whatIf.Undo()
 	granted := e.requests.Granted(requestKey(work.Key))
 	for i, u := range cases {
-		if granted && u.Pod != nil && u.Kind == decision.OptionalMove && !work.Strategy.Plans() && !e.requests.Shown(u.Strategy, &u.Proposal) {
+		interchangeable := u.Pod != nil && u.Kind == decision.OptionalMove && !work.Strategy.Plans()
+		if granted && interchangeable && !e.requests.Shown(u.Strategy, &u.Proposal) {
 			continue // whether it is needed shows once the approved ones have moved
 		}
 		at := slices.IndexFunc(standing, func(p decision.Proposal) bool { return subjectOf(&p) == subjectOf(&u.Proposal) })
@@ -74,7 +75,7 @@ func (e *Engine) needed(work triggers.Work, cases []unapproved, standing []decis
 		if needed = append(needed, u); len(needed) > request.MaxProposals {
 			break // one too many, to say why the rest wait
 		}
-		if u.Kind == decision.OptionalMove && u.Pod != nil && !work.Strategy.Plans() && i < len(cases)-1 {
+		if interchangeable && i < len(cases)-1 {
 			if pod := whatIf.Evict(standing[at].Pod); u.verdict.Destination != "" {
 				whatIf.Reserve(pod, u.verdict.Destination)
 			}

@@ -24,7 +24,7 @@ func (f *forecast) thwarted() *decision.Refusal {
 	feasible := cycle.Feasible()
 	ranking := cycle.Rank(feasible)
 	best, certain := ranking.Best(), !f.placer.Samples(ranking) && !f.placer.OtherScheduler(f.Pod.Template)
-	refusal := &decision.Refusal{Until: "the scheduler prefers such a node", Wait: decision.On(decision.AnyOf(decision.TopicScores, ""))}
+	refusal := &decision.Refusal{Wait: decision.On(decision.AnyOf(decision.TopicScores, ""))}
 	switch other := slices.IndexFunc(best, func(node *cluster.NodeInfo) bool { return node.Name != f.To }); {
 	case f.To != "" && other >= 0:
 		refusal.Reason, refusal.Until = fmt.Sprintf("the scheduler could put its replacement on node %s, and not on %s", best[other].Name, f.To), "the scheduler prefers that node"

@@ -63,10 +63,14 @@ func Judge(s *State, strategy *policy.Strategy, proposal decision.Proposal) deci
 	return judge(s, Candidate{Proposal: proposal, Strategy: strategy}, checks)
 }
 
-// JudgeUnapproved leaves out the checks that only say when. A move is proposed by day although its window is at night.
+// untimedChecks leaves out those that only say when. A move is proposed by day although its window is at night.
+var untimedChecks = slices.DeleteFunc(slices.Clone(checks), func(k check) bool {
+	return k.name == decision.CheckWindow || k.name == decision.CheckInFlight || k.name == decision.CheckRate
+})
+
+// JudgeUnapproved is Judge for a move that will run only once it is approved.
 func JudgeUnapproved(s *State, strategy *policy.Strategy, proposal decision.Proposal) decision.Verdict {
-	timing := []decision.Check{decision.CheckWindow, decision.CheckInFlight, decision.CheckRate}
-	return judge(s, Candidate{Proposal: proposal, Strategy: strategy}, slices.DeleteFunc(slices.Clone(checks), func(k check) bool { return slices.Contains(timing, k.name) }))
+	return judge(s, Candidate{Proposal: proposal, Strategy: strategy}, untimedChecks)
 }
 
 // JudgeEviction returns what holds the eviction of a detached pod, or nil.

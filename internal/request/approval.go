@@ -18,7 +18,10 @@ const MaxProposals = 500
 // slots is the line of the keys that have something to propose, and may not yet.
 var slots = decision.Limit(decision.CheckApproval)
 
-const approvalSetting = "reseat approve, or safety.mode"
+const (
+	approvalSetting = "reseat approve, or safety.mode"
+	planChanged     = "the cluster has changed, and so has the plan"
+)
 
 // PodsOf lists the pods that a proposal would move, with those of the nodes that are admitted with it.
 func PodsOf(p *decision.Proposal) []*cluster.Pod {
@@ -111,7 +114,7 @@ func (r *Registry) Obstacle(key Key, c *decision.Case) *decision.Refusal {
 				Check: decision.CheckApproval, Reason: fmt.Sprintf("PodMove %s was declined", name), Until: "Reseat restarts", Wait: decision.On(decision.Topic(pod.Ref())),
 			}
 		}
-		if e := r.byPod[pod.UID]; e != nil && (e.Strategy != key.Strategy || (e.key != key && e.key != Key{})) {
+		if e := r.byPod[pod.UID]; e != nil && !e.claimableBy(key) {
 			return &decision.Refusal{
 				Check: decision.CheckApproval, Routine: true, Until: "that has ended", Wait: decision.On(decision.PodMoveTopic(e.NamespacedName)),
 				Reason: fmt.Sprintf("PodMove %s has pod %s already", e.Name, pod.Key()),
@@ -172,7 +175,7 @@ func awaits(e *entry) string {
 func (r *Registry) replace(key Key) {
 	for _, e := range sorted(maps.Keys(r.byKey[key])) {
 		if !e.moving && !r.begun(e) {
-			r.end(e, decision.PhaseWithdrawn, "the cluster has changed, and so has the plan")
+			r.end(e, decision.PhaseWithdrawn, planChanged)
 		}
 	}
 }

@@ -119,7 +119,7 @@ func (r *Registry) put(m decision.PodMove) {
 	e := r.entries[m.NamespacedName]
 	if e != nil && e.shown && e.UID != m.UID {
 		r.gone(e)
-		e = r.entries[m.NamespacedName]
+		e = nil
 	}
 	if e == nil {
 		r.add(m)

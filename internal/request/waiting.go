@@ -24,7 +24,7 @@ func sorted(groups ...iter.Seq[*entry]) (all []*entry) {
 func (r *Registry) open(key Key, c decision.Case, plan string) *entry {
 	e := r.byPod[c.Pod.UID]
 	if e != nil && plan != "" && e.Plan != plan && !e.moving {
-		r.end(e, decision.PhaseWithdrawn, "the cluster has changed, and so has the plan")
+		r.end(e, decision.PhaseWithdrawn, planChanged)
 		e = nil
 	}
 	if e == nil {
@@ -35,6 +35,11 @@ func (r *Registry) open(key Key, c decision.Case, plan string) *entry {
 	r.claim(key, e)
 	e.last = c
 	return e
+}
+
+// claimableBy reports whether the PodMove is the key's own, or its strategy's and unclaimed.
+func (e *entry) claimableBy(key Key) bool {
+	return e.Strategy == key.Strategy && (e.key == key || e.key == Key{})
 }
 
 func (r *Registry) claim(key Key, e *entry) {
@@ -83,7 +88,7 @@ func (r *Registry) Held(key Key, c *decision.Case, refusal decision.Refusal, awa
 	}
 	for _, pod := range PodsOf(&c.Proposal) {
 		e := r.byPod[pod.UID]
-		if e == nil || e.Strategy != key.Strategy || (e.key != key && e.key != Key{}) {
+		if e == nil || !e.claimableBy(key) {
 			continue
 		}
 		r.claim(key, e)
