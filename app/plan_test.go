@@ -51,7 +51,7 @@ func TestPlanOfTheExample(t *testing.T) {
 func TestJSONKeys(t *testing.T) {
 	const basis = "version at cluster.source cluster.nodes cluster.pods policy.source policy.hash policy.paused policy.strategies.mode warnings "
 	for command, paths := range map[string]string{
-		"plan": "atRest evictions.step evictions.pod evictions.workload evictions.node evictions.destination evictions.profile evictions.strategy " +
+		"plan": "atRest waiting evictions.step evictions.pod evictions.workload evictions.node evictions.destination evictions.profile evictions.strategy " +
 			"evictions.mode evictions.kind evictions.reason evictions.downtime consolidations held.pod held.objection.check held.objection.reason " +
 			"held.objection.permanent held.objection.until held.objection.setting nodes.name nodes.allocatable.milliCPU nodes.before.memoryBytes nodes.after.pods",
 		"explain pod shop/search-0": "pod node outcome summary objection.check answers.strategy answers.proposed answers.reason answers.objections.ruledOut.node",
@@ -197,7 +197,7 @@ func TestPlanGoesByTheGivenTime(t *testing.T) {
 	at := func(time string) string {
 		return reseat(t, oneToMove, "plan", "-f", dump, "-f", "-", "--at", time).stdout
 	}
-	says(t, at(noon), "nothing to evict, 1 pod held", "2026-03-01T22:00:00Z (in 10h0m0s)")
+	says(t, at(noon), "no eviction yet, 1 pod held", "2026-03-01T22:00:00Z (in 10h0m0s)")
 	says(t, at("2026-03-01T22:30:00Z"), "Plan: 1 eviction.")
 }
 

@@ -50,6 +50,7 @@ func (a *failedPodsArgs) find(s *Scene, pod *cluster.Pod) finding {
 	}
 	return finding{
 		due:    pod.Created.Time().Add(secondsOf(ptr.Deref(a.MinPodLifetimeSeconds, defaultFailedLifetimeSeconds))),
+		dueBy:  "minPodLifetimeSeconds",
 		reason: func() string { return fmt.Sprintf("it has failed and is %s old%s", ageOf(s, pod), details) },
 	}
 }

@@ -100,13 +100,16 @@ func (l *lifeTime) find(s *Scene, pod *cluster.Pod) finding {
 		if condition, found.due = l.condition(pod); condition == "" {
 			return missing("none of its %d conditions matches `conditions`", len(pod.Conditions))
 		}
+		found.dueBy = "minTimeSinceLastTransitionSeconds"
 	}
 	if a.MaxPodLifeTimeSeconds != nil {
 		if pod.Created == 0 {
 			return missing("pod %s has no creation time", pod.Name)
 		}
 		// The age in whole seconds must be strictly greater.
-		found.due = latest(found.due, pod.Created.Time().Add(secondsOf(*a.MaxPodLifeTimeSeconds)+time.Second))
+		if due := pod.Created.Time().Add(secondsOf(*a.MaxPodLifeTimeSeconds) + time.Second); due.After(found.due) {
+			found.due, found.dueBy = due, "maxPodLifeTimeSeconds"
+		}
 	}
 	// Running for long enough is age, not a fault that a replacement could share.
 	found.badState = state+exit+condition != "" && (a.MaxPodLifeTimeSeconds == nil || !pod.Ready)

@@ -199,6 +199,39 @@ func (l *lowUtilization) Evaluate(s *Scene, target cluster.Target) Result {
 	})
 }
 
+// Waiting tells of an overloaded node whose pods have no receiver.
+func (l *lowUtilization) Waiting(s *Scene, target cluster.Target) []decision.Waiting {
+	node, m := s.working(target.Name), newMeter(s, l.source)
+	if node == nil || !s.settledAt(Over, node.Node) {
+		return nil
+	}
+	low, high := l.bounds(s, m)
+	count, enough := l.receivers(s, anyNode)
+	w := decision.Waiting{Node: node.Name, Setting: "thresholds, or add a node"}
+	for _, pod := range node.Pods {
+		if !pod.Movable() || l.args.excluded(pod) != "" || !l.relieves(m, high, pod, node) {
+			continue
+		}
+		if enough {
+			if _, usable := l.receivers(s, s.Cluster.Eligibility(pod.Template).Includes); usable {
+				continue
+			}
+		}
+		w.Pods = append(w.Pods, pod)
+	}
+	lack := fmt.Sprintf("no available node is below %s (`thresholds`), so there is nowhere to move pods to", low.describe())
+	switch {
+	case count == 0:
+	case l.args.NumberOfNodes == 0:
+		lack = fmt.Sprintf("no available node below %s (`thresholds`) could run the pods that wait", low.describe())
+	default:
+		lack = fmt.Sprintf("`numberOfNodes` requires at least %d available nodes below %s (`thresholds`) that could run the pods that wait", l.args.NumberOfNodes+1, low.describe())
+		w.Setting = "numberOfNodes or thresholds, or add a node"
+	}
+	w.Reason = fmt.Sprintf("node %s is overloaded: %s; %s", node.Name, describeLoad(m, node, "target", high), lack)
+	return []decision.Waiting{w}
+}
+
 // relieves reports whether the pod takes any of a resource that its node has too little of.
 func (l *lowUtilization) relieves(m meter, high thresholds, pod *cluster.Pod, node *cluster.NodeInfo) bool {
 	return !pod.NodeBound() && slices.ContainsFunc(l.resources, func(name corev1.ResourceName) bool {

@@ -116,6 +116,19 @@ func (m *makeRoom) Evaluate(s *Scene, target cluster.Target) (result Result) {
 	return result
 }
 
+// Waiting tells of the pods that have not been Pending for pendingFor.
+func (m *makeRoom) Waiting(s *Scene, target cluster.Target) (all []decision.Waiting) {
+	for _, pod := range m.pending(s, slices.Collect(s.Cluster.Workload(cluster.Ref(target)).Pods())) {
+		if due := pod.PendingSince().Add(m.pendingFor); due.After(s.Now) {
+			all = append(all, decision.Waiting{
+				Pods: []*cluster.Pod{pod}, Until: due, Setting: "pendingFor",
+				Reason: fmt.Sprintf("it has been Pending for %s, and an autoscaler and preemption get %s before room is made for it", span(max(0, s.Now.Sub(pod.PendingSince()))), m.pendingFor),
+			})
+		}
+	}
+	return all
+}
+
 // stuckAfter is how long past its grace period a terminating pod is still expected to go.
 const stuckAfter = 5 * time.Minute
 

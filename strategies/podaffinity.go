@@ -187,6 +187,19 @@ func (a *podAffinity) needed(s *Scene, pod *cluster.Pod) bool {
 	return false
 }
 
+// Waiting tells of the pods whose partner has no node yet.
+func (a *podAffinity) Waiting(s *Scene, target cluster.Target) (all []decision.Waiting) {
+	v := a.view(s)
+	for pod := range s.Cluster.Workload(cluster.Ref(target)).Pods() {
+		if node := s.working(pod.NodeName); node != nil && pod.Movable() && a.considers(pod.Template) {
+			if _, why, next := a.judge(s, v, pod, node.Node); !next.IsZero() {
+				all = append(all, decision.Waiting{Pods: []*cluster.Pod{pod}, Reason: why, Until: next})
+			}
+		}
+	}
+	return all
+}
+
 func (a *podAffinity) Evaluate(s *Scene, target cluster.Target) Result {
 	var result Result
 	v := a.view(s)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/duration"
 
 	"github.com/reseat/reseat/internal/cluster"
@@ -20,6 +21,8 @@ type finding struct {
 	reason func() string
 	// due is when the pod will be old enough.
 	due time.Time
+	// dueBy is the arg that sets that.
+	dueBy string
 	// notBefore is when an unknown pod will have been so for long enough.
 	notBefore time.Time
 	badState  bool
@@ -104,6 +107,22 @@ func (c *cleanup) Evaluate(s *Scene, target cluster.Target) Result {
 	}
 	slices.SortFunc(result.Proposals, func(a, b decision.Proposal) int { return cmp.Or(c.order(a.Pod, b.Pod), byName(a.Pod, b.Pod)) })
 	return result
+}
+
+// Waiting tells of the pods that are in a bad state and not yet old enough. A healthy pod only ages, which is no wait.
+func (c *cleanup) Waiting(s *Scene, target cluster.Target) (all []decision.Waiting) {
+	for _, pod := range s.Cluster.PodsOn(target.Name) {
+		if pod.Ready || pod.Phase == corev1.PodSucceeded || !c.considers(s, pod) {
+			continue
+		}
+		if found := c.match(s, pod); found.miss == nil && (found.badState || pod.Finished()) && found.due.After(s.Now) {
+			all = append(all, decision.Waiting{
+				Pods: []*cluster.Pod{pod}, Until: latest(found.due, found.notBefore), Setting: found.dueBy,
+				Reason: fmt.Sprintf("%s, but `%s` has not passed", found.reason(), found.dueBy),
+			})
+		}
+	}
+	return all
 }
 
 func (c *cleanup) Explain(s *Scene, pod *cluster.Pod) string {

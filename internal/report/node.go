@@ -26,6 +26,8 @@ type NodeExplanation struct {
 	Pods          []PodOutcome           `json:"pods"`
 	// Arrivals holds the evictions whose replacement is expected here.
 	Arrivals []Eviction `json:"arrivals"`
+	// Waiting holds the waits that are about the node itself. Those of its pods are in their outcomes.
+	Waiting []Waiting `json:"waiting"`
 }
 
 // View is how one strategy sees a node.
@@ -56,6 +58,7 @@ func ExplainNode(ctx context.Context, in *Input, name string) (*NodeExplanation,
 	e := &NodeExplanation{
 		Basis: r.basis(in), Node: name, Ready: node.Condition, Unschedulable: node.Unschedulable, Taints: []string{},
 		Load: r.load(node), Views: in.views(present.Model(), name), Arrivals: []Eviction{},
+		Waiting: r.waiting(in, func(w *wait) bool { return w.Node == name }),
 	}
 	for _, taint := range node.Taints {
 		e.Taints = append(e.Taints, taint.ToString())

@@ -19,19 +19,20 @@ type Plan struct {
 	Basis
 	// Namespace is set when the lists of pods have only those of one.
 	Namespace string `json:"namespace,omitempty"`
-	// AtRest is false when the simulation was cut off. Held is then empty.
+	// AtRest is false when the simulation was cut off, and Held and Waiting are then empty. It does not say that nothing waits.
 	AtRest         bool            `json:"atRest"`
 	Evictions      []Eviction      `json:"evictions"`
 	Consolidations []Consolidation `json:"consolidations"`
 	// Surges holds the surges that end in no eviction: those under way, and those that would be rolled back.
 	Surges  []Surge    `json:"surges"`
 	Held    []Held     `json:"held"`
+	Waiting []Waiting  `json:"waiting"`
 	Pending []Pending  `json:"pending"`
 	Nodes   []NodeLoad `json:"nodes"`
 	Gains   Gains      `json:"gains"`
 }
 
-// Subject is a pod, or with no Pod a node to empty.
+// Subject is a pod, or with no Pod a node.
 type Subject struct {
 	// Pod is namespace/name.
 	Pod string `json:"pod,omitempty"`
@@ -137,6 +138,7 @@ func NewPlan(ctx context.Context, in *Input) (*Plan, error) {
 	slices.SortStableFunc(plan.Held, func(a, b Held) int {
 		return cmp.Or(cmp.Compare(a.Pod, b.Pod), cmp.Compare(a.Node, b.Node), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Profile, b.Profile))
 	})
+	plan.Waiting = r.waiting(in, func(*wait) bool { return true })
 	for _, node := range in.Cluster.Nodes() {
 		plan.Nodes = append(plan.Nodes, r.load(node))
 	}
@@ -154,6 +156,7 @@ func (p *Plan) Narrow(namespace string) {
 	p.Evictions = slices.DeleteFunc(p.Evictions, func(e Eviction) bool { return other(e.Pod) })
 	p.Surges = slices.DeleteFunc(p.Surges, func(s Surge) bool { return other(s.Pod) })
 	p.Held = slices.DeleteFunc(p.Held, func(h Held) bool { return other(h.Pod) })
+	p.Waiting = narrowWaiting(p.Waiting, namespace)
 	p.Pending = slices.DeleteFunc(p.Pending, func(x Pending) bool { return other(x.Pod) })
 }
 

@@ -40,6 +40,8 @@ type PodOutcome struct {
 	// Eviction is set for OutcomeEvict, and Refusal for OutcomeHeld.
 	Eviction *Eviction `json:"eviction,omitempty"`
 	Refusal  *Refusal  `json:"objection,omitempty"`
+	// Waiting is set for an OutcomeStays that may end with a wait.
+	Waiting *Waiting `json:"waiting,omitempty"`
 }
 
 // Answer is what one strategy and the checks say about a pod as things stand.
@@ -80,7 +82,7 @@ func ExplainPod(ctx context.Context, in *Input, namespace, name string) (*PodExp
 	answers := in.answers(present, pod)
 	e := &PodExplanation{Basis: r.basis(in), PodOutcome: r.outcome(in, pod, answers), Answers: answers, History: history}
 	if pod.NodeName == "" && pod.Live() {
-		if e.Pending = new(r.advisor(in).pending(in.Cluster.Current(pod))); e.Outcome == OutcomeStays {
+		if e.Pending = new(r.advisor(in).pending(in.Cluster.Current(pod))); e.Outcome == OutcomeStays && e.Waiting == nil {
 			e.Summary = e.Pending.Reason
 		}
 	}
@@ -154,6 +156,10 @@ func (r *run) outcome(in *Input, pod *cluster.Pod, answers []Answer) PodOutcome 
 		}
 		outcome = held(h.Strategy.Name, refusalOf(h.refusal))
 		outcome.Summary = "after the plan's other moves, " + outcome.Summary
+		return outcome
+	}
+	if w := r.waitOf[pod.UID]; w != nil {
+		outcome.Outcome, outcome.Waiting, outcome.Summary = OutcomeStays, new(in.waitingAlone(w)), w.strategy.Name+" waits: "+w.Reason
 		return outcome
 	}
 	if i := slices.IndexFunc(answers, func(a Answer) bool { return a.Proposed && a.obstacle() == nil }); i >= 0 {

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/reseat/reseat/internal/cluster"
 	"github.com/reseat/reseat/internal/decision"
 	"github.com/reseat/reseat/internal/policy"
@@ -20,6 +22,13 @@ type run struct {
 	recorder
 	after  *cluster.Cluster
 	atRest bool
+	// waits is empty unless the run is at rest. waitOf has the first that each pod is in.
+	waits  []wait
+	waitOf map[types.UID]*wait
+}
+
+func (in *Input) mostSteps() int {
+	return stepsPerObject * (1 + len(in.Cluster.Nodes()) + in.Cluster.PodCount())
 }
 
 // simulate runs the engine as though nothing were paused or dry.
@@ -34,7 +43,7 @@ func (in *Input) simulate(ctx context.Context) (*run, error) {
 	r.after = simulation.FakeCluster.Objects()
 	complete := !enforcedOnly || !slices.ContainsFunc(resumed.Strategies, func(s *policy.Strategy) bool { return !enforced(s) })
 
-	for steps := stepsPerObject * (1 + len(in.Cluster.Nodes()) + in.Cluster.PodCount()); steps > 0; steps-- {
+	for steps := in.mostSteps(); steps > 0; steps-- {
 		acted := r.actions()
 		for ; steps > 0 && simulation.Step(); steps-- {
 			if err := ctx.Err(); err != nil {
@@ -42,7 +51,7 @@ func (in *Input) simulate(ctx context.Context) (*run, error) {
 			}
 		}
 		if r.atRest = steps > 0 && complete && r.actions() == acted; r.atRest {
-			return r, r.failure
+			return r, r.findWaits(ctx, in, simulation, resumed)
 		}
 		// A refusal on the way may have lapsed. Those of a fresh look that does nothing are the ones that stand.
 		r.holds, enforcedOnly, complete = nil, false, true

@@ -19,6 +19,9 @@ func (e *PodExplanation) WriteText(out io.Writer, style Style) error {
 	p.blank()
 	if e.Pending != nil && e.Outcome == OutcomeStays {
 		p.sentence(0, span{}, span{bold, e.Pod + " " + e.Pending.verdict() + "."})
+		if e.Waiting != nil {
+			p.sentence(2, span{}, span{text: e.Summary})
+		}
 	} else {
 		p.sentence(0, span{}, span{bold, e.Pod + " " + e.verdict() + "."})
 		p.sentence(2, span{}, span{text: e.Summary})
@@ -28,6 +31,9 @@ func (e *PodExplanation) WriteText(out io.Writer, style Style) error {
 	}
 	if e.Eviction != nil {
 		p.cautions(2, e.Eviction)
+	}
+	if e.Waiting != nil {
+		p.waitsUntil(2, e.Waiting, e.At)
 	}
 	// A refusal that arises only in the course of the plan is in no answer below.
 	if e.Refusal != nil && !slices.ContainsFunc(e.Answers, func(a Answer) bool {
@@ -51,6 +57,9 @@ func (o *PodOutcome) verdict() string {
 		return "is on its way out"
 	case OutcomeMoved:
 		return "is gone"
+	}
+	if o.Waiting != nil {
+		return "stays for now"
 	}
 	return "stays"
 }
@@ -128,6 +137,7 @@ func (e *NodeExplanation) WriteText(out io.Writer, style Style) error {
 		p.heading("Requested")
 	}
 	p.loads([]NodeLoad{e.Load}, extendedColumns([]NodeLoad{e.Load}))
+	p.waiting(&e.Basis, e.Waiting)
 	p.outcomes(e.Pods, e.At)
 	if len(e.Arrivals) > 0 {
 		p.heading("Expected to arrive")
@@ -169,7 +179,7 @@ func (p *page) outcomes(pods []PodOutcome, now time.Time) {
 	p.heading(count(len(pods), "pod"))
 	inks := map[Outcome]ink{OutcomeEvict: cyan, OutcomeHeld: yellow}
 	for _, o := range pods {
-		if o.Outcome == OutcomeStays {
+		if o.Outcome == OutcomeStays && o.Waiting == nil {
 			p.line(2, span{bold, o.Pod}, span{text: " stays: " + o.Summary})
 			continue
 		}
@@ -180,6 +190,9 @@ func (p *page) outcomes(pods []PodOutcome, now time.Time) {
 		}
 		if o.Refusal != nil {
 			p.remedy(4, o.Refusal, now)
+		}
+		if o.Waiting != nil {
+			p.waitsUntil(4, o.Waiting, now)
 		}
 	}
 }

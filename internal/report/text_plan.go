@@ -43,6 +43,7 @@ func (plan *Plan) WriteText(out io.Writer, style Style) error {
 		p.omitted(2, n-shown, "surges")
 	}
 	plan.writeHeld(p)
+	p.waiting(&plan.Basis, plan.Waiting)
 	plan.writePending(p)
 	plan.writeLoads(p)
 	p.blank()
@@ -55,10 +56,7 @@ func (plan *Plan) WriteText(out io.Writer, style Style) error {
 }
 
 func (plan *Plan) summary() string {
-	parts := []string{"nothing to evict"}
-	if plan.Evicts() {
-		parts[0] = count(len(plan.Evictions), "eviction")
-	}
+	parts := []string{plan.headline()}
 	var ways []string
 	if n := len(slices.DeleteFunc(slices.Clone(plan.Evictions), func(e Eviction) bool { return !e.Surge })); n > 0 {
 		ways = append(ways, fmt.Sprintf("%d by surge", n))
@@ -69,8 +67,27 @@ func (plan *Plan) summary() string {
 	if len(ways) > 0 {
 		parts[0] += " (" + strings.Join(ways, ", ") + ")"
 	}
+	parts = append(parts, tally(each(plan.Held, func(h Held) Subject { return h.Subject }), "consolidation", "held")...)
+	parts = append(parts, tally(each(plan.Waiting, func(w Waiting) Subject { return w.Subject }), "node", "waiting")...)
+	return "Plan: " + strings.Join(parts, ", ") + "."
+}
+
+func (plan *Plan) headline() string {
+	switch {
+	case plan.Evicts():
+		return count(len(plan.Evictions), "eviction")
+	case len(plan.Waiting)+len(plan.Surges) > 0, slices.ContainsFunc(plan.Held, func(h Held) bool { return !h.Refusal.Permanent }):
+		return "no eviction yet"
+	case len(plan.Held) > 0:
+		return "no eviction"
+	}
+	return "nothing to evict"
+}
+
+// tally counts each pod and each node once, however many strategies name it.
+func tally(subjects []Subject, nodeNoun, state string) (parts []string) {
 	pods, nodes := 0, 0
-	for _, group := range grouped(plan.Held, func(h Held) Subject { return h.Subject }) {
+	for _, group := range grouped(subjects, func(s Subject) Subject { return s }) {
 		if group[0].Pod == "" {
 			nodes++
 		} else {
@@ -78,12 +95,12 @@ func (plan *Plan) summary() string {
 		}
 	}
 	if pods > 0 {
-		parts = append(parts, count(pods, "pod")+" held")
+		parts = append(parts, count(pods, "pod")+" "+state)
 	}
 	if nodes > 0 {
-		parts = append(parts, count(nodes, "consolidation")+" held")
+		parts = append(parts, count(nodes, nodeNoun)+" "+state)
 	}
-	return "Plan: " + strings.Join(parts, ", ") + "."
+	return parts
 }
 
 // gained is empty for a plan that frees and places nothing.
