@@ -18,6 +18,8 @@ type Options struct {
 	NoControllerManager bool
 	// NoKubelets leaves nodes Ready without heartbeats, and pods as they were written.
 	NoKubelets bool
+	// AdoptNodes gives a kubelet to every node, and not only to those of AddNode.
+	AdoptNodes bool
 
 	// NodeGracePeriod is how long a node may be silent before it turns Unknown. Kubelets send five heartbeats in
 	// that time. The default is 5s, or a day with NoKubelets.
@@ -110,6 +112,7 @@ func (c *Cluster) start(ctx context.Context) error {
 		return err
 	}
 	c.Version = version.GitVersion
+	c.kubelets.setVersion(c.Version)
 	return c.awaitDefaultNamespace(ctx)
 }
 

@@ -24,6 +24,8 @@ type kubelet struct {
 	client kubernetes.Interface
 	name   string
 	uid    types.UID
+	// registers is the version to report, for a node that was created with less than a kubelet reports.
+	registers string
 	// ready is what the kubelet reports.
 	ready atomic.Bool
 	// contradicted asks for a status heartbeat now, because the node's Ready condition is not what was reported.
@@ -103,6 +105,9 @@ func (k *kubelet) postStatus(ctx context.Context) error {
 		node, err := k.client.CoreV1().Nodes().Get(ctx, k.name, metav1.GetOptions{})
 		if err != nil {
 			return err
+		}
+		if k.registers != "" {
+			register(node, k.registers)
 		}
 		node.Status.Conditions = nodeConditions(node.Status.Conditions, k.ready.Load())
 		_, err = k.client.CoreV1().Nodes().UpdateStatus(ctx, node, metav1.UpdateOptions{})

@@ -14,6 +14,10 @@ type kubelets struct {
 	client  kubernetes.Interface
 	options Options
 
+	// adding keeps a node of AddNode from being adopted before it has its own kubelet. It also guards version.
+	adding  sync.RWMutex
+	version string
+
 	mu     sync.Mutex
 	byNode map[string]*kubelet
 	hook   PodHook
@@ -25,12 +29,22 @@ func newKubelets(client kubernetes.Interface, options Options) *kubelets {
 	return &kubelets{client: client, options: options, byNode: map[string]*kubelet{}}
 }
 
-func (s *kubelets) add(node *corev1.Node, ready bool) {
+func (s *kubelets) setVersion(version string) {
+	s.adding.Lock()
+	defer s.adding.Unlock()
+	s.version = version
+}
+
+func (s *kubelets) newKubelet(node *corev1.Node, ready bool) *kubelet {
 	k := &kubelet{client: s.client, name: node.Name, uid: node.UID, contradicted: make(chan struct{}, 1)}
 	k.ready.Store(ready)
+	return k
+}
+
+func (s *kubelets) add(k *kubelet) {
 	s.mu.Lock()
-	previous := s.byNode[node.Name]
-	s.byNode[node.Name] = k
+	previous := s.byNode[k.name]
+	s.byNode[k.name] = k
 	s.mu.Unlock()
 	if previous != nil {
 		previous.stop()
@@ -64,6 +78,8 @@ func (s *kubelets) runningOn(node string) *kubelet {
 func (s *kubelets) nodeChanged(node *corev1.Node) {
 	if k, err := s.get(node.Name); err == nil && k.uid == node.UID {
 		k.observe(node)
+	} else if s.options.AdoptNodes {
+		s.adopt(node)
 	}
 }
 

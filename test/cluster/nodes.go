@@ -25,12 +25,14 @@ type Node struct {
 
 // AddNode registers a node and starts its kubelet. For a Ready node it returns once pods can be scheduled there.
 func (c *Cluster) AddNode(ctx context.Context, spec Node) error {
+	c.kubelets.adding.RLock()
 	node, err := c.Client.CoreV1().Nodes().Create(ctx, spec.object(c.Version), metav1.CreateOptions{})
+	if err == nil && !c.options.NoKubelets {
+		c.kubelets.add(c.kubelets.newKubelet(node, !spec.NotReady))
+	}
+	c.kubelets.adding.RUnlock()
 	if err != nil {
 		return fmt.Errorf("adding node %s: %w", spec.Name, err)
-	}
-	if !c.options.NoKubelets {
-		c.kubelets.add(node, !spec.NotReady)
 	}
 	if spec.NotReady {
 		return nil
