@@ -41,7 +41,7 @@ lint: ## Run golangci-lint
 demo: build cluster-programs ## Show the three triggers, a surge and steering in a local cluster
 	go run ./test/demo --reseat bin/reseat
 
-playground: build cluster-programs ## The same, then stay up and print a kubeconfig
+playground: build cluster-programs ## The same, then stay up and print a kubeconfig and the page's address
 	go run ./test/demo --reseat bin/reseat --stay
 
 bench: build cluster-programs ## Measure reaction time, CPU and memory (NODES=n, PEER=another descheduler's binary)

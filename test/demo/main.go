@@ -46,7 +46,7 @@ func run(ctx context.Context, binary string, stay bool) (err error) {
 	say("Starting etcd, kube-apiserver, kube-scheduler and kube-controller-manager on loopback. Kubelets are simulated.")
 	starting, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	c, err := cluster.Start(starting, cluster.Options{NodeGracePeriod: gracePeriod, PodStartDelay: time.Second})
+	c, err := cluster.Start(starting, cluster.Options{NodeGracePeriod: gracePeriod, PodStartDelay: time.Second, AdoptNodes: true})
 	if err != nil {
 		return err
 	}

@@ -31,8 +31,8 @@ type demo struct {
 func (d *demo) setUp(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	say("Applying deploy/base and the components surge and steer.")
-	installed, err := d.Install(ctx, scenario.Surge, scenario.Steer)
+	say("Applying deploy/base and the components surge and steer, in namespace %s.", scenario.PlaygroundNamespace)
+	installed, err := d.InstallPlayground(ctx)
 	if err != nil {
 		return err
 	}
@@ -42,10 +42,6 @@ func (d *demo) setUp(ctx context.Context) error {
 	}
 	d.installed, d.policy = installed, policy
 	if err := installed.SetPolicy(ctx, policy); err != nil {
-		return err
-	}
-	webhookPort, err := d.RouteWebhook(ctx)
-	if err != nil {
 		return err
 	}
 
@@ -71,7 +67,7 @@ func (d *demo) setUp(ctx context.Context) error {
 	}
 
 	say("Running %s under the shipped ServiceAccount. Its log is the lines that start with |.", d.binary)
-	if d.reseat, err = installed.Start(cluster.ReseatOptions{Binary: d.binary, Args: []string{webhookPort}, OnLine: showLine}); err != nil {
+	if d.reseat, err = installed.Start(cluster.ReseatOptions{Binary: d.binary, OnLine: showLine}); err != nil {
 		return err
 	}
 	_, err = d.reseat.WaitFor(ctx, cluster.Message("Evaluated"))

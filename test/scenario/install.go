@@ -60,18 +60,22 @@ func (e Environment) Install(ctx context.Context, components ...string) (*Instal
 	}
 	folder := filepath.Join(root, "deploy", "base")
 	if len(components) > 0 {
-		if folder, err = e.overlay(root, components); err != nil {
+		if folder, err = e.overlay(root, components, ""); err != nil {
 			return nil, err
 		}
 	}
+	return e.install(ctx, folder, ReseatNamespace)
+}
+
+func (e Environment) install(ctx context.Context, folder, namespace string) (*Installation, error) {
 	if _, err := e.Kubectl(ctx, "apply", "--server-side", "--force-conflicts", "--validate=false", "-k", folder); err != nil {
 		return nil, err
 	}
-	return e.TakeOver(ctx, ReseatNamespace, "reseat")
+	return e.TakeOver(ctx, namespace, "reseat")
 }
 
-// overlay writes a kustomization. It holds a copy of deploy, since kustomize takes no absolute path.
-func (e Environment) overlay(root string, components []string) (string, error) {
+// overlay writes a kustomization, which ends with more. It holds a copy of deploy, since kustomize takes no absolute path.
+func (e Environment) overlay(root string, components []string, more string) (string, error) {
 	folder, err := os.MkdirTemp(e.Dir, "overlay-")
 	if err != nil {
 		return "", err
@@ -89,7 +93,7 @@ func (e Environment) overlay(root string, components []string) (string, error) {
 	}
 	return folder, errors.Join(
 		os.CopyFS(filepath.Join(folder, "deploy"), os.DirFS(filepath.Join(root, "deploy"))),
-		os.WriteFile(filepath.Join(folder, "kustomization.yaml"), []byte(text), 0o600),
+		os.WriteFile(filepath.Join(folder, "kustomization.yaml"), []byte(text+more), 0o600),
 	)
 }
 

@@ -17,12 +17,16 @@ const WebhookConfiguration = "reseat"
 // RouteWebhook stands in for the Service, which cannot lead to loopback. It points the installed configuration at a free
 // port, and returns the flag that has Reseat listen there.
 func (e Environment) RouteWebhook(ctx context.Context) (flag string, err error) {
+	return e.routeWebhook(ctx, WebhookConfiguration)
+}
+
+func (e Environment) routeWebhook(ctx context.Context, name string) (flag string, err error) {
 	port, err := cluster.FreePort()
 	if err != nil {
 		return "", err
 	}
 	configurations := e.Client.AdmissionregistrationV1().MutatingWebhookConfigurations()
-	_, err = configurations.Patch(ctx, WebhookConfiguration, types.JSONPatchType, []byte(routeTo(port)), metav1.PatchOptions{})
+	_, err = configurations.Patch(ctx, name, types.JSONPatchType, []byte(routeTo(port)), metav1.PatchOptions{})
 	return fmt.Sprint("--webhook-port=", port), err
 }
 
