@@ -162,6 +162,22 @@ func (n *Node) With(change func(*Node)) *Node {
 	return &changed
 }
 
+// Twin returns a node like this one as it would join the cluster: Ready, with no image, and with no taint that comes and goes.
+func (n *Node) Twin(name string) *Node {
+	twin := &Node{Name: name, Labels: maps.Clone(n.Labels), Allocatable: n.Allocatable, Condition: corev1.ConditionTrue, Minor: n.Minor, Answers: n.Answers}
+	if twin.Labels.Has(corev1.LabelHostname) {
+		twin.Labels[corev1.LabelHostname] = name
+	}
+	twin.Taints = slices.DeleteFunc(slices.Clone(n.Taints), func(t Taint) bool { return t.Transient() || t.Drains() || IsOwnTaint(t.Taint) })
+	twin.api = &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: twin.Labels}}
+	return twin
+}
+
+// Zone is the node's topology zone, or empty.
+func (n *Node) Zone() string {
+	return cmp.Or(n.Labels[corev1.LabelTopologyZone], n.Labels[corev1.LabelFailureDomainBetaZone])
+}
+
 func (n *Node) sameTaint(taint *Taint) *Taint {
 	return n.FindTaint(func(t *Taint) bool { return t.Taint == taint.Taint })
 }

@@ -28,7 +28,7 @@ func templateOf(in *corev1.Pod, identify Identify) *Template {
 	meta, _ := shared.ObjectMeta.Marshal()
 	specSum := sha256.Sum256(spec)
 	meta = append(append(meta, specSum[:]...), shared.Status.QOSClass...)
-	sum := sha256.Sum256(binary.BigEndian.AppendUint16(meta, uint16(marks)))
+	sum := sha256.Sum256(binary.BigEndian.AppendUint32(meta, uint32(marks)))
 	key := fingerprint(sum[:16])
 
 	templates.Lock()

@@ -73,7 +73,7 @@ type EphemeralVolume struct {
 }
 
 // Marks is a set of yes-or-no facts about a template.
-type Marks uint16
+type Marks uint32
 
 // The marks, most of them annotations.
 const (
@@ -97,6 +97,8 @@ const (
 	MarkSteerGate
 	// MarkNoController is set when the pod has owners, and none is its controller.
 	MarkNoController
+	// MarkNeverPreempts is a preemptionPolicy of Never.
+	MarkNeverPreempts
 )
 
 // The annotations that marks come from.
@@ -127,6 +129,9 @@ func (m Marks) Has(marks Marks) bool { return m&marks != 0 }
 
 // NodeBound reports whether the pods belong to their node, as DaemonSet and static pods do.
 func (t *Template) NodeBound() bool { return t.Marks.Has(MarkDaemon | MarkStatic) }
+
+// Controlled reports whether a controller owns the pods, and so may replace them.
+func (t *Template) Controlled() bool { return len(t.Owners) > 0 && !t.Marks.Has(MarkNoController) }
 
 // Controller is the UID of the controlling owner, if there is one.
 func (t *Template) Controller() types.UID {
@@ -262,6 +267,7 @@ func marksOf(in *corev1.Pod) Marks {
 	set(MarkSteerGate, slices.Contains(in.Spec.SchedulingGates, corev1.PodSchedulingGate{Name: SteerGate}))
 	set(MarkResourceClaims, len(in.Spec.ResourceClaims) > 0)
 	set(MarkNoController, len(in.OwnerReferences) > 0 && metav1.GetControllerOfNoCopy(in) == nil)
+	set(MarkNeverPreempts, in.Spec.PreemptionPolicy != nil && *in.Spec.PreemptionPolicy == corev1.PreemptNever)
 	set(MarkNoRestart, in.Spec.RestartPolicy == corev1.RestartPolicyNever || in.Spec.RestartPolicy == corev1.RestartPolicyOnFailure)
 	return marks
 }

@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 	"unique"
@@ -21,6 +22,9 @@ import (
 	"github.com/reseat/reseat/internal/timers"
 	"github.com/reseat/reseat/internal/workload"
 )
+
+// simulatedUID, with a serial number, is the UID of a pod that a FakeCluster has made.
+const simulatedUID = "simulated-"
 
 // Behaviour is how a FakeCluster acts. The zero value is an ideal cluster: it is
 // instant, and puts each replacement where it was predicted.
@@ -43,6 +47,8 @@ type Behaviour struct {
 	// RemovesReplacements lets rules about age and state remove replacements too. A dry run
 	// must not, or it would report pods that do not exist.
 	RemovesReplacements bool
+	// Preempted, where set, has the scheduler preempt for a pod that fits nowhere, and hears of each victim.
+	Preempted func(victim, preemptor *cluster.Pod)
 }
 
 // FakeCluster is a cluster that lives in memory. It keeps its own objects, free of the engine's reservations.
@@ -64,6 +70,33 @@ type FakeCluster struct {
 	overlay
 }
 
+// NewFakeCluster starts from a copy of the objects, which it leaves alone.
+func NewFakeCluster(objects *cluster.Cluster, config placement.Config, clock clock.PassiveClock, behaviour Behaviour) *FakeCluster {
+	f := &FakeCluster{Behaviour: behaviour, objects: objects.Clone(), clock: clock, overlay: newOverlay(), queue: newQueue()}
+	f.counted, f.ungated = map[cluster.Ref]bool{}, map[types.UID]*cluster.Template{}
+	f.placer = placement.Placer{Cluster: f.objects, Config: config}
+	for pod := range f.objects.Pods() {
+		if serial, simulated := strings.CutPrefix(string(pod.UID), simulatedUID); simulated { // an earlier FakeCluster made it
+			n, _ := strconv.Atoi(serial)
+			f.created = max(f.created, n)
+		}
+	}
+	fitsNowhere := map[*cluster.Template]bool{}
+	for _, pod := range f.objects.PodsOn("") {
+		f.adopt(pod, fitsNowhere)
+	}
+	return f
+}
+
+// Step does one thing that is due, and reports whether there was any.
+func (f *FakeCluster) Step() bool {
+	action, due := f.agenda.Due(f.clock.Now())
+	if due {
+		(*action)()
+	}
+	return due
+}
+
 // Objects is the cluster as the FakeCluster has made it. The caller must not change it.
 func (f *FakeCluster) Objects() *cluster.Cluster { return f.objects }
 
@@ -76,6 +109,9 @@ func (f *FakeCluster) Apply(update cluster.Update) {
 	budgets := f.budgetsTouchedBy(update)
 	node := f.nodeOf(update)
 	f.objects.Apply(update, f.clock.Now())
+	if pod, ok := update.(*cluster.Pod); !ok || pod.NodeName != "" {
+		clear(f.queue.hopeless)
+	}
 	f.recount(budgets...)
 	f.requeue(node)
 }
@@ -139,7 +175,7 @@ func (f *FakeCluster) terminate(pod *cluster.Pod, whenGone func()) {
 }
 
 func (f *FakeCluster) replace(old *cluster.Pod, destination string) {
-	if len(old.Owners) == 0 || old.Finished() || workload.Of(f.objects, old.Workload).ScaledDown(old) {
+	if !old.Controlled() || old.Finished() || workload.Of(f.objects, old.Workload).ScaledDown(old) {
 		return
 	}
 	if old.NodeBound() {
@@ -154,7 +190,7 @@ func (f *FakeCluster) replace(old *cluster.Pod, destination string) {
 // Create makes another pod like the given one, and schedules it.
 func (f *FakeCluster) Create(like *cluster.Pod, destination string) *cluster.Pod {
 	f.created++
-	pod := like.Successor(types.UID(fmt.Sprintf("simulated-%d", f.created)), "")
+	pod := like.Successor(types.UID(simulatedUID+strconv.Itoa(f.created)), "")
 	pod.Created, pod.Simulated = cluster.StampOf(f.clock.Now()), !f.RemovesReplacements
 	if pod.Inherit(like); f.Fresh != nil {
 		f.Fresh(pod)

@@ -1,7 +1,6 @@
 package simulate
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 
@@ -18,6 +17,12 @@ type queue struct {
 	real     map[types.UID]*cluster.Pod
 	changed  map[string]bool
 	retrying bool
+	// hopeless holds the templates that have found no node since anything last changed on one.
+	hopeless map[*cluster.Template]bool
+}
+
+func newQueue() queue {
+	return queue{real: map[types.UID]*cluster.Pod{}, changed: map[string]bool{}, hopeless: map[*cluster.Template]bool{}}
 }
 
 // adopt takes over a real pod that is unschedulable by the filters too. Of any other, the real scheduler knows more.
@@ -93,7 +98,7 @@ func (f *FakeCluster) schedule(pod *cluster.Pod, destination string) {
 	if pod = f.objects.Current(pod); pod == nil || !pod.Live() {
 		return
 	}
-	switch node, adopted := cmp.Or(pod.NodeName, f.choose(pod, destination)), f.queue.real[pod.UID] != nil; {
+	switch node, adopted := f.find(pod, destination), f.queue.real[pod.UID] != nil; {
 	case node != "":
 		if delete(f.queue.real, pod.UID); adopted {
 			f.standIn(pod, pod)
@@ -107,6 +112,32 @@ func (f *FakeCluster) schedule(pod *cluster.Pod, destination string) {
 		}
 		f.queue.own = append(f.queue.own, pod)
 	}
+}
+
+// find returns the pod's node, which it may have freed by preemption, or nothing.
+func (f *FakeCluster) find(pod *cluster.Pod, destination string) string {
+	if pod.NodeName != "" || f.queue.hopeless[pod.Template] {
+		return pod.NodeName
+	}
+	node := f.choose(pod, destination)
+	if node == "" && f.Preempted != nil {
+		node = f.preempt(pod)
+	}
+	if node == "" && !pod.NodeBound() && !f.objects.UsesDevices(pod.Template) { // those have a node or claims of their own
+		f.queue.hopeless[pod.Template] = true
+	}
+	return node
+}
+
+// preempt has the victims gone at once, since the scheduler keeps their room for the pod.
+func (f *FakeCluster) preempt(pod *cluster.Pod) string {
+	node, victims := f.placer.Preempt(pod)
+	for _, victim := range victims {
+		f.Preempted(victim, pod)
+		f.Apply(cluster.Deleted{Object: victim.Ref()})
+		f.replace(victim, "")
+	}
+	return node
 }
 
 func (f *FakeCluster) choose(pod *cluster.Pod, destination string) string {

@@ -3,8 +3,6 @@ package simulate
 import (
 	"time"
 
-	"k8s.io/apimachinery/pkg/types"
-
 	"github.com/reseat/reseat/internal/cluster"
 	"github.com/reseat/reseat/internal/decision"
 	"github.com/reseat/reseat/internal/engine"
@@ -25,14 +23,7 @@ type Simulation struct {
 
 // New starts from copies of options.Cluster, which it leaves alone. It supplies options.Actor itself.
 func New(options engine.Options, p *policy.Policy, paused bool, saved *ledger.Snapshot, behaviour Behaviour) *Simulation {
-	fake := &FakeCluster{Behaviour: behaviour, objects: options.Cluster.Clone(), clock: options.Clock, overlay: newOverlay()}
-	fake.counted, fake.ungated = map[cluster.Ref]bool{}, map[types.UID]*cluster.Template{}
-	fake.placer = placement.Placer{Cluster: fake.objects, Config: placement.Config(p.Scheduler)}
-	fake.queue = queue{real: map[types.UID]*cluster.Pod{}, changed: map[string]bool{}}
-	fitsNowhere := map[*cluster.Template]bool{}
-	for _, pod := range fake.objects.PodsOn("") {
-		fake.adopt(pod, fitsNowhere)
-	}
+	fake := NewFakeCluster(options.Cluster, placement.Config(p.Scheduler), options.Clock, behaviour)
 	s := &Simulation{FakeCluster: fake, model: options.Cluster.Clone(), undatedIsOld: options.UndatedIsOld}
 	fake.reply = func(reply decision.Reply) { s.Engine.Reply(reply) }
 	options.Cluster, options.Actor = s.model, fake
@@ -46,8 +37,7 @@ func (s *Simulation) Model() *cluster.Cluster { return s.model }
 // Step lets the FakeCluster or else the engine do one thing that is due, and reports whether there was any.
 func (s *Simulation) Step() bool {
 	s.watch()
-	if action, ok := s.FakeCluster.agenda.Due(s.FakeCluster.clock.Now()); ok {
-		(*action)()
+	if s.FakeCluster.Step() {
 		s.watch()
 		return true
 	}

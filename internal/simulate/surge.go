@@ -68,19 +68,24 @@ func (f *FakeCluster) removeSurplus(attached, marked *cluster.Pod) {
 // recount does the disruption controller's work for the PDBs that a surge waits for. Other moves need only Reseat's own counts.
 func (f *FakeCluster) recount(budgets ...*cluster.Budget) {
 	for _, pdb := range budgets {
-		if !f.counted[pdb.Ref()] {
-			continue
+		if f.counted[pdb.Ref()] {
+			f.Recount(pdb)
 		}
-		status := *pdb
-		status.CurrentHealthy = 0
-		for pod := range f.objects.Selected(pdb.Namespace, pdb.Selector) {
-			if pod.Serving() {
-				status.CurrentHealthy++
-			}
-		}
-		status.Allowed = max(0, status.CurrentHealthy-status.DesiredHealthy)
-		f.objects.Apply(&status, f.clock.Now())
 	}
+}
+
+// Recount brings a PDB's status up to date, and returns it.
+func (f *FakeCluster) Recount(pdb *cluster.Budget) *cluster.Budget {
+	status := *pdb
+	status.CurrentHealthy = 0
+	for pod := range f.objects.Selected(pdb.Namespace, pdb.Selector) {
+		if pod.Serving() {
+			status.CurrentHealthy++
+		}
+	}
+	status.Allowed = max(0, status.CurrentHealthy-status.DesiredHealthy)
+	f.objects.Apply(&status, f.clock.Now())
+	return &status
 }
 
 // budgetsTouchedBy returns the PDBs whose status an update may change. It must come before the update.

@@ -74,6 +74,11 @@ func Available(c *cluster.Cluster, pod *cluster.Pod) bool {
 	return pod.Serving() && node != nil && !node.Lost()
 }
 
+// CountAvailable counts a workload's pods that are Available, whatever its minReadySeconds.
+func CountAvailable(c *cluster.Cluster, ref cluster.Ref) int {
+	return c.Workload(ref).Count(func(pod *cluster.Pod) bool { return Available(c, pod) })
+}
+
 // AvailableAt is when a Ready pod will have been so for minReadySeconds. It is zero where that does not apply.
 func (w Workload) AvailableAt(pod *cluster.Pod) time.Time {
 	owner := cmp.Or(w.Owner, w.ReplicaSet(pod))

@@ -72,6 +72,7 @@ var deciding = map[string]string{
 	"internal/engine":     "cluster decision forecast guard ledger move planner policy request strategies timers triggers workload",
 	"framework":           "cluster decision policy strategies timers",
 	"internal/simulate":   "cluster decision engine ledger placement policy timers workload",
+	"internal/whatif":     "cluster placement simulate workload",
 }
 
 func TestImportsPointOneWay(t *testing.T) {
