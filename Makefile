@@ -34,6 +34,7 @@ test-unit: ## Run the tests outside test/, with the race detector
 # Each package starts control planes of its own, hence -p. Go's cache cannot see the programs they run, hence -count.
 test-cluster: control-plane ## Run the tests under test/, on a real control plane
 	go test -p 2 -count 1 -timeout 40m ./test/...
+	@hack/chromium.sh >/dev/null || echo "Skipped the browser tests: install Chromium, or name it with CHROMIUM=path."
 
 lint: ## Run golangci-lint
 	hack/golangci-lint.sh run ./...

@@ -72,7 +72,7 @@ With no command it runs the controller, as "reseat run" does.`
 	root.Args = nil // lets cobra suggest the nearest command
 	root.AddCommand(
 		newRunCommand(cluster, calledAs), newPlanCommand(cluster), newExplainCommand(cluster), newValidateCommand(), newCleanupCommand(cluster), newVersionCommand(),
-		newMoveCommand(cluster), newDrainCommand(cluster), newApproveCommand(cluster), newHistoryCommand(cluster),
+		newMoveCommand(cluster), newDrainCommand(cluster), newApproveCommand(cluster), newHistoryCommand(cluster), newStatusCommand(cluster), newUICommand(cluster),
 	)
 	if calledAs == kubectlPlugin || calledAs == kubectlCompletion {
 		// Nobody who types a bare "kubectl reseat" means to start a controller.

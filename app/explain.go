@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/reseat/reseat/internal/podmove"
 	"github.com/reseat/reseat/internal/report"
@@ -47,27 +46,13 @@ func newExplainCommand(cluster *connection) *cobra.Command {
 func (r *reportFlags) explain(cmd *cobra.Command, namespace string, subject podmove.Subject) error {
 	return r.ask(cmd, func(ctx context.Context, in *report.Input) (answer, error) {
 		if subject.Is("Node") {
-			return report.ExplainNode(ctx, in, subject.Name)
+			return report.Analyse(in).ExplainNode(ctx, subject.Name)
 		}
 		if r.readHistory(ctx, in, namespace); subject.Is("Pod") {
-			return report.ExplainPod(ctx, in, namespace, subject.Name)
+			return report.Analyse(in).ExplainPod(ctx, namespace, subject.Name)
 		}
-		return report.ExplainWorkload(ctx, in, namespace, subject)
+		return report.Analyse(in).ExplainWorkload(ctx, namespace, subject)
 	})
-}
-
-// readHistory never fails: an answer without the history is still worth having, and many users may not read it.
-func (r *reportFlags) readHistory(ctx context.Context, in *report.Input, namespace string) {
-	if len(r.dumps) > 0 {
-		return
-	}
-	api, err := r.cluster.podMoves()
-	if err == nil {
-		in.History, err = api.List(ctx, namespace)
-	}
-	if err != nil && !errors.Is(err, podmove.ErrNoCRD) && !apierrors.IsForbidden(err) {
-		in.Warnings = append(in.Warnings, "the history cannot be read: "+err.Error())
-	}
 }
 
 func newExplainPodCommand(cluster *connection) *cobra.Command {

@@ -251,7 +251,7 @@ func TestMistakesOnTheCommandLine(t *testing.T) {
 		"plan -f -":                                   "the dump has no nodes",
 		"plan -f - -f -":                              "only once",
 		"plan -f absent.yaml":                         "absent.yaml",
-		"plan -f - -o xml":                            "text or json",
+		"plan -f - -o xml":                            "text, json or html",
 		"plan -f - --at noon":                         "--at must be a time",
 		"plan -f - --feature-gates=X=true":            "unknown gate",
 		"plan --descheduling-interval=-1s":            "must not be negative",
@@ -269,7 +269,7 @@ func TestMistakesOnTheCommandLine(t *testing.T) {
 
 func TestCompletion(t *testing.T) {
 	for _, c := range []struct{ args, typed, want string }{
-		{"plan -o", "", "text\njson\n"},
+		{"plan -o", "", "text\njson\nhtml\n"},
 		{"explain node -f " + exampleDump, "worker-3", "worker-3\n"},
 		{"explain pod -f " + exampleDump, "shop/se", "shop/search-0\n"},
 		{"explain pod -n shop -f " + exampleDump, "se", "search-0\n"},

@@ -47,7 +47,7 @@ type podMoveFlags struct {
 }
 
 func newPodMoveFlags(cluster *connection) *podMoveFlags {
-	return &podMoveFlags{reportFlags: reportFlags{cluster: cluster}}
+	return &podMoveFlags{reportFlags: reportFlags{cluster: cluster, formats: []string{"text", "json"}}}
 }
 
 // addCommon adds -o, and -l for these objects.
@@ -57,7 +57,7 @@ func (f *podMoveFlags) addCommon(cmd *cobra.Command, selected string) {
 	flags.StringVarP(&f.selectorText, "selector", "l", "", "label `SELECTOR` of the "+selected)
 	flags.StringVarP(&f.output, "output", "o", "text", "`FORMAT`: text, or json for the PodMoves")
 	complete(cmd, "selector", cobra.NoFileCompletions)
-	complete(cmd, "output", cobra.FixedCompletions([]string{"text", "json"}, cobra.ShellCompDirectiveNoFileComp))
+	complete(cmd, "output", cobra.FixedCompletions(f.formats, cobra.ShellCompDirectiveNoFileComp))
 }
 
 func (f *podMoveFlags) addNamespaces(cmd *cobra.Command) {

@@ -64,6 +64,8 @@ func showStatus(out io.Writer, text string) *status {
 
 func (s *status) set(text string) { s.text.Store(&text) }
 
+func (s *status) reading(objects int) { s.set(fmt.Sprintf("Reading: %d objects", objects)) }
+
 func (s *status) draw(out io.Writer, done <-chan struct{}) {
 	began, ticker := time.Now(), time.NewTicker(statusEvery)
 	defer ticker.Stop()

@@ -1,4 +1,4 @@
-// Package deploy gives `reseat validate` the two files of the chart that say what its values mean.
+// Package deploy gives the commands the two files of the chart that say what its values mean.
 package deploy
 
 import _ "embed"

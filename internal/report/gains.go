@@ -32,7 +32,7 @@ func (r *run) gains(in *Input, plan *Plan) (gains Gains) {
 			gains.addResources(before, r.after.Node(c.Node))
 		}
 	}
-	gains.HourlyCost = math.Round(gains.HourlyCost*1e6) / 1e6
+	gains.HourlyCost = roundPrice(gains.HourlyCost)
 	for _, pending := range plan.Pending {
 		if pending.Node != "" {
 			gains.PodsPlaced++
@@ -40,6 +40,9 @@ func (r *run) gains(in *Input, plan *Plan) (gains Gains) {
 	}
 	return gains
 }
+
+// roundPrice hides the error of a sum of floats.
+func roundPrice(price float64) float64 { return math.Round(price*1e6) / 1e6 }
 
 func (g *Gains) addNode(node *cluster.NodeInfo, prices cluster.Prices) {
 	g.Nodes++

@@ -16,9 +16,9 @@ import (
 // maxHistory bounds the moves under an explanation.
 const maxHistory = 10
 
-func (in *Input) historyOf(subject podmove.Subject) []podmove.PodMove {
+func (in *Input) historyOf(namespace string, subject podmove.Subject) []podmove.PodMove {
 	return podmove.ListOf(podmove.Where(in.History, func(m *podmove.PodMove) bool {
-		return m.Concerns(subject) && m.Status.Phase != decision.PhaseWithdrawn
+		return m.Namespace == namespace && m.Concerns(subject) && m.Status.Phase != decision.PhaseWithdrawn
 	})).Items
 }
 

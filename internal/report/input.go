@@ -1,6 +1,6 @@
 // Package report answers what Reseat would do and why, by simulating the real
 // engine on a copy of a cluster. Its exported structs are the documented JSON
-// of `reseat plan` and `reseat explain`: add fields, but never rename one.
+// of `reseat plan`, `explain` and `status`: add fields, but never rename one.
 package report
 
 import (
@@ -12,7 +12,6 @@ import (
 	"github.com/reseat/reseat/internal/ledger"
 	"github.com/reseat/reseat/internal/podmove"
 	"github.com/reseat/reseat/internal/policy"
-	"github.com/reseat/reseat/internal/simulate"
 )
 
 // formatVersion rises only with a change that would break a script.
@@ -29,8 +28,9 @@ type Input struct {
 	Saved    *ledger.Snapshot
 	Settings engine.Settings
 	Now      time.Time
-	// History has the PodMoves of the namespace that is asked about, where they can be read.
-	History []*podmove.PodMove
+	// History has the PodMoves of the namespaces that are asked about. NoHistory says why they cannot be read.
+	History   []*podmove.PodMove
+	NoHistory string
 
 	// ClusterFrom, PolicyFrom and LedgerFrom say where each was read.
 	ClusterFrom, PolicyFrom, LedgerFrom string
@@ -118,11 +118,6 @@ func (in *Input) options(observer decision.Observer) engine.Options {
 	settings := in.Settings
 	settings.UndatedIsOld, settings.Unpaced = true, true
 	return engine.Options{Settings: settings, Cluster: in.Cluster, Clock: stillClock(in.Now), Observer: observer}
-}
-
-// present is the engine as it would start now, before it has done anything.
-func (in *Input) present() *simulate.Simulation {
-	return simulate.New(in.options(&recorder{}), in.Policy, in.Paused, in.Saved, simulate.Behaviour{})
 }
 
 // stillClock keeps what has to wait waiting, so that a plan holds only what is due.

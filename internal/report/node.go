@@ -45,19 +45,20 @@ var levelNames = map[strategies.Level]string{
 }
 
 // ExplainNode describes a node and each of its pods.
-func ExplainNode(ctx context.Context, in *Input, name string) (*NodeExplanation, error) {
+func (a *Analysis) ExplainNode(ctx context.Context, name string) (*NodeExplanation, error) {
+	in := a.in
 	node := in.Cluster.Node(name)
 	if node == nil {
 		return nil, missingNode(in, name)
 	}
-	r, err := in.simulate(ctx)
+	r, err := a.run(ctx)
 	if err != nil {
 		return nil, err
 	}
-	present := in.present()
+	present := a.present()
 	e := &NodeExplanation{
 		Basis: r.basis(in), Node: name, Ready: node.Condition, Unschedulable: node.Unschedulable, Taints: []string{},
-		Load: r.load(node), Views: in.views(present.Model(), name), Arrivals: []Eviction{},
+		Load: a.load(node), Views: in.views(present.Model(), name), Arrivals: []Eviction{},
 		Waiting: r.waiting(in, func(w *wait) bool { return w.Node == name }),
 	}
 	for _, taint := range node.Taints {

@@ -20,6 +20,8 @@ type Style struct {
 	Width int
 	// All lifts the bounds on long lists.
 	All bool
+	// bare leaves out the lines about the source and about other commands, for a page that has its own.
+	bare bool
 }
 
 // ink is an SGR parameter.
@@ -95,6 +97,13 @@ func (p *page) field(indent int, label, text string) {
 	}
 }
 
+// hint ends a text with what to ask next.
+func (p *page) hint(text string) {
+	if !p.bare {
+		p.sentence(0, span{}, span{faint, text})
+	}
+}
+
 // align pads each cell to the width of its column.
 func align(rows [][]span) {
 	widths := map[int]int{}
@@ -107,6 +116,13 @@ func align(rows [][]span) {
 		for i := range row[:len(row)-1] {
 			row[i].text += strings.Repeat(" ", widths[i]-row[i].width()+2)
 		}
+	}
+}
+
+func (p *page) table(indent int, rows [][]span) {
+	align(rows)
+	for _, row := range rows {
+		p.line(indent, row...)
 	}
 }
 

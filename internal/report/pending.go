@@ -93,12 +93,15 @@ func (a *advisor) pending(pod *cluster.Pod) Pending {
 		answer = a.advise(pod)
 	}
 	subject := podSubject(pod)
-	if answer.Reason = a.reasons[pod.Template]; answer.Reason == "" || pod.NodeBound() {
-		answer.Reason = a.whyPending(pod)
-		a.reasons[pod.Template] = answer.Reason
-	}
-	answer.Pod, answer.Workload = subject.Pod, subject.Workload
+	answer.Pod, answer.Workload, answer.Reason = subject.Pod, subject.Workload, a.reason(pod)
 	return answer
+}
+
+func (a *advisor) reason(pod *cluster.Pod) string {
+	if a.reasons[pod.Template] == "" || pod.NodeBound() {
+		a.reasons[pod.Template] = a.whyPending(pod)
+	}
+	return a.reasons[pod.Template]
 }
 
 func (a *advisor) whyPending(pod *cluster.Pod) string {

@@ -17,6 +17,8 @@ import (
 // Plan is what Reseat would do until the cluster comes to rest.
 type Plan struct {
 	Basis
+	// WhatIf is set when the plan follows one.
+	WhatIf *WhatIf `json:"whatIf,omitempty"`
 	// Namespace is set when the lists of pods have only those of one.
 	Namespace string `json:"namespace,omitempty"`
 	// AtRest is false when the simulation was cut off, and Held and Waiting are then empty. It does not say that nothing waits.
@@ -114,8 +116,12 @@ type Load struct {
 }
 
 // NewPlan simulates the policy on the cluster.
-func NewPlan(ctx context.Context, in *Input) (*Plan, error) {
-	r, err := in.simulate(ctx)
+func NewPlan(ctx context.Context, in *Input) (*Plan, error) { return Analyse(in).Plan(ctx) }
+
+// Plan lists what Reseat would do.
+func (a *Analysis) Plan(ctx context.Context) (*Plan, error) {
+	in := a.in
+	r, err := a.run(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -140,16 +146,18 @@ func NewPlan(ctx context.Context, in *Input) (*Plan, error) {
 	})
 	plan.Waiting = r.waiting(in, func(*wait) bool { return true })
 	for _, node := range in.Cluster.Nodes() {
-		plan.Nodes = append(plan.Nodes, r.load(node))
+		plan.Nodes = append(plan.Nodes, a.load(node))
 	}
 	if plan.Pending, err = r.allPending(ctx, in); err != nil {
 		return nil, err
 	}
-	plan.Gains = r.gains(in, plan)
+	if plan.Gains = r.gains(in, plan); a.supposed != nil {
+		plan.Cluster, plan.WhatIf = a.today.basis().Cluster, a.whatIf(plan)
+	}
 	return plan, nil
 }
 
-// Narrow keeps the pods of one namespace. The steps keep their numbers, and the nodes and gains stay the whole plan's.
+// Narrow keeps the pods of one namespace. The steps keep their numbers, and the nodes, the gains and a what-if stay the whole plan's.
 func (p *Plan) Narrow(namespace string) {
 	other := func(pod string) bool { return !strings.HasPrefix(pod, namespace+"/") }
 	p.Namespace = namespace
@@ -204,8 +212,13 @@ func (r *run) consolidated(in *Input) []Consolidation {
 	return all
 }
 
-func (r *run) load(node *cluster.NodeInfo) NodeLoad {
-	return NodeLoad{node.Name, loadOf(node.Allocatable), loadOf(node.Load), loadOf(r.after.Node(node.Name).Load)}
+// load takes Before from today, so a node that a what-if adds starts empty.
+func (a *Analysis) load(node *cluster.NodeInfo) NodeLoad {
+	load := NodeLoad{Name: node.Name, Allocatable: loadOf(node.Allocatable), After: loadOf(a.done.after.Node(node.Name).Load)}
+	if today := a.today.Cluster.Node(node.Name); today != nil {
+		load.Before = loadOf(today.Load)
+	}
+	return load
 }
 
 func loadOf(r cluster.Resources) Load { return Load{r.CPU, r.Memory, r.Pods, extendedOf(&r)} }
@@ -217,8 +230,16 @@ func subjectOf(p *decision.Proposal) Subject {
 	return podSubject(p.Pod)
 }
 
+// original is the name that the pod has, or that of the real pod that it descends from.
+func original(pod *cluster.Pod) string {
+	if !pod.Simulated {
+		return pod.Name
+	}
+	return simulate.Original(pod.Name)
+}
+
 func podSubject(pod *cluster.Pod) Subject {
-	subject := Subject{Pod: pod.Namespace + "/" + simulate.Original(pod.Name), Replacement: pod.Simulated, Node: pod.NodeName}
+	subject := Subject{Pod: pod.Namespace + "/" + original(pod), Replacement: pod.Simulated, Node: pod.NodeName}
 	if len(pod.Owners) > 0 {
 		subject.Workload = pod.Workload.Kind.Name() + "/" + pod.Workload.Name
 	}

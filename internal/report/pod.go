@@ -68,16 +68,17 @@ type PodExplanation struct {
 }
 
 // ExplainPod asks every strategy and check about one pod.
-func ExplainPod(ctx context.Context, in *Input, namespace, name string) (*PodExplanation, error) {
-	history := in.historyOf(podmove.Subject{Kind: "pod", Name: name})
+func (a *Analysis) ExplainPod(ctx context.Context, namespace, name string) (*PodExplanation, error) {
+	in := a.in
+	history := in.historyOf(namespace, podmove.Subject{Kind: "pod", Name: name})
 	if in.Cluster.Pod(namespace, name) == nil {
 		return explainMoved(in, namespace, name, history)
 	}
-	r, err := in.simulate(ctx)
+	r, err := a.run(ctx)
 	if err != nil {
 		return nil, err
 	}
-	present := in.present()
+	present := a.present()
 	pod := present.Model().Pod(namespace, name)
 	answers := in.answers(present, pod)
 	e := &PodExplanation{Basis: r.basis(in), PodOutcome: r.outcome(in, pod, answers), Answers: answers, History: history}

@@ -136,7 +136,7 @@ func (e *NodeExplanation) WriteText(out io.Writer, style Style) error {
 	} else {
 		p.heading("Requested")
 	}
-	p.loads([]NodeLoad{e.Load}, extendedColumns([]NodeLoad{e.Load}))
+	p.load(&e.Load)
 	p.waiting(&e.Basis, e.Waiting)
 	p.outcomes(e.Pods, e.At)
 	if len(e.Arrivals) > 0 {
@@ -146,7 +146,7 @@ func (e *NodeExplanation) WriteText(out io.Writer, style Style) error {
 		p.sentence(2, span{}, span{text: fmt.Sprintf("the replacement of %s, from %s (%s)", a.Pod, cmp.Or(a.Node, "no node"), e.title(a.Strategy))})
 	}
 	p.blank()
-	p.sentence(0, span{}, span{faint, "For every strategy's and check's answer: reseat explain pod NAMESPACE/NAME"})
+	p.hint("For every strategy's and check's answer: reseat explain pod NAMESPACE/NAME")
 	return p.flush(out)
 }
 

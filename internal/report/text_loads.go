@@ -44,19 +44,32 @@ func (p *page) loads(nodes []NodeLoad, extended []corev1.ResourceName) {
 		row = append(row, bars(n.Before.MemoryBytes, n.After.MemoryBytes, n.Allocatable.MemoryBytes)...)
 		row = append(row, span{text: change(n.Before.Pods, n.After.Pods)})
 		for _, name := range shown {
-			cell := span{faint, "-"}
-			if has := n.Allocatable.Extended[name]; has > 0 {
-				cell = span{text: fmt.Sprintf("%s of %d", change(n.Before.Extended[name], n.After.Extended[name]), has)}
-			}
-			row = append(row, cell)
+			row = append(row, extendedCell(n.Before.Extended[name], n.After.Extended[name], n.Allocatable.Extended[name]))
 		}
 		rows = append(rows, row)
 	}
-	align(rows)
-	for _, row := range rows {
-		p.line(2, row...)
-	}
+	p.table(2, rows)
 	p.omitted(2, len(extended)-len(shown), "extended resources")
+}
+
+// load draws one node, a resource to a line.
+func (p *page) load(n *NodeLoad) {
+	rows := [][]span{
+		append([]span{{faint, "CPU"}}, bars(n.Before.MilliCPU, n.After.MilliCPU, n.Allocatable.MilliCPU)...),
+		append([]span{{faint, "Memory"}}, bars(n.Before.MemoryBytes, n.After.MemoryBytes, n.Allocatable.MemoryBytes)...),
+		{{faint, "Pods"}, {text: change(n.Before.Pods, n.After.Pods)}},
+	}
+	for _, name := range extendedColumns([]NodeLoad{*n}) {
+		rows = append(rows, []span{{faint, string(name)}, extendedCell(n.Before.Extended[name], n.After.Extended[name], n.Allocatable.Extended[name])})
+	}
+	p.table(2, rows)
+}
+
+func extendedCell(before, after, allocatable int64) span {
+	if allocatable <= 0 {
+		return span{faint, "-"}
+	}
+	return span{text: fmt.Sprintf("%s of %d", change(before, after), allocatable)}
 }
 
 func change(before, after int64) string {
@@ -79,5 +92,5 @@ func bar(used, allocatable int64) string {
 	}
 	share := float64(used) / float64(allocatable)
 	filled := int(math.Round(barWidth * min(1, max(0, share))))
-	return fmt.Sprintf("%s%s %3.0f%%", strings.Repeat("█", filled), strings.Repeat("·", barWidth-filled), 100*share)
+	return fmt.Sprintf("%s%s %3d%%", strings.Repeat("█", filled), strings.Repeat("·", barWidth-filled), percentOf(used, allocatable))
 }

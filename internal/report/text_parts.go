@@ -16,25 +16,35 @@ import (
 const maxRuledOut = 8
 
 func (p *page) basis(b *Basis) {
+	if p.bare {
+		return
+	}
 	p.field(0, "Cluster", fmt.Sprintf("%s (%s, %s)", b.Cluster.Source, count(b.Cluster.Nodes, "node"), count(b.Cluster.Pods, "pod")))
 	p.field(0, "Policy", b.Policy.Source)
 	if l := b.Ledger; l != nil {
 		p.field(0, "Ledger", fmt.Sprintf("%s (%s, %d in flight, %s)", l.Source, count(l.Evictions, "recent eviction"), l.InFlight, count(l.Backoffs, "back-off")))
 	}
-	mode := span{yellow, "Mode     "}
-	if b.Policy.Paused {
-		p.sentence(0, mode, span{yellow, "paused: " + b.Policy.PauseReason + ". Nothing is evicted; this is what would happen once resumed."})
-		return
+	for _, mode := range b.modes() {
+		p.sentence(0, span{yellow, "Mode     "}, span{yellow, mode})
 	}
+}
+
+// modes says what keeps the plan from being carried out.
+func (b *Basis) modes() []string {
+	if b.Policy.Paused {
+		return []string{"paused: " + b.Policy.PauseReason + ". Nothing is evicted; this is what would happen once resumed."}
+	}
+	modes := []string{}
 	for _, group := range grouped(b.Policy.Strategies, func(s Strategy) policy.Mode { return s.Mode }) {
 		which := "every strategy"
 		if len(group) < len(b.Policy.Strategies) {
 			which = strings.Join(each(group, b.title), ", ")
 		}
 		if m := group[0].Mode; m != policy.Enforce {
-			p.sentence(0, mode, span{yellow, fmt.Sprintf("%s for %s, so no pod is evicted for that; this is what would happen %s.", m, which, condition(m))})
+			modes = append(modes, fmt.Sprintf("%s for %s, so no pod is evicted for that; this is what would happen %s.", m, which, condition(m)))
 		}
 	}
+	return modes
 }
 
 // title adds the profile only where the name alone would be ambiguous.

@@ -25,6 +25,9 @@ func (plan *Plan) WriteText(out io.Writer, style Style) error {
 	if plan.Namespace != "" {
 		p.field(0, "Showing", "the pods of namespace "+plan.Namespace+"; the nodes and the gain are those of the whole plan")
 	}
+	if plan.WhatIf != nil {
+		plan.WhatIf.write(p)
+	}
 	plan.writeEvictions(p)
 	if n := len(plan.Consolidations); n > 0 {
 		p.heading("Consolidations")
@@ -47,11 +50,14 @@ func (plan *Plan) WriteText(out io.Writer, style Style) error {
 	plan.writePending(p)
 	plan.writeLoads(p)
 	p.blank()
+	if plan.WhatIf != nil { // again, since the top may have scrolled away
+		p.sentence(0, span{}, span{bold, plan.WhatIf.answer()})
+	}
 	p.sentence(0, span{}, span{bold, plan.summary()})
 	if gains := plan.gained(); gains != "" {
 		p.sentence(0, span{}, span{bold, "Gain: " + gains + "."})
 	}
-	p.sentence(0, span{}, span{faint, "Nothing was changed. To ask about one pod: reseat explain pod NAMESPACE/NAME"})
+	p.hint("Nothing was changed. To ask about one pod: reseat explain pod NAMESPACE/NAME")
 	return p.flush(out)
 }
 
@@ -114,7 +120,7 @@ func (plan *Plan) gained() string {
 		parts = append(parts, fmt.Sprintf("%d %s freed", g.Resources[name], name))
 	}
 	if g.HourlyCost > 0 {
-		parts = append(parts, strconv.FormatFloat(g.HourlyCost, 'f', -1, 64)+" an hour saved")
+		parts = append(parts, price(g.HourlyCost)+" an hour saved")
 	}
 	if g.UnpricedNodes > 0 {
 		parts = append(parts, count(g.UnpricedNodes, "freed node")+" without a price")
@@ -128,7 +134,11 @@ func (plan *Plan) gained() string {
 }
 
 func (plan *Plan) writePending(p *page) {
-	if len(plan.Pending) == 0 {
+	pending := plan.Pending
+	if plan.WhatIf != nil { // its answer has the rest
+		pending = slices.DeleteFunc(slices.Clone(pending), func(x Pending) bool { return x.Room == nil })
+	}
+	if len(pending) == 0 {
 		return
 	}
 	p.heading("Pending pods")
@@ -136,7 +146,7 @@ func (plan *Plan) writePending(p *page) {
 		node, reason, noRoom string
 		room                 *Room
 	}
-	groups, rest := grouped(plan.Pending, func(x Pending) likeness { return likeness{x.Node, x.Reason, x.NoRoom, x.Room} }), len(plan.Pending)
+	groups, rest := grouped(pending, func(x Pending) likeness { return likeness{x.Node, x.Reason, x.NoRoom, x.Room} }), len(pending)
 	for _, group := range groups[:p.bound(len(groups), maxHolds)] {
 		first, fate := &group[0], span{yellow, "no node"}
 		if first.Node != "" {
@@ -213,7 +223,7 @@ func (plan *Plan) writeLoads(p *page) {
 		}
 		slices.SortStableFunc(nodes, func(a, b NodeLoad) int { return cmp.Compare(weight(b), weight(a)) })
 	}
-	if plan.Evicts() {
+	if plan.Evicts() || plan.WhatIf != nil {
 		p.heading("Requested of each node, before → after")
 	} else {
 		p.heading("Requested of each node")

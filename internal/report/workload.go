@@ -22,8 +22,9 @@ type WorkloadExplanation struct {
 }
 
 // ExplainWorkload also answers for one that has no pod left, if it has a history.
-func ExplainWorkload(ctx context.Context, in *Input, namespace string, subject podmove.Subject) (*WorkloadExplanation, error) {
-	e := &WorkloadExplanation{Namespace: namespace, History: in.historyOf(subject)}
+func (a *Analysis) ExplainWorkload(ctx context.Context, namespace string, subject podmove.Subject) (*WorkloadExplanation, error) {
+	in := a.in
+	e := &WorkloadExplanation{Namespace: namespace, History: in.historyOf(namespace, subject)}
 	var pods []*cluster.Pod
 	var near []candidate
 	for _, w := range in.Cluster.Workloads() {
@@ -41,12 +42,12 @@ func ExplainWorkload(ctx context.Context, in *Input, namespace string, subject p
 	default:
 		return nil, notFound(fmt.Sprintf("no pod in namespace %s belongs to %s/%s", namespace, subject.Kind, subject.Name), near)
 	}
-	r, err := in.simulate(ctx)
+	r, err := a.run(ctx)
 	if err != nil {
 		return nil, err
 	}
 	e.Basis = r.basis(in)
-	if e.Pods, err = r.outcomes(ctx, in, in.present(), pods); err != nil {
+	if e.Pods, err = r.outcomes(ctx, in, a.present(), pods); err != nil {
 		return nil, err
 	}
 	return e, nil
@@ -65,6 +66,6 @@ func (e *WorkloadExplanation) WriteText(out io.Writer, style Style) error {
 	p.outcomes(e.Pods, e.At)
 	p.history(e.History)
 	p.blank()
-	p.sentence(0, span{}, span{faint, "For every strategy's and check's answer: reseat explain pod NAMESPACE/NAME"})
+	p.hint("For every strategy's and check's answer: reseat explain pod NAMESPACE/NAME")
 	return p.flush(out)
 }

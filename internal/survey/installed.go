@@ -3,6 +3,7 @@ package survey
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -23,6 +24,8 @@ const (
 
 	requestTimeout = 30 * time.Second
 )
+
+var errNotInstalled = errors.New("found no installed policy")
 
 // configMaps is a place to look for ConfigMaps. It prints as its name.
 type configMaps interface {
@@ -52,7 +55,7 @@ func findInstalled(ctx context.Context, place configMaps) (*corev1.ConfigMap, er
 			return nil, fmt.Errorf("several ConfigMaps hold a policy; choose one:\n  --configmap %s", strings.Join(names, "\n  --configmap "))
 		}
 	}
-	return nil, fmt.Errorf("found no installed policy in %s; name one with --policy-config-file FILE or --configmap NAMESPACE/NAME", where)
+	return nil, fmt.Errorf("%w in %s; name one with --policy-config-file FILE or --configmap NAMESPACE/NAME", errNotInstalled, where)
 }
 
 func isOwn(c *corev1.ConfigMap) bool { return c.Labels[nameLabel] == "reseat" || c.Name == ownName }

@@ -2,6 +2,7 @@ package survey
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -10,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/reseat/reseat/deploy"
 	"github.com/reseat/reseat/internal/expression"
 	"github.com/reseat/reseat/internal/ledger"
 	"github.com/reseat/reseat/internal/policy"
@@ -44,7 +46,10 @@ func (s *survey) policyText(ctx context.Context) (text []byte, err error) {
 		s.PolicyFrom = s.PolicyFile
 		return s.policyFile()
 	case s.ConfigMap.Name == "":
-		s.installed, err = findInstalled(ctx, s.configMaps)
+		if s.installed, err = findInstalled(ctx, s.configMaps); s.OrShipped && errors.Is(err, errNotInstalled) {
+			s.PolicyFrom = "the chart's default, as none is installed"
+			return deploy.ChartPolicy, nil
+		}
 	default:
 		if s.installed, err = s.configMaps.get(ctx, s.ConfigMap); err == nil && s.installed == nil {
 			err = fmt.Errorf("there is no ConfigMap %s in %s", s.ConfigMap, s.configMaps)

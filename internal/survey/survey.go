@@ -29,6 +29,8 @@ type Request struct {
 	// With neither PolicyFile nor ConfigMap, the installed ConfigMap is looked for.
 	PolicyFile string
 	ConfigMap  types.NamespacedName
+	// OrShipped takes the chart's policy where none is installed.
+	OrShipped bool
 	// Ledger is nil for the one beside the policy's ConfigMap, and empty for none.
 	Ledger *types.NamespacedName
 	// Progress, if not nil, hears the number of objects so far.
@@ -55,7 +57,9 @@ type survey struct {
 }
 
 func (s *survey) warn(format string, args ...any) {
-	s.Warnings = append(s.Warnings, fmt.Sprintf(format, args...))
+	if warning := fmt.Sprintf(format, args...); !slices.Contains(s.Warnings, warning) {
+		s.Warnings = append(s.Warnings, warning)
+	}
 }
 
 // Dumps reads files, where "-" is stdin, and reaches no server.
@@ -72,6 +76,7 @@ func Dumps(ctx context.Context, paths []string, stdin io.Reader, request Request
 	if i := slices.Index(names, "-"); i >= 0 {
 		names[i] = "standard input"
 	}
+	s.NoHistory = "A dump has no history."
 	s.configMaps, s.ClusterFrom = dumped(contents.ConfigMaps), strings.Join(names, ", ")
 	if err := s.readPolicyAndLedger(ctx); err != nil {
 		return nil, err
@@ -93,15 +98,20 @@ func Dumps(ctx context.Context, paths []string, stdin io.Reader, request Request
 	return &s.Input, nil
 }
 
-// Cluster reads a live cluster. The policy comes first, so that its faults cost no long load.
-func Cluster(ctx context.Context, connection Connection, request Request) (*report.Input, error) {
+func onCluster(connection Connection, request Request) *survey {
 	s := &survey{Request: request, configMaps: live{connection.Client, connection.Namespace}}
 	s.ClusterFrom = connection.Config.Host
+	return s
+}
+
+// Cluster reads a live cluster. The policy comes first, so that its faults cost no long load.
+func Cluster(ctx context.Context, connection Connection, request Request) (*report.Input, error) {
+	s := onCluster(connection, request)
 	err := s.readPolicyAndLedger(ctx)
 	if err != nil {
 		return nil, err
 	}
-	log := zap.New(warningCore{into: &s.Warnings})
+	log := zap.New(warningCore{warn: func(warning string) { s.warn("%s", warning) }})
 	if s.Cluster, err = watch.SnapshotWith(ctx, connection.Client, log, s.Policy.Expressions, request.Progress); err != nil {
 		return nil, err
 	}

@@ -10,7 +10,7 @@ import (
 
 // warningCore turns what the readers log into a report's warnings.
 type warningCore struct {
-	into   *[]string
+	warn   func(string)
 	fields []zapcore.Field
 }
 
@@ -19,7 +19,7 @@ func (warningCore) Enabled(level zapcore.Level) bool { return level >= zapcore.W
 func (warningCore) Sync() error { return nil }
 
 func (c warningCore) With(fields []zapcore.Field) zapcore.Core {
-	return warningCore{c.into, slices.Concat(c.fields, fields)}
+	return warningCore{c.warn, slices.Concat(c.fields, fields)}
 }
 
 func (c warningCore) Check(entry zapcore.Entry, checked *zapcore.CheckedEntry) *zapcore.CheckedEntry {
@@ -35,6 +35,6 @@ func (c warningCore) Write(entry zapcore.Entry, fields []zapcore.Field) error {
 		field.AddTo(values)
 		parts = append(parts, fmt.Sprintf("%s: %v", field.Key, values.Fields[field.Key]))
 	}
-	*c.into = append(*c.into, strings.Join(parts, "; "))
+	c.warn(strings.Join(parts, "; "))
 	return nil
 }

@@ -9,7 +9,7 @@ import (
 
 func TestWarningsAndErrorsAreKeptWithTheirFields(t *testing.T) {
 	var got []string
-	log := zap.New(warningCore{into: &got})
+	log := zap.New(warningCore{warn: func(warning string) { got = append(got, warning) }})
 	log.Info("Routine")
 	log.With(zap.String("source", "s")).Warn("Skipped", zap.Int("nodes", 2))
 	log.Error("Failed", zap.Error(errors.New("refused")))
