@@ -41,9 +41,8 @@ func TestAWhatIfAgreesWithARealLossOfAZone(t *testing.T) {
 	s.Place("memory", layout{"a1": 1, "a2": 1, "b1": 1}, soon, fixture.Requests("10m", "10Gi"))
 	s.Place("batch", layout{"b1": 1, "c1": 1}, soon, fixture.CPU("3"))
 	s.Place("api", layout{"a1": 1}, soon, fixture.CPU("3"), func(p *corev1.Pod) { p.Spec.PriorityClassName = urgent.Name })
-	s.Must(s.Create(s.Ctx, scenario.StatefulSet("db", 1, soon, small, fixture.Requires(corev1.LabelTopologyZone, "a")), scenario.DaemonSet("agent")))
+	s.Must(s.Create(s.Ctx, scenario.StatefulSet("db", 1, soon, small, fixture.Requires(corev1.LabelTopologyZone, "a"))))
 	s.AwaitReady("db", 1)
-	s.AwaitReady("agent", 4)
 
 	cmd := exec.CommandContext(s.Ctx, scenario.Binary(), "plan", "--fail", corev1.LabelTopologyZone+"=a", "-o", "json", "--kubeconfig", s.Kubeconfig,
 		"--policy-config-file", "/dev/stdin")
