@@ -48,7 +48,7 @@ func asPolicy(example string) string {
 }
 
 func TestExamplesInTheDocsLoadWithoutWarnings(t *testing.T) {
-	for _, page := range []string{"policy.md", "strategies.md", "pools-and-teams.md"} {
+	for _, page := range []string{"policy.md", "strategies.md", "tasks/pools-and-teams.md"} {
 		examples := yamlExample.FindAllStringSubmatch(readFile(t, "../../docs/"+page), -1)
 		if len(examples) == 0 {
 			t.Errorf("%s has no examples", page)
