@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -21,7 +22,17 @@ import (
 // Environment is a cluster with this package's helpers.
 type Environment struct {
 	*cluster.Cluster
+	// other is the namespace that In has chosen.
+	other string
 }
+
+// In returns helpers that place and find workloads in another namespace.
+func (e Environment) In(namespace string) Environment {
+	e.other = namespace
+	return e
+}
+
+func (e Environment) namespace() string { return cmp.Or(e.other, Namespace) }
 
 // Create creates workloads, budgets, pods, volumes and devices, and does not wait for them.
 func (e Environment) Create(ctx context.Context, objects ...runtime.Object) error {
@@ -70,13 +81,14 @@ func (e Environment) Create(ctx context.Context, objects ...runtime.Object) erro
 func (e Environment) Place(ctx context.Context, name string, nodes []string, options ...fixture.PodOption) error {
 	const hash = "6d4b9"
 	deployment := Deployment(name, int32(len(nodes)), options...)
+	deployment.Namespace = e.namespace()
 	pod := deployment.Spec.Template.DeepCopy()
 	pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey] = hash
 	set := &appsv1.ReplicaSet{
-		ObjectMeta: metav1.ObjectMeta{Namespace: Namespace, Name: name + "-" + hash, Labels: pod.Labels},
+		ObjectMeta: metav1.ObjectMeta{Namespace: e.namespace(), Name: name + "-" + hash, Labels: pod.Labels},
 		Spec:       appsv1.ReplicaSetSpec{Replicas: deployment.Spec.Replicas, Selector: metav1.SetAsLabelSelector(pod.Labels), Template: *pod.DeepCopy()},
 	}
-	pod.Namespace, pod.GenerateName = Namespace, set.Name+"-"
+	pod.Namespace, pod.GenerateName = e.namespace(), set.Name+"-"
 	want := Layout{}
 	for _, node := range nodes {
 		pod.Spec.NodeName = node
@@ -93,7 +105,7 @@ func (e Environment) Place(ctx context.Context, name string, nodes []string, opt
 		return err
 	}
 	err := cluster.Until(ctx, func(ctx context.Context) error {
-		got, err := e.Client.AppsV1().ReplicaSets(Namespace).Get(ctx, set.Name, metav1.GetOptions{})
+		got, err := e.Client.AppsV1().ReplicaSets(e.namespace()).Get(ctx, set.Name, metav1.GetOptions{})
 		if err == nil && int(got.Status.AvailableReplicas) != len(nodes) {
 			err = fmt.Errorf("ReplicaSet %s has %d available replicas", set.Name, got.Status.AvailableReplicas)
 		}
@@ -114,7 +126,7 @@ func (e Environment) Place(ctx context.Context, name string, nodes []string, opt
 // awaitRollout waits until a Deployment's status says that all its replicas are new and available.
 func (e Environment) awaitRollout(ctx context.Context, name string) error {
 	return cluster.Until(ctx, func(ctx context.Context) error {
-		d, err := e.Client.AppsV1().Deployments(Namespace).Get(ctx, name, metav1.GetOptions{})
+		d, err := e.Client.AppsV1().Deployments(e.namespace()).Get(ctx, name, metav1.GetOptions{})
 		if err != nil {
 			return err
 		}
@@ -129,7 +141,7 @@ func (e Environment) awaitRollout(ctx context.Context, name string) error {
 // Scale sets a Deployment's replicas.
 func (e Environment) Scale(ctx context.Context, name string, replicas int) error {
 	patch := fmt.Appendf(nil, `{"spec":{"replicas":%d}}`, replicas)
-	_, err := e.Client.AppsV1().Deployments(Namespace).Patch(ctx, name, types.MergePatchType, patch, metav1.PatchOptions{})
+	_, err := e.Client.AppsV1().Deployments(e.namespace()).Patch(ctx, name, types.MergePatchType, patch, metav1.PatchOptions{})
 	return err
 }
 

@@ -38,7 +38,7 @@ func IsReady(pod *corev1.Pod) bool {
 
 // Pods returns a workload's pods that are not terminating, by name.
 func (e Environment) Pods(ctx context.Context, app string) ([]corev1.Pod, error) {
-	list, err := e.Client.CoreV1().Pods(Namespace).List(ctx, metav1.ListOptions{LabelSelector: AppLabel + "=" + app})
+	list, err := e.Client.CoreV1().Pods(e.namespace()).List(ctx, metav1.ListOptions{LabelSelector: AppLabel + "=" + app})
 	if err != nil {
 		return nil, err
 	}
@@ -81,7 +81,7 @@ func (e Environment) readyPods(ctx context.Context, app string) ([]corev1.Pod, e
 // WatchReady follows every change to a workload's pods until the context ends. lowest gives the fewest that were
 // Ready at one time so far.
 func (e Environment) WatchReady(ctx context.Context, app string) (lowest func() int, err error) {
-	pods, selector := e.Client.CoreV1().Pods(Namespace), AppLabel+"="+app
+	pods, selector := e.Client.CoreV1().Pods(e.namespace()), AppLabel+"="+app
 	list, err := pods.List(ctx, metav1.ListOptions{LabelSelector: selector})
 	if err != nil {
 		return nil, err

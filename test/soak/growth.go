@@ -76,7 +76,11 @@ func growth(samples []sample) []result {
 	for i, g := range gauges {
 		early, late := median(samples[fifth:2*fifth], i), median(samples[len(samples)-fifth:], i)
 		limit := 1.25*early + g.slack
-		r := result{check: g.name, seen: fmt.Sprintf("%.4g early, %.4g late, limit %.4g", early, late, limit)}
+		var medians []float64
+		for part := range slices.Chunk(samples[len(samples)-5*fifth:], fifth) {
+			medians = append(medians, median(part, i))
+		}
+		r := result{check: g.name, seen: fmt.Sprintf("%.4g by fifths of the run; limit %.4g", medians, limit)}
 		if late > limit {
 			r.err = errors.New(r.seen)
 		}
