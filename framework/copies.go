@@ -14,7 +14,7 @@ import (
 // podOf copies every map and slice, so that no strategy can change the model.
 func podOf(pod *cluster.Pod) Pod {
 	out := Pod{
-		Namespace: pod.Namespace, Name: pod.Name, Labels: maps.Clone(pod.Labels),
+		Namespace: pod.Namespace, Name: pod.Name, Labels: pod.Labels.Set(),
 		WorkloadKind: pod.Workload.Kind.Name(), WorkloadName: pod.Workload.Name,
 		Images: slices.Clone(pod.Images), Requests: listOf(pod.Requests), Priority: pod.Priority,
 		Phase: pod.Phase, Ready: pod.Ready, Created: pod.Created.Time(),

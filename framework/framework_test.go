@@ -164,7 +164,7 @@ func TestAFaultyStrategyEvictsNothingAndStopsNoOther(t *testing.T) {
 		e := start(t, func(pod framework.Pod, node framework.Node, _ time.Time) framework.Result { return answer(pod, node) },
 			f.Nodes("a", f.Tainted("broken")), f.Nodes("b"), f.App("web", "a b"))
 		expect(t, e.run(time.Minute), "web-0 to b by RemovePodsViolatingNodeTaints")
-		if got := fmt.Sprint(e.Panics); !strings.Contains(got, want) || e.Model().Pod(f.Namespace, "web-1").Labels["app"] != "web" {
+		if got := fmt.Sprint(e.Panics); !strings.Contains(got, want) || e.Model().Pod(f.Namespace, "web-1").Labels.Get("app") != "web" {
 			t.Errorf("want a panic with %q and the labels intact, got %s", want, got)
 		}
 	}

@@ -73,7 +73,7 @@ func TestABusyPodKeepsItsFirstDeadlineAndItsFirstState(t *testing.T) {
 	var versions []string
 	s := on(cluster.PodChanged)
 	s.affected = func(signal *cluster.Signal) strategies.Reach {
-		versions = append(versions, signal.OldPod.Labels["v"], signal.Pod.Labels["v"])
+		versions = append(versions, signal.OldPod.Labels.Get("v"), signal.Pod.Labels.Get("v"))
 		return on().Affected(nil, signal)
 	}
 	e := newEnv(t, s, withPolicy("triggers: [{event: PodChanged, after: 10s}]"))

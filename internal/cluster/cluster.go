@@ -21,13 +21,13 @@ type Cluster struct {
 	notReady, parked int
 
 	namespaces      map[string]*namespace
-	workloads       map[Ref]*Workload
+	workloads       table[Ref, *Workload]
 	sortedWorkloads []*Workload
 	// reaching holds the groups whose pod affinity looks into other namespaces.
 	reaching []*Group
 
 	// others holds every kind but pods and nodes, by kind and namespace, then by name.
-	others  map[Ref]map[string]Object
+	others  map[Ref]*table[string, Object]
 	devices *deviceIndex
 
 	evicting, surging map[types.UID]struct{}
@@ -46,8 +46,8 @@ func New() *Cluster {
 		domains:     map[string][]Domain{},
 		images:      map[string]int{},
 		namespaces:  map[string]*namespace{},
-		workloads:   map[Ref]*Workload{},
-		others:      map[Ref]map[string]Object{},
+		workloads:   newTable(func(w *Workload) Ref { return w.Ref }),
+		others:      map[Ref]*table[string, Object]{},
 		devices:     &deviceIndex{},
 		assumed:     map[*Pod]types.UID{},
 		evicting:    map[types.UID]struct{}{},
@@ -107,14 +107,14 @@ func (c *Cluster) record(change Change) {
 func (c *Cluster) putOther(object Object) {
 	ref := object.Ref()
 	shelf := Ref{Kind: ref.Kind, Namespace: ref.Namespace}
-	old := c.others[shelf][ref.Name]
+	old := c.others[shelf].get(ref.Name)
 	if Equal(old, object) {
 		return
 	}
 	if c.others[shelf] == nil {
-		c.others[shelf] = map[string]Object{}
+		c.others[shelf] = new(newTable(func(object Object) string { return object.Ref().Name }))
 	}
-	c.others[shelf][ref.Name] = object
+	c.others[shelf].put(object)
 	c.indexDevices(Change{old, object})
 	c.record(Change{old, object})
 }
@@ -132,8 +132,8 @@ func (c *Cluster) remove(ref Ref) {
 		}
 	default:
 		shelf := Ref{Kind: ref.Kind, Namespace: ref.Namespace}
-		if old := c.others[shelf][ref.Name]; old != nil {
-			if delete(c.others[shelf], ref.Name); len(c.others[shelf]) == 0 {
+		if old := c.others[shelf].get(ref.Name); old != nil {
+			if c.others[shelf].remove(ref.Name); c.others[shelf].count == 0 {
 				delete(c.others, shelf)
 			}
 			c.indexDevices(Change{Old: old})
@@ -148,7 +148,7 @@ func (c *Cluster) all(kind Kind) iter.Seq[Object] {
 	return func(yield func(Object) bool) {
 		for shelf, objects := range c.others {
 			if wanted(shelf.Kind) {
-				for _, object := range objects {
+				for object := range objects.all() {
 					if !yield(object) {
 						return
 					}
@@ -188,14 +188,14 @@ func (c *Cluster) Clone() *Cluster {
 
 // Find returns the object of the given type, kind and name, or nil. It does not find pods and nodes.
 func Find[T Object](c *Cluster, kind Kind, namespace, name string) T {
-	object, _ := c.others[Ref{Kind: kind, Namespace: namespace}][name].(T)
+	object, _ := c.others[Ref{Kind: kind, Namespace: namespace}].get(name).(T)
 	return object
 }
 
 // In yields the objects of a kind in a namespace, in no order.
 func In[T Object](c *Cluster, kind Kind, namespace string) iter.Seq[T] {
 	return func(yield func(T) bool) {
-		for _, object := range c.others[Ref{Kind: kind, Namespace: namespace}] {
+		for object := range c.others[Ref{Kind: kind, Namespace: namespace}].all() {
 			if typed, ok := object.(T); ok && !yield(typed) {
 				return
 			}

@@ -35,18 +35,19 @@ func IsDetached(pod *metav1.ObjectMeta) bool {
 }
 
 // DetachedLabels returns the labels that a pod has once it is detached.
-func (t *Template) DetachedLabels() labels.Set { return renamed(t.Labels, LabelHash, LabelDetached) }
+func (t *Template) DetachedLabels() *Labels { return renamed(t.Labels, LabelHash, LabelDetached) }
 
-func renamed(in labels.Set, from, to string) labels.Set {
-	out := maps.Clone(in)
-	out[to] = in[from]
+func renamed(in *Labels, from, to string) *Labels {
+	out := in.Set()
+	out[to] = out[from]
 	delete(out, from)
-	return out
+	return NewLabels(out)
 }
 
 // Detached returns what a Deployment's template becomes when a pod of it is detached with this record.
 func (t *Template) Detached(record string) *Template {
 	out := *t
+	out.Traits = new(*t.Traits)
 	out.Labels, out.Marks = t.DetachedLabels(), t.Marks|MarkDetached
 	out.Annotations = labels.Merge(t.Annotations, labels.Set{AnnotationMove: record})
 	out.Owners = slices.Concat([]OwnerRef{{Kind: KindDeployment, Name: t.Workload.Name}}, t.Owners[1:])
@@ -56,6 +57,7 @@ func (t *Template) Detached(record string) *Template {
 // Attached undoes Detached.
 func (t *Template) Attached(replicaSet OwnerRef) *Template {
 	out := *t
+	out.Traits = new(*t.Traits)
 	out.Labels, out.Marks = renamed(t.Labels, LabelDetached, LabelHash), t.Marks&^MarkDetached
 	out.Annotations = maps.Clone(t.Annotations)
 	delete(out.Annotations, AnnotationMove)

@@ -86,7 +86,7 @@ func (t *SpreadTally) Labelled(node *Node) bool {
 
 // Eligible reports whether the node and its pods count.
 func (t *SpreadTally) Eligible(node *Node) bool {
-	return t.Labelled(node) && t.includes(&t.template.Rules, node) && (t.skip == nil || !t.skip(node))
+	return t.Labelled(node) && t.includes(t.template.Rules, node) && (t.skip == nil || !t.skip(node))
 }
 
 // Empty lists, up to limit, the domains that have no pod and an eligible node that also passes usable.

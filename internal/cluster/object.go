@@ -7,6 +7,7 @@ package cluster
 
 import (
 	"reflect"
+	"strings"
 	"time"
 	"unique"
 )
@@ -81,6 +82,20 @@ func (s Stamp) Time() time.Time {
 }
 
 func intern[S ~string](s S) S { return S(unique.Make(string(s)).Value()) }
+
+// joined copies strings into one allocation, where each of its own would be rounded up.
+func joined(texts ...*string) {
+	var all strings.Builder
+	size := 0
+	for _, text := range texts {
+		size += len(*text)
+	}
+	all.Grow(size)
+	for _, text := range texts {
+		all.WriteString(*text)
+		*text = all.String()[all.Len()-len(*text):]
+	}
+}
 
 func internLabels(in map[string]string) map[string]string {
 	if len(in) == 0 {

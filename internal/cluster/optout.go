@@ -106,7 +106,7 @@ func (t *Template) DoNotDisruptFor() (lasts time.Duration, ok bool) {
 }
 
 // mayLose reports whether the pod's author has given up the contents of a local volume.
-func (t *Template) mayLose(volume string) bool {
+func (t *Traits) mayLose(volume string) bool {
 	names, ok := t.Annotations[annotationSafeLocalVolumes]
 	return ok && slices.ContainsFunc(strings.Split(names, ","), func(name string) bool { return yesno.Bare(name) == volume })
 }

@@ -106,6 +106,7 @@ func NewPod(in *corev1.Pod, identify Identify) *Pod {
 		Detail:      newDetail(in),
 		Terminating: in.DeletionTimestamp != nil,
 	}
+	joined(&pod.Name, (*string)(&pod.UID))
 	if pod.UID == "" { // a hand-written dump
 		pod.UID = types.UID(pod.Key())
 	}

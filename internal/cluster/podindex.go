@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"iter"
-	"maps"
 	"slices"
 	"time"
 )
@@ -46,22 +45,47 @@ func (w *Workload) Count(matches func(*Pod) bool) int {
 	return n
 }
 
-type label struct{ key, value string }
-
 type namespace struct {
-	pods    map[string]*Pod
-	groups  map[*Template]*Group
-	byLabel map[label][]*Group
+	pods   table[string, *Pod]
+	groups table[*Template, *Group]
+	// byLabel has an index for each label key that a selector has asked for. Most keys are never asked for.
+	byLabel map[string]*labelIndex
 	// spreading holds the groups with spread constraints; affine, those whose pod affinity stays in the namespace.
 	spreading, affine []*Group
 	// claiming holds the groups that may use devices.
 	claiming []*Group
 }
 
+// labelIndex lists the groups that have each value of one label.
+type labelIndex = table[string, []*Group]
+
+func newNamespace() *namespace {
+	return &namespace{
+		pods:    newTable(func(pod *Pod) string { return pod.Name }),
+		groups:  newTable(func(group *Group) *Template { return group.Template }),
+		byLabel: map[string]*labelIndex{},
+	}
+}
+
+// labelled returns the groups that have a label.
+func (ns *namespace) labelled(key, value string) []*Group {
+	index := ns.byLabel[key]
+	if index == nil {
+		index = new(newTable(func(groups []*Group) string { return groups[0].Labels.Get(key) }))
+		ns.byLabel[key] = index
+		for group := range ns.groups.all() {
+			if value, ok := group.Labels.Lookup(key); ok {
+				index.put(append(index.get(value), group))
+			}
+		}
+	}
+	return index.get(value)
+}
+
 // Pod returns a pod, or nil.
 func (c *Cluster) Pod(namespace, name string) *Pod {
 	if ns := c.namespaces[namespace]; ns != nil {
-		return ns.pods[name]
+		return ns.pods.get(name)
 	}
 	return nil
 }
@@ -78,7 +102,7 @@ func (c *Cluster) Current(pod *Pod) *Pod {
 func (c *Cluster) Pods() iter.Seq[*Pod] {
 	return func(yield func(*Pod) bool) {
 		for _, ns := range c.namespaces {
-			for _, pod := range ns.pods {
+			for pod := range ns.pods.all() {
 				if !yield(pod) {
 					return
 				}
@@ -91,18 +115,19 @@ func (c *Cluster) Pods() iter.Seq[*Pod] {
 func (c *Cluster) PodCount() int {
 	count := 0
 	for _, ns := range c.namespaces {
-		count += len(ns.pods)
+		count += ns.pods.count
 	}
 	return count
 }
 
 // Workload returns a workload that has pods, or nil.
-func (c *Cluster) Workload(ref Ref) *Workload { return c.workloads[ref] }
+func (c *Cluster) Workload(ref Ref) *Workload { return c.workloads.get(ref) }
 
 // Workloads returns the workloads by name. The caller must not change the slice.
 func (c *Cluster) Workloads() []*Workload {
 	if c.sortedWorkloads == nil {
-		c.sortedWorkloads = slices.SortedFunc(maps.Values(c.workloads), func(a, b *Workload) int { return a.Ref.Compare(b.Ref) })
+		c.sortedWorkloads = slices.AppendSeq(make([]*Workload, 0, c.workloads.count), c.workloads.all())
+		slices.SortFunc(c.sortedWorkloads, func(a, b *Workload) int { return a.Ref.Compare(b.Ref) })
 	}
 	return c.sortedWorkloads
 }
@@ -150,7 +175,7 @@ func (c *Cluster) putPod(pod *Pod, seen time.Time) {
 		return
 	}
 	c.swap(old, pod)
-	c.namespaces[pod.Namespace].pods[pod.Name] = pod
+	c.namespaces[pod.Namespace].pods.put(pod)
 	change := Change{New: pod}
 	if old != nil {
 		change.Old = old
@@ -159,7 +184,7 @@ func (c *Cluster) putPod(pod *Pod, seen time.Time) {
 }
 
 func (c *Cluster) removePod(pod *Pod) {
-	delete(c.namespaces[pod.Namespace].pods, pod.Name)
+	c.namespaces[pod.Namespace].pods.remove(pod.Name)
 	delete(c.evicting, pod.UID)
 	delete(c.surging, pod.UID)
 	c.swap(pod, nil)
@@ -197,17 +222,18 @@ func (c *Cluster) countPod(info *NodeInfo, pod *Pod, sign int64) {
 func (c *Cluster) groupFor(t *Template) *Group {
 	ns := c.namespaces[t.Namespace]
 	if ns == nil {
-		ns = &namespace{pods: map[string]*Pod{}, groups: map[*Template]*Group{}, byLabel: map[label][]*Group{}}
+		ns = newNamespace()
 		c.namespaces[t.Namespace] = ns
 	}
-	group := ns.groups[t]
+	group := ns.groups.get(t)
 	if group != nil {
 		return group
 	}
 	group = &Group{Template: t}
-	ns.groups[t] = group
-	if c.workloads[t.Workload] == nil {
-		c.workloads[t.Workload], c.sortedWorkloads = &Workload{Ref: t.Workload}, nil
+	ns.groups.put(group)
+	if c.Workload(t.Workload) == nil {
+		c.workloads.put(&Workload{Ref: t.Workload})
+		c.sortedWorkloads = nil
 	}
 	c.reindex(ns, group, func(groups []*Group, g *Group) []*Group { return append(groups, g) })
 	return group
@@ -215,25 +241,26 @@ func (c *Cluster) groupFor(t *Template) *Group {
 
 func (c *Cluster) dropGroup(group *Group) {
 	ns := c.namespaces[group.Namespace]
-	delete(ns.groups, group.Template)
+	ns.groups.remove(group.Template)
 	c.reindex(ns, group, without)
-	if len(c.workloads[group.Workload].Groups) == 0 {
-		delete(c.workloads, group.Workload)
+	if len(c.Workload(group.Workload).Groups) == 0 {
+		c.workloads.remove(group.Workload)
 		c.sortedWorkloads = nil
 	}
-	if len(ns.groups) == 0 {
+	if ns.groups.count == 0 {
 		delete(c.namespaces, group.Namespace)
 	}
 }
 
 // reindex applies edit, which adds or removes the group, to every list that it belongs in.
 func (c *Cluster) reindex(ns *namespace, group *Group, edit func([]*Group, *Group) []*Group) {
-	workload := c.workloads[group.Workload]
+	workload := c.Workload(group.Workload)
 	workload.Groups = edit(workload.Groups, group)
-	for key, value := range group.Labels {
-		l := label{key, value}
-		if ns.byLabel[l] = edit(ns.byLabel[l], group); len(ns.byLabel[l]) == 0 {
-			delete(ns.byLabel, l)
+	for key, value := range group.Labels.All() {
+		if index := ns.byLabel[key]; index != nil {
+			if groups := edit(index.remove(value), group); len(groups) > 0 {
+				index.put(groups)
+			}
 		}
 	}
 	if len(group.Spread) > 0 {

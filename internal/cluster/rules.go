@@ -127,7 +127,8 @@ func (r *Rules) Admits(node *Node) bool {
 	return !r.CordonedOff(node) && r.Untolerated(node) == nil && r.Selects(node)
 }
 
-func newRules(in *corev1.Pod) Rules {
+// newNodeRules reads what a pod asks of its node.
+func newNodeRules(in *corev1.Pod) Rules {
 	var r Rules
 	for _, t := range in.Spec.Tolerations {
 		t.Key, t.Operator, t.Value, t.Effect = intern(t.Key), intern(t.Operator), intern(t.Value), intern(t.Effect)
@@ -141,6 +142,16 @@ func newRules(in *corev1.Pod) Rules {
 	if r.HasNodeAffinity || len(in.Spec.NodeSelector) > 0 {
 		r.required = new(nodeaffinity.GetRequiredNodeAffinity(in))
 	}
+	return r
+}
+
+// withNeighbours adds what a pod asks of its neighbours. It returns the same rules if that is nothing.
+func (r *Rules) withNeighbours(in *corev1.Pod) *Rules {
+	affinity := ptr.Deref(in.Spec.Affinity, corev1.Affinity{})
+	if affinity.PodAffinity == nil && affinity.PodAntiAffinity == nil && len(in.Spec.TopologySpreadConstraints) == 0 {
+		return r
+	}
+	r = new(*r)
 	if a := affinity.PodAffinity; a != nil {
 		r.addTerms(in, false, a.RequiredDuringSchedulingIgnoredDuringExecution, a.PreferredDuringSchedulingIgnoredDuringExecution)
 	}

@@ -40,7 +40,7 @@ func (ns *namespace) candidates(selector labels.Selector) iter.Seq[*Group] {
 			continue
 		}
 		if values := r.ValuesUnsorted(); len(values) == 1 {
-			if groups := ns.byLabel[label{r.Key(), values[0]}]; !narrowed || len(groups) < len(fewest) {
+			if groups := ns.labelled(r.Key(), values[0]); !narrowed || len(groups) < len(fewest) {
 				fewest, narrowed = groups, true
 			}
 		}
@@ -48,7 +48,7 @@ func (ns *namespace) candidates(selector labels.Selector) iter.Seq[*Group] {
 	if narrowed {
 		return slices.Values(fewest)
 	}
-	return maps.Values(ns.groups)
+	return ns.groups.all()
 }
 
 // TermSelects reports whether a pod affinity term selects pods of a template.

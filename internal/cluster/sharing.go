@@ -3,51 +3,55 @@ package cluster
 import (
 	"crypto/sha256"
 	"encoding/binary"
-	"runtime"
-	"sync"
-	"weak"
+	"fmt"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-type fingerprint [16]byte
-
-// templates finds the template that an equal pod already has. Like the unique
-// package, it holds its values weakly and has no effect on behaviour.
-var templates = struct {
-	sync.Mutex
-	known map[fingerprint]weak.Pointer[Template]
-}{known: map[fingerprint]weak.Pointer[Template]{}}
+var (
+	templates shared[Template]
+	traits    shared[Traits]
+	surges    shared[Surge]
+)
 
 func templateOf(in *corev1.Pod, identify Identify) *Template {
 	marks := marksOf(in)
-	shared := sharedPart(in, marks)
+	part := sharedPart(in, marks)
 	// Generated protobuf encoding is deterministic, and cannot fail on these types.
-	spec, _ := shared.Spec.Marshal()
-	meta, _ := shared.ObjectMeta.Marshal()
+	spec, _ := part.Spec.Marshal()
+	meta, _ := part.ObjectMeta.Marshal()
 	specSum := sha256.Sum256(spec)
-	meta = append(append(meta, specSum[:]...), shared.Status.QOSClass...)
-	sum := sha256.Sum256(binary.BigEndian.AppendUint32(meta, uint32(marks)))
-	key := fingerprint(sum[:16])
-
-	templates.Lock()
-	defer templates.Unlock()
-	if t := templates.known[key].Value(); t != nil {
-		return t
-	}
-	t := newTemplate(shared, marks, binary.BigEndian.Uint64(specSum[:]), identify)
-	templates.known[key] = weak.Make(t)
-	runtime.AddCleanup(t, forgetTemplate, key)
-	return t
+	meta = append(append(meta, specSum[:]...), part.Status.QOSClass...)
+	return templates.get(fingerprintOf(binary.BigEndian.AppendUint32(meta, uint32(marks))), func() *Template {
+		return newTemplate(part, marks, binary.BigEndian.Uint64(specSum[:]), identify)
+	})
 }
 
-func forgetTemplate(key fingerprint) {
-	templates.Lock()
-	defer templates.Unlock()
-	if templates.known[key].Value() == nil {
-		delete(templates.known, key)
+// traitsOf takes a pod that sharedPart has trimmed.
+func traitsOf(in *corev1.Pod) *Traits {
+	part := &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{Namespace: in.Namespace, Annotations: in.Annotations},
+		Spec: corev1.PodSpec{
+			SchedulerName: in.Spec.SchedulerName, NodeSelector: in.Spec.NodeSelector, Tolerations: in.Spec.Tolerations, Volumes: in.Spec.Volumes,
+			InitContainers: slices.Clone(in.Spec.InitContainers),
+		},
+		Status: in.Status,
 	}
+	for i := range part.Spec.InitContainers {
+		part.Spec.InitContainers[i].Resources = corev1.ResourceRequirements{}
+	}
+	for i := range in.Spec.Containers {
+		if ports := in.Spec.Containers[i].Ports; len(ports) > 0 {
+			part.Spec.Containers = append(part.Spec.Containers, corev1.Container{Ports: ports})
+		}
+	}
+	if in.Spec.Affinity != nil && in.Spec.Affinity.NodeAffinity != nil {
+		part.Spec.Affinity = &corev1.Affinity{NodeAffinity: in.Spec.Affinity.NodeAffinity}
+	}
+	encoded, _ := part.Marshal()
+	return traits.get(fingerprintOf(encoded), func() *Traits { return newTraits(part) })
 }
 
 // sharedPart keeps exactly the fields that a Template is built from.
@@ -104,4 +108,9 @@ func sharedContainers(in []corev1.Container) []corev1.Container {
 		}
 	}
 	return out
+}
+
+// Shared returns the one pointer that equal values have. Most Deployments have one of a few.
+func (s *Surge) Shared() *Surge {
+	return surges.get(fingerprintOf(fmt.Appendf(nil, "%#v", *s)), func() *Surge { return s })
 }

@@ -15,9 +15,11 @@ import (
 )
 
 // Template is what replicas have in common. Equal templates are one pointer.
+// A cluster of lone replicas has one for each pod, so a field that is rarely set, or seldom differs, belongs in Traits.
 type Template struct {
-	Namespace string
-	Labels    labels.Set
+	*Traits
+	*Rules
+	Labels *Labels
 	// Workload is the Deployment behind a ReplicaSet, else the controlling owner, else the pod itself.
 	Workload Ref
 	// Owners has the controlling owner first.
@@ -25,31 +27,42 @@ type Template struct {
 	// Revision changes when the workload's pod template does.
 	Revision string
 	Marks    Marks
-	// Annotations has only those whose values a check reads.
-	Annotations map[string]string
-
-	Priority  int32
-	QoS       corev1.PodQOSClass
-	Scheduler string
+	Priority int32
 
 	Requests Resources
 	// ScoredCPU and ScoredMemory count a missing request as the scheduler's scores do.
 	ScoredCPU, ScoredMemory int64
-	Images, InitImages      []string
-	Ports                   []Port
+	Images                  []string
+	devices                 *podDevices
+}
+
+// Traits is the part of a Template that many workloads have in common. Equal traits are one pointer.
+type Traits struct {
+	Namespace string
+	// Annotations has only those whose values a check reads.
+	Annotations map[string]string
+	QoS         corev1.PodQOSClass
+	Scheduler   string
+	InitImages  []string
+	Ports       []Port
 
 	Claims    []string
 	Ephemeral []EphemeralVolume
 	// LocalVolume describes the first emptyDir or hostPath volume that is not annotated as safe to lose, if there is one.
 	LocalVolume string
-	devices     *podDevices
 
-	Rules
+	// nodeRules is the Rules of a template that asks nothing of its neighbours.
+	nodeRules Rules
+}
+
+// EmptyTemplate stands for pods of which only the workload is known.
+func EmptyTemplate(workload Ref) *Template {
+	return &Template{Traits: &Traits{Namespace: workload.Namespace}, Rules: &Rules{}, Workload: workload}
 }
 
 // Identify finds the workload behind a pod's controller, and the revision that its labels name, if any.
 // Equal pods share a template, so one process must always pass the same.
-type Identify func(controller Ref, podLabels labels.Set) (workload Ref, revision string)
+type Identify func(controller Ref, podLabels labels.Labels) (workload Ref, revision string)
 
 // OwnerRef is an owner reference.
 type OwnerRef struct {
@@ -162,18 +175,16 @@ var scoringDefaults = corev1.ResourceList{
 func newTemplate(in *corev1.Pod, marks Marks, specHash uint64, identify Identify) *Template {
 	scored := newResources(resourcehelper.PodRequests(in, resourcehelper.PodResourcesOptions{NonMissingContainerRequests: scoringDefaults}))
 	t := &Template{
-		Namespace: intern(in.Namespace),
-		Labels:    internLabels(in.Labels),
+		Traits:    traitsOf(in),
+		Labels:    NewLabels(in.Labels),
 		Marks:     marks,
-		QoS:       intern(in.Status.QOSClass),
-		Scheduler: intern(in.Spec.SchedulerName),
 		Requests:  newResources(resourcehelper.PodRequests(in, resourcehelper.PodResourcesOptions{})),
 		ScoredCPU: scored.CPU, ScoredMemory: scored.Memory,
-		Rules: newRules(in),
+		Images: make([]string, len(in.Spec.Containers)),
 	}
+	t.Rules = t.nodeRules.withNeighbours(in)
 	t.Requests.Pods = 1
 	t.devices = newPodDevices(in, &t.Requests)
-	t.Annotations = internLabels(in.Annotations)
 	if in.Spec.Priority != nil {
 		t.Priority = *in.Spec.Priority
 	}
@@ -182,10 +193,24 @@ func newTemplate(in *corev1.Pod, marks Marks, specHash uint64, identify Identify
 		t.Revision = strconv.FormatUint(specHash, 36)
 	}
 	if marks.Has(MarkDetached) {
-		t.Revision = t.Labels[LabelDetached]
+		t.Revision = t.Labels.Get(LabelDetached)
 	}
 	for i := range in.Spec.Containers {
-		t.Images = append(t.Images, intern(in.Spec.Containers[i].Image))
+		t.Images[i] = in.Spec.Containers[i].Image
+	}
+	return t
+}
+
+// newTraits takes a pod that traitsOf has trimmed.
+func newTraits(in *corev1.Pod) *Traits {
+	t := &Traits{
+		Namespace:   intern(in.Namespace),
+		Annotations: internLabels(in.Annotations),
+		QoS:         intern(in.Status.QOSClass),
+		Scheduler:   intern(in.Spec.SchedulerName),
+		nodeRules:   newNodeRules(in),
+	}
+	for i := range in.Spec.Containers {
 		t.addPorts(&in.Spec.Containers[i])
 	}
 	for i := range in.Spec.InitContainers {
@@ -205,6 +230,7 @@ func (t *Template) setOwners(in *corev1.Pod) {
 	t.Workload = Ref{KindPod, t.Namespace, in.Name}
 	controller := metav1.GetControllerOfNoCopy(in)
 	for _, owner := range in.OwnerReferences {
+		joined(&owner.Name, (*string)(&owner.UID))
 		t.Owners = append(t.Owners, OwnerRef{intern(OwnerKind(owner.APIVersion, owner.Kind)), owner.Name, owner.UID})
 		if last := len(t.Owners) - 1; controller != nil && owner.Name == controller.Name && owner.Kind == controller.Kind {
 			t.Owners[0], t.Owners[last] = t.Owners[last], t.Owners[0]
@@ -215,7 +241,7 @@ func (t *Template) setOwners(in *corev1.Pod) {
 	}
 }
 
-func (t *Template) addPorts(container *corev1.Container) {
+func (t *Traits) addPorts(container *corev1.Container) {
 	for _, p := range container.Ports {
 		port := Port{p.HostIP, intern(p.Protocol), p.HostPort}
 		if port.IP == "0.0.0.0" {
@@ -228,7 +254,7 @@ func (t *Template) addPorts(container *corev1.Container) {
 	}
 }
 
-func (t *Template) addVolume(volume *corev1.Volume) {
+func (t *Traits) addVolume(volume *corev1.Volume) {
 	switch {
 	case volume.PersistentVolumeClaim != nil:
 		t.Claims = append(t.Claims, volume.PersistentVolumeClaim.ClaimName)

@@ -121,7 +121,7 @@ func (r *env) lose(node string) {
 func (r *env) pods(app string) []*cluster.Pod {
 	var pods []*cluster.Pod
 	for pod := range r.FakeCluster.Objects().Pods() {
-		if pod.Labels["app"] == app && pod.Live() {
+		if pod.Labels.Get("app") == app && pod.Live() {
 			pods = append(pods, pod)
 		}
 	}

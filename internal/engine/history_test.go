@@ -165,7 +165,7 @@ func newHistory(t *rapid.T, ownSettings []string, settings ...string) *history {
 	h.env = newEnv(t, p, parts...)
 	// A new pod has not crashed, whatever the one before it did.
 	h.FakeCluster.Fresh = func(pod *cluster.Pod) {
-		if model := h.models[pod.Labels["app"]]; model != nil {
+		if model := h.models[pod.Labels.Get("app")]; model != nil {
 			pod.Inherit(model)
 		}
 	}

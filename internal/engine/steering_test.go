@@ -95,7 +95,7 @@ func TestSteeringKeepsToThePodsOwnPreferences(t *testing.T) {
 			r := newEnv(t, f.Policy(returnTo+" {labelSelector: {matchLabels: {moves: it}}}", steer), spotIsBack(test.spot), inZones, f.App("web", "a b c", f.Tolerates("spot"), test.pod)).schedulerChooses()
 			mover := r.pods("web")[0]
 			template := *mover.Template
-			template.Labels = map[string]string{"app": "web", "moves": "it"}
+			template.Labels = cluster.NewLabels(map[string]string{"app": "web", "moves": "it"})
 			r.FakeCluster.Apply(mover.With(func(p *cluster.Pod) { p.Template = &template }))
 			r.run(time.Hour)
 			r.expectEvicted("")

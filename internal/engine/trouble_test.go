@@ -153,7 +153,7 @@ func TestASecondOutageStartsItsOwnClock(t *testing.T) {
 
 func TestAReplacementThatNeverGetsReadyDoesNotEndConsolidation(t *testing.T) {
 	r := newEnv(t, f.Policy(high), f.Nodes("a b c d"), f.App("crash", "a"), f.App("web", "b b c c c d d d"))
-	r.FakeCluster.Run = func(p *cluster.Pod) { p.Ready = p.Labels["app"] != "crash" }
+	r.FakeCluster.Run = func(p *cluster.Pod) { p.Ready = p.Labels.Get("app") != "crash" }
 	r.run(time.Hour)
 	expect(r, "steps", r.consolidation(), "a Started, b Queued, a Emptied, b Started, b Emptied")
 	expect(r, "busy", r.Engine.Busy(), false)

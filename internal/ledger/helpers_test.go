@@ -42,7 +42,9 @@ func at(d time.Duration) time.Time { return noon.Add(d) }
 func replica(name string) *cluster.Pod {
 	owner := web
 	owner.Name, _, _ = strings.Cut(name, "-")
-	return &cluster.Pod{Template: &cluster.Template{Namespace: "shop", Workload: owner, Revision: "v1"}, Name: name, UID: types.UID(name), NodeName: "node-a"}
+	template := cluster.EmptyTemplate(owner)
+	template.Namespace, template.Revision = "shop", "v1"
+	return &cluster.Pod{Template: template, Name: name, UID: types.UID(name), NodeName: "node-a"}
 }
 
 func eviction(kind decision.Kind, name string) *decision.Case {

@@ -102,7 +102,7 @@ func (t *Tracker) evictedPod(entry ledger.Move, w workload.Workload) *cluster.Po
 	if pod := t.cluster.Pod(entry.Workload.Namespace, entry.Pod); pod != nil && pod.UID == entry.UID {
 		return pod
 	}
-	template := cluster.Template{Namespace: entry.Workload.Namespace, Workload: entry.Workload}
+	template := *cluster.EmptyTemplate(entry.Workload)
 	for sibling := range w.Pods() {
 		template = *sibling.Template
 		break

@@ -141,7 +141,7 @@ func (s *survey) findSelf() {
 	}
 	var found []types.NamespacedName
 	for pod := range s.Cluster.Pods() {
-		if pod.Namespace == s.installed.Namespace && pod.Labels[nameLabel] == "reseat" && pod.Live() {
+		if pod.Namespace == s.installed.Namespace && pod.Labels.Get(nameLabel) == "reseat" && pod.Live() {
 			found = append(found, types.NamespacedName{Namespace: pod.Namespace, Name: pod.Name})
 		}
 	}

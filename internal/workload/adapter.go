@@ -151,10 +151,10 @@ func ReadOwner(object runtime.Object) *cluster.Owner {
 }
 
 // Identify implements cluster.Identify. It goes by names and labels, which needs no permission to read ReplicaSets.
-func Identify(controller cluster.Ref, podLabels labels.Set) (workload cluster.Ref, revision string) {
+func Identify(controller cluster.Ref, podLabels labels.Labels) (workload cluster.Ref, revision string) {
 	workload = controller
 	for _, a := range adapters {
-		hash := podLabels[a.RevisionLabel]
+		hash := podLabels.Get(a.RevisionLabel)
 		if hash == "" {
 			continue
 		}

@@ -38,5 +38,5 @@ func pendingGeneration(w Workload, pod *cluster.Pod) (revision string, differs b
 	if meta == nil || meta.PendingGeneration == "" {
 		return "", false
 	}
-	return "generation " + meta.PendingGeneration, meta.PendingGeneration != pod.Labels[labelTemplateGeneration]
+	return "generation " + meta.PendingGeneration, meta.PendingGeneration != pod.Labels.Get(labelTemplateGeneration)
 }

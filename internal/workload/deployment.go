@@ -28,7 +28,7 @@ func readDeployment(in *appsv1.Deployment) *cluster.Owner {
 		return c.Type == appsv1.DeploymentProgressing && c.Status == corev1.ConditionFalse
 	})
 	owner.RollingOut = in.Status.Replicas > in.Status.UpdatedReplicas && !overdue && !in.Spec.Paused
-	owner.Surge = readSurge(in, owner.Replicas)
+	owner.Surge = readSurge(in, owner.Replicas).Shared()
 	return owner
 }
 

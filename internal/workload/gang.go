@@ -31,7 +31,7 @@ func readPodGroup(in *unstructured.Unstructured, owner *cluster.Owner) {
 
 // podGroupOf names a pod's PodGroup. The name is empty if it has none.
 func podGroupOf(t *cluster.Template) cluster.Ref {
-	if name := cmp.Or(t.Labels["scheduling.x-k8s.io/pod-group"], t.Labels["pod-group.scheduling.sigs.k8s.io"]); name != "" {
+	if name := cmp.Or(t.Labels.Get("scheduling.x-k8s.io/pod-group"), t.Labels.Get("pod-group.scheduling.sigs.k8s.io")); name != "" {
 		return cluster.Ref{Kind: coschedulingPodGroup.Kind, Namespace: t.Namespace, Name: name}
 	}
 	return cluster.Ref{Kind: volcanoPodGroup.Kind, Namespace: t.Namespace, Name: cmp.Or(t.Annotations[cluster.AnnotationVolcanoGroup], t.Annotations[cluster.AnnotationVolcanoOwnGroup])}
@@ -39,7 +39,7 @@ func podGroupOf(t *cluster.Template) cluster.Ref {
 
 // InGang reports whether a pod is scheduled with others, all or none. A group of unknown size counts as a gang.
 func InGang(c *cluster.Cluster, t *cluster.Template) bool {
-	if t.Labels[labelKueueGroup] != "" {
+	if t.Labels.Get(labelKueueGroup) != "" {
 		return t.Annotations[cluster.AnnotationKueueGroupSize] != "1"
 	}
 	group := podGroupOf(t)
@@ -63,7 +63,7 @@ func GangOf(c *cluster.Cluster, pod *cluster.Pod) []*cluster.Pod {
 	}
 	// Volcano's group is in an annotation, which has no index.
 	return othersWhere(c, pod, labels.Everything(), func(other *cluster.Pod) bool {
-		return other.Labels[labelKueueGroup] == pod.Labels[labelKueueGroup] && podGroupOf(other.Template) == podGroupOf(pod.Template)
+		return other.Labels.Get(labelKueueGroup) == pod.Labels.Get(labelKueueGroup) && podGroupOf(other.Template) == podGroupOf(pod.Template)
 	})
 }
 

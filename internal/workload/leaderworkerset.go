@@ -25,7 +25,7 @@ var leaderWorkerSet = &Adapter{
 }
 
 func leaderWorkerSetOf(t *cluster.Template) cluster.Ref {
-	return cluster.Ref{Kind: leaderWorkerSet.Kind, Namespace: t.Namespace, Name: t.Labels[labelLeaderWorkerSet]}
+	return cluster.Ref{Kind: leaderWorkerSet.Kind, Namespace: t.Namespace, Name: t.Labels.Get(labelLeaderWorkerSet)}
 }
 
 // Groups counts a LeaderWorkerSet's groups, each of which serves only when whole. Its pods belong to several
@@ -46,7 +46,7 @@ type Groups struct {
 
 // GroupsOf returns false for a pod that does not share a LeaderWorkerSet group with others.
 func GroupsOf(c *cluster.Cluster, pod *cluster.Pod, now time.Time) (Groups, bool) {
-	g := Groups{Set: pod.Labels[labelLeaderWorkerSet]}
+	g := Groups{Set: pod.Labels.Get(labelLeaderWorkerSet)}
 	if g.Set == "" {
 		return g, false
 	}
@@ -55,7 +55,7 @@ func GroupsOf(c *cluster.Cluster, pod *cluster.Pod, now time.Time) (Groups, bool
 	}
 	members, available := map[string]int{}, map[string]int{}
 	for member := range c.Selected(pod.Namespace, labels.SelectorFromValidatedSet(labels.Set{labelLeaderWorkerSet: g.Set})) {
-		index := member.Labels[labelGroupIndex]
+		index := member.Labels.Get(labelGroupIndex)
 		if member.Reserved {
 			continue
 		}
@@ -86,15 +86,15 @@ func GroupsOf(c *cluster.Cluster, pod *cluster.Pod, now time.Time) (Groups, bool
 			g.Whole++
 		}
 	}
-	g.OwnWhole = available[pod.Labels[labelGroupIndex]] >= g.Size
+	g.OwnWhole = available[pod.Labels.Get(labelGroupIndex)] >= g.Size
 	return g, g.Size > 1
 }
 
 // RestartsWith returns the other pods of a pod's LeaderWorkerSet group, by name.
 func RestartsWith(c *cluster.Cluster, pod *cluster.Pod) []*cluster.Pod {
-	if pod.Labels[labelLeaderWorkerSet] == "" {
+	if pod.Labels.Get(labelLeaderWorkerSet) == "" {
 		return nil
 	}
-	group := labels.Set{labelLeaderWorkerSet: pod.Labels[labelLeaderWorkerSet], labelGroupIndex: pod.Labels[labelGroupIndex]}
+	group := labels.Set{labelLeaderWorkerSet: pod.Labels.Get(labelLeaderWorkerSet), labelGroupIndex: pod.Labels.Get(labelGroupIndex)}
 	return othersWhere(c, pod, labels.SelectorFromValidatedSet(group), (*cluster.Pod).Live)
 }

@@ -57,7 +57,7 @@ func keepsOrdinal(owner *cluster.Owner, pod *cluster.Pod) bool {
 }
 
 func revisionOfOrdinal(w Workload, pod *cluster.Pod) (revision string, differs bool) {
-	if w.Owner == nil || pod.Labels[w.RevisionLabel] == "" {
+	if w.Owner == nil || pod.Labels.Get(w.RevisionLabel) == "" {
 		return "", false
 	}
 	revision = w.Owner.Ordinals.UpdateRevision
