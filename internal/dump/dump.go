@@ -2,14 +2,18 @@
 package dump
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
+	"reflect"
 	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
 
@@ -37,22 +41,23 @@ type Contents struct {
 // Read reads the output of `kubectl get -o yaml` or `-o json` from files, where "-" is stdin.
 // progress, if not nil, hears the number of objects so far.
 func Read(paths []string, stdin io.Reader, progress func(objects int)) (*Contents, error) {
-	return (&Source{Paths: paths, Stdin: stdin, Progress: progress}).Read(nil)
+	return (&Source{Paths: paths, Stdin: stdin, Progress: progress}).Read(context.Background(), nil)
 }
 
-// Read reads the files, and evaluates the expressions on their pods and nodes.
-func (s *Source) Read(expressions expression.Set) (*Contents, error) {
+// Read reads the files, and evaluates the expressions on their pods and nodes. Once ctx ends, it reads no further.
+func (s *Source) Read(ctx context.Context, expressions expression.Set) (*Contents, error) {
 	r := &reader{
-		Contents: Contents{Cluster: cluster.New()},
-		usage:    usage.New(cluster.MetricsAPI),
-		kinds:    map[cluster.Kind]bool{},
-		progress: s.Progress,
+		Contents:   Contents{Cluster: cluster.New()},
+		usage:      usage.New(cluster.MetricsAPI),
+		kinds:      map[cluster.Kind]bool{},
+		progress:   s.Progress,
+		quantities: newQuantities(),
 	}
 	r.evaluator = trim.NewEvaluator(expressions, func(object cluster.Ref, answer cluster.Answer) {
 		r.Warnings = append(r.Warnings, fmt.Sprintf("the expression %q fails on %q with %q, and does not match an object on which it fails", answer.Expression, object, answer.Failure))
 	})
 	for i := range s.Paths {
-		if err := r.readFile(s, i); err != nil {
+		if err := r.readFile(ctx, s, i); err != nil {
 			return nil, err
 		}
 	}
@@ -66,20 +71,21 @@ func (s *Source) Read(expressions expression.Set) (*Contents, error) {
 // reader gathers objects, whichever file and syntax they come from.
 type reader struct {
 	Contents
-	usage     *cluster.Usage
-	kinds     map[cluster.Kind]bool
-	objects   int
-	progress  func(objects int)
-	evaluator *trim.Evaluator
+	usage      *cluster.Usage
+	kinds      map[cluster.Kind]bool
+	objects    int
+	progress   func(objects int)
+	evaluator  *trim.Evaluator
+	quantities *quantities
 }
 
-func (r *reader) readFile(s *Source, i int) error {
+func (r *reader) readFile(ctx context.Context, s *Source, i int) error {
 	text, done, err := s.open(i)
 	if err != nil {
 		return err
 	}
 	defer done()
-	if err := readDocuments(text, r.add); err != nil {
+	if err := readDocuments(cancelable{ctx, text}, r.add); err != nil {
 		return fmt.Errorf("%s: %w", s.name(i), err)
 	}
 	if r.progress != nil {
@@ -94,8 +100,8 @@ func (r *reader) add(typ metav1.TypeMeta, text []byte) error {
 		return nil
 	}
 	meta := object.(metav1.Object)
-	if err := utiljson.Unmarshal(text, object); err != nil {
-		return fmt.Errorf("%s %q: %w", typ.Kind, meta.GetName(), err)
+	if err := r.decode(typ.Kind, object, text); err != nil {
+		return fmt.Errorf("%s %.320q: %w", typ.Kind, nameIn(text), err)
 	}
 	if meta.GetName() == "" {
 		return fmt.Errorf("the %s has no metadata.name", typ.Kind)
@@ -120,6 +126,39 @@ func (r *reader) add(typ metav1.TypeMeta, text []byte) error {
 		r.progress(r.objects)
 	}
 	return nil
+}
+
+func (r *reader) decode(kind string, object runtime.Object, text []byte) error {
+	if hasTooManyValues(text) {
+		return errValues
+	}
+	if err := r.quantities.check(kind, object, text); err != nil {
+		return err
+	}
+	if err := utiljson.Unmarshal(text, object); err != nil {
+		return cmp.Or(checkTimes(object, text), shorten(err))
+	}
+	return nil
+}
+
+// checkTimes names the field, which the decoder's error for a timestamp does not.
+func checkTimes(object runtime.Object, text []byte) error {
+	return fieldsOf(reflect.TypeOf(object), reflect.TypeFor[metav1.Time]()).visit(text, func(_, _, value []byte) error {
+		if new(metav1.Time).UnmarshalJSON(value) != nil {
+			return fmt.Errorf("%.40s is not a time such as 2026-03-01T22:00:00Z", value)
+		}
+		return nil
+	})
+}
+
+// nameIn reads the text, since the decoder may give up before it comes to the name.
+func nameIn(text []byte) string {
+	metadata := member(text, "metadata")
+	name := string(unquote(member(metadata, "name")))
+	if namespace := unquote(member(metadata, "namespace")); len(namespace) > 0 {
+		return string(namespace) + "/" + name
+	}
+	return name
 }
 
 // finish records what the dump lacks. For these kinds, none at all more likely means left out than that there is none.

@@ -52,6 +52,8 @@ func dumpForms() map[string]string {
 		"YAML documents":      "%YAML 1.1\n---\n# empty\n---\n" + nodeYAML + "...\n--- # a pod\n" + podYAML + "---",
 		"YAML appended":       listYAML(nodeYAML) + listYAML(podYAML),
 		"YAML flow":           "{kind: Node, metadata: {name: n1}}\n--- " + podJSON,
+		"JSON items alone":    `{"items":[` + podJSON + `,` + nodeJSON + `]}`,
+		"array of lists":      "[" + listJSON + "]",
 		"empty lists":         "kind: List\nitems: []\n---\nkind: List\nitems:\n---\n" + listJSON,
 		"CRLF":                crlf,
 		"UTF-8 BOM":           "\uFEFF" + listJSON,
@@ -189,6 +191,11 @@ func podCount(model *cluster.Cluster) int { return len(slices.Collect(model.Pods
 func FuzzDump(f *testing.F) {
 	for _, text := range dumpForms() {
 		f.Add([]byte(text))
+	}
+	for _, bad := range slices.Concat(badQuantities(), badDumps()) {
+		if len(bad.text) < 1<<16 {
+			f.Add([]byte(bad.text))
+		}
 	}
 	f.Fuzz(func(t *testing.T, text []byte) {
 		got, err := Read([]string{"-"}, io.LimitReader(bytes.NewReader(text), 1<<16), nil)

@@ -3,6 +3,7 @@ package dump
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -18,6 +19,20 @@ import (
 // objectSink takes one object as JSON.
 type objectSink func(metav1.TypeMeta, []byte) error
 
+// stream is what the documents of one file share.
+type stream struct {
+	sink objectSink
+	// itemsLeft is how many more documents and items the file may have.
+	itemsLeft int
+}
+
+func (s *stream) countItem() error {
+	if s.itemsLeft--; s.itemsLeft < 0 {
+		return errItems
+	}
+	return nil
+}
+
 var (
 	// jsonStart tells JSON from YAML's flow style, whose keys need no quotes.
 	jsonStart = regexp.MustCompile(`^\s*(\[\s*)?\{\s*"`)
@@ -29,24 +44,29 @@ var (
 
 // readDocuments finds the objects in a stream of JSON or YAML documents.
 func readDocuments(text io.Reader, sink objectSink) error {
+	return (&stream{sink, maxItems}).read(&boundedReader{text: text, limit: maxFileSize, tooLong: errFileSize})
+}
+
+func (s *stream) read(text io.Reader) error {
 	buffered := bufio.NewReader(transform.NewReader(text, unicode.BOMOverride(transform.Nop)))
 	start, err := buffered.Peek(1024)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
 	if !jsonStart.Match(start) {
-		return readYAML(buffered, 1, sink)
+		return s.readYAML(buffered, 1)
 	}
-	decoder := json.NewDecoder(buffered)
+	decoder := newDecoder(buffered)
 	for number := 1; ; number++ {
+		decoder.startObject()
 		var next [1]byte
 		if decoder.More() {
 			_, _ = decoder.Buffered().Read(next[:]) // More has skipped the spaces and buffered what follows
 		}
 		if next[0] != '{' && next[0] != '[' { // the end, or a "---"
-			return readYAML(bufio.NewReader(io.MultiReader(decoder.Buffered(), buffered)), number, sink)
+			return s.readYAML(bufio.NewReader(io.MultiReader(decoder.Buffered(), buffered)), number)
 		}
-		doc := document{sink: sink}
+		doc := document{stream: s}
 		if err = doc.read(decoder); err == nil {
 			err = doc.finish()
 		}
@@ -59,15 +79,32 @@ func readDocuments(text io.Reader, sink objectSink) error {
 	}
 }
 
+// decoder reads no further than one object's size past the object's start.
+type decoder struct {
+	*json.Decoder
+	source *boundedReader
+}
+
+func newDecoder(text io.Reader) decoder {
+	source := &boundedReader{text: text, limit: maxObjectSize, tooLong: errObjectSize}
+	return decoder{json.NewDecoder(source), source}
+}
+
+func (d decoder) startObject() { d.source.limit = d.InputOffset() + maxObjectSize }
+
 // document is one object or one list. A list's items go to the sink as they are read; apimachinery decodes only whole lists.
 type document struct {
-	sink objectSink
+	*stream
+	// depth is the number of Lists around this one.
+	depth int
 	// fields holds everything but the items.
-	fields map[string]json.RawMessage
-	isList bool
-	items  int
+	fields     map[string]json.RawMessage
+	fieldsSize int
+	isList     bool
+	items      int
 	// untyped holds items that wait for the list's kind, which sorted keys put after them.
-	untyped []numberedItem
+	untyped     []numberedItem
+	untypedSize int
 }
 
 type numberedItem struct {
@@ -76,7 +113,7 @@ type numberedItem struct {
 }
 
 // read takes one JSON value. It may be called again with further parts of the same list.
-func (d *document) read(decoder *json.Decoder) error {
+func (d *document) read(decoder decoder) error {
 	opening, err := decoder.Token()
 	switch {
 	case err != nil, opening == nil:
@@ -98,16 +135,17 @@ func (d *document) read(decoder *json.Decoder) error {
 	return err
 }
 
-func (d *document) readField(decoder *json.Decoder) error {
+func (d *document) readField(decoder decoder) error {
 	token, err := decoder.Token()
 	if err != nil {
 		return err
 	}
 	if key, _ := token.(string); key != "items" {
 		var value json.RawMessage
-		err := decoder.Decode(&value)
-		d.fields[key] = value
-		return err
+		if err := decoder.Decode(&value); err != nil {
+			return err
+		}
+		return d.setField(key, value)
 	}
 	d.isList = true
 	opening, err := decoder.Token()
@@ -120,14 +158,32 @@ func (d *document) readField(decoder *json.Decoder) error {
 	return d.readItems(decoder)
 }
 
-func (d *document) readItems(decoder *json.Decoder) error {
+func (d *document) setField(key string, value json.RawMessage) error {
+	if old, repeated := d.fields[key]; repeated {
+		d.fieldsSize -= len(key) + len(old)
+	}
+	d.fields[key] = value
+	d.fieldsSize += len(key) + len(value)
+	switch {
+	case d.fieldsSize > maxObjectSize:
+		return errObjectSize
+	case len(d.fields) > maxValues:
+		return errValues
+	}
+	return nil
+}
+
+func (d *document) readItems(decoder decoder) error {
 	d.isList = true
-	for decoder.More() {
+	for decoder.startObject(); decoder.More(); decoder.startObject() {
 		d.items++
 		var text json.RawMessage
-		err := decoder.Decode(&text)
+		err := cmp.Or(decoder.Decode(&text), d.countItem())
 		if err == nil {
 			err = d.take(numberedItem{d.items, text}, false)
+		}
+		if errors.Is(err, errObjectSize) {
+			err = fmt.Errorf("%w; a List inside a List counts as one", err)
 		}
 		if err != nil {
 			return fmt.Errorf("item %d: %w", d.items, err)
@@ -138,10 +194,10 @@ func (d *document) readItems(decoder *json.Decoder) error {
 }
 
 func (d *document) take(item numberedItem, lastChance bool) error {
-	var typ metav1.TypeMeta
-	if json.Unmarshal(item.text, &typ) != nil {
+	if item.text[0] != '{' {
 		return errNotObject
 	}
+	typ := metav1.TypeMeta{Kind: string(unquote(member(item.text, "kind"))), APIVersion: string(unquote(member(item.text, "apiVersion")))}
 	if typ.Kind == "" {
 		typ = d.ownType()
 		typ.Kind = strings.TrimSuffix(typ.Kind, "List")
@@ -150,11 +206,18 @@ func (d *document) take(item numberedItem, lastChance bool) error {
 	case typ.Kind == "" && lastChance:
 		return errNoKind
 	case typ.Kind == "":
+		const overhead = 128 // of an item in a growing slice
+		if d.untypedSize += len(item.text) + overhead; d.untypedSize > maxUntyped {
+			return errUntyped
+		}
 		d.untyped = append(d.untyped, item)
 		return nil
 	case strings.HasSuffix(typ.Kind, "List") && bytes.Contains(item.text, []byte(`"items"`)):
-		inner := document{sink: d.sink}
-		if err := inner.read(json.NewDecoder(bytes.NewReader(item.text))); err != nil {
+		inner := document{stream: d.stream, depth: d.depth + 1}
+		if inner.depth == maxListDepth {
+			return errListDepth
+		}
+		if err := inner.read(newDecoder(bytes.NewReader(item.text))); err != nil {
 			return err
 		}
 		return inner.finish()
@@ -175,8 +238,8 @@ func (d *document) finish() error {
 			return fmt.Errorf("item %d: %w", item.number, err)
 		}
 	}
-	if d.isList || len(d.fields) == 0 {
-		return nil
+	if err := d.countItem(); err != nil || d.isList || len(d.fields) == 0 {
+		return err
 	}
 	typ := d.ownType()
 	if typ.Kind == "" {

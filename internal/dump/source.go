@@ -1,6 +1,7 @@
 package dump
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"os"
@@ -64,6 +65,19 @@ func (s *Source) Close() {
 			}
 		}
 	}
+}
+
+// cancelable fails once its context has ended.
+type cancelable struct {
+	ctx  context.Context
+	text io.Reader
+}
+
+func (c cancelable) Read(p []byte) (int, error) {
+	if err := c.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return c.text.Read(p)
 }
 
 // pipeCopy keeps its failure to itself, since most dumps are read only once.

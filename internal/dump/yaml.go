@@ -3,12 +3,11 @@ package dump
 import (
 	"bufio"
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"regexp"
-	"slices"
+	"strconv"
 
 	"sigs.k8s.io/yaml"
 )
@@ -19,17 +18,20 @@ const yamlBatch = 128 << 10
 var (
 	yamlSeparator = regexp.MustCompile(`^(---|\.\.\.)(\s|$)`)
 	yamlTopKey    = regexp.MustCompile(`^(\w+):(\s|$)`)
-	yamlAnchor    = regexp.MustCompile(`[-:,\[]\s*&[\w-]+(\s|$)`)
+	yamlErrorLine = regexp.MustCompile(`(?s)^((?:yaml: )?line )(\d+)(:.*)`)
+
+	errListCutOff = errors.New(`the List has items and no kind, so it was probably cut off: kubectl writes "kind: List" after the items`)
+	errLineSize   = fmt.Errorf("it is longer than %d MiB, the limit for one object", maxObjectSize>>20)
 )
 
 // readYAML splits a stream into documents, numbered from the given number on. apimachinery's YAMLReader would hold
 // a whole list in memory, lose the line numbers, and miss the joins that `kubectl get -o yaml >> file` leaves.
-func readYAML(text *bufio.Reader, number int, sink objectSink) error {
-	doc := newYAMLDocument(sink, 0)
+func (s *stream) readYAML(text *bufio.Reader, number int) error {
+	doc := newYAMLDocument(s, 0)
 	for lines := 0; ; lines++ {
-		line, readErr := text.ReadBytes('\n')
+		line, readErr := readLine(text)
 		if readErr != nil && !errors.Is(readErr, io.EOF) {
-			return readErr
+			return fmt.Errorf("document %d: line %d: %w", number, lines+1, readErr)
 		}
 		line = bytes.TrimPrefix(line, []byte("\uFEFF")) // of a file that was joined to the one before
 		var err error
@@ -38,7 +40,7 @@ func readYAML(text *bufio.Reader, number int, sink objectSink) error {
 				if doc.isList || doc.fields != nil {
 					number++
 				}
-				doc = newYAMLDocument(sink, lines)
+				doc = newYAMLDocument(s, lines)
 			}
 		}
 		if err == nil {
@@ -52,6 +54,24 @@ func readYAML(text *bufio.Reader, number int, sink objectSink) error {
 		}
 		if readErr != nil {
 			return nil //nolint:nilerr // the end of the text
+		}
+	}
+}
+
+// readLine returns a line that is valid until the next read.
+func readLine(text *bufio.Reader) ([]byte, error) {
+	var long []byte
+	for {
+		part, err := text.ReadSlice('\n')
+		full := errors.Is(err, bufio.ErrBufferFull)
+		if long == nil && !full {
+			return part, err
+		}
+		if long = append(long, part...); len(long) > maxObjectSize {
+			return nil, errLineSize
+		}
+		if !full {
+			return long, err
 		}
 	}
 }
@@ -71,10 +91,12 @@ type yamlDocument struct {
 	anchored bool
 	// linesBefore and linesParsed count the file's lines that text lacks, at its start and at itemsAt.
 	linesBefore, linesParsed int
+	// itemAt is the offset in text of the last item.
+	itemAt int
 }
 
-func newYAMLDocument(sink objectSink, linesBefore int) *yamlDocument {
-	return &yamlDocument{document: document{sink: sink}, keys: map[string]bool{}, itemIndent: -1, linesBefore: linesBefore}
+func newYAMLDocument(s *stream, linesBefore int) *yamlDocument {
+	return &yamlDocument{document: document{stream: s}, keys: map[string]bool{}, itemIndent: -1, linesBefore: linesBefore}
 }
 
 // endsBefore takes a repeated key for a new document too, as lists are appended with no separator.
@@ -104,16 +126,31 @@ func (d *yamlDocument) addLine(line []byte) error {
 			d.itemIndent = indent
 		}
 		if indent == d.itemIndent && !d.anchored && len(d.text)-d.itemsAt > yamlBatch {
-			if err := d.parse(); err != nil {
+			if err := d.parseBatch(); err != nil {
 				return err
 			}
-			d.linesParsed += bytes.Count(d.text[d.itemsAt:], []byte("\n"))
-			d.text = d.text[:d.itemsAt]
+		}
+		if indent == d.itemIndent {
+			d.itemAt = len(d.text)
 		}
 	}
-	d.anchored = d.anchored || (bytes.IndexByte(line, '&') >= 0 && yamlAnchor.Match(line))
-	d.text = append(d.text, line...)
+	if d.text = append(d.text, line...); len(d.text) > maxObjectSize {
+		return d.tooLarge(errObjectSize)
+	}
 	return nil
+}
+
+// tooLarge says where the object starts that has broken a limit.
+func (d *yamlDocument) tooLarge(err error) error {
+	switch {
+	case d.anchored:
+		return fmt.Errorf("line %d: %w; a List with anchors counts as one, so dump with -o json", d.linesBefore+1, err)
+	case d.itemAt == 0 && !bytes.Contains(d.text, []byte("items")):
+		return fmt.Errorf("line %d: %w", d.linesBefore+1, err)
+	case d.itemAt == 0:
+		return fmt.Errorf("line %d: %w; a List in flow style counts as one, so dump with -o json or -o yaml", d.linesBefore+1, err)
+	}
+	return fmt.Errorf("the item at line %d: %w", d.linesBefore+d.linesParsed+bytes.Count(d.text[:d.itemAt], []byte("\n"))+1, err)
 }
 
 // separatorRest keeps what follows "---" on its line, and of a directive only the line break.
@@ -124,21 +161,54 @@ func separatorRest(line []byte) []byte {
 	return line[len("---"):]
 }
 
+// parseBatch reads the items so far and drops their text, unless they have an anchor.
+func (d *yamlDocument) parseBatch() (err error) {
+	if d.anchored, err = checkYAML(d.text); err != nil {
+		return d.locate(err)
+	}
+	if d.anchored {
+		return nil
+	}
+	if err := d.parse(); err != nil {
+		return err
+	}
+	d.linesParsed += bytes.Count(d.text[d.itemsAt:], []byte("\n"))
+	d.text = d.text[:d.itemsAt]
+	return nil
+}
+
+// parse takes text that checkYAML has passed.
 func (d *yamlDocument) parse() error {
 	converted, err := yaml.YAMLToJSON(d.text)
-	if err == nil {
-		return d.read(json.NewDecoder(bytes.NewReader(converted)))
+	if err != nil {
+		return d.locate(err)
 	}
-	// With blank lines for those that text lacks, the parser's message has the file's line number.
-	padded := slices.Concat(bytes.Repeat([]byte("\n"), d.linesBefore), d.text[:d.itemsAt],
-		bytes.Repeat([]byte("\n"), d.linesParsed), d.text[d.itemsAt:])
-	if _, located := yaml.YAMLToJSON(padded); located != nil {
-		return located
+	return d.read(newDecoder(bytes.NewReader(converted)))
+}
+
+// locate turns the line that an error names, which is one of text, into the file's.
+func (d *yamlDocument) locate(err error) error {
+	if errors.Is(err, errYAMLMarks) {
+		return d.tooLarge(err)
 	}
-	return err
+	parts := yamlErrorLine.FindStringSubmatch(err.Error())
+	if parts == nil {
+		return shorten(err)
+	}
+	line, _ := strconv.Atoi(parts[2])
+	if line > bytes.Count(d.text[:d.itemsAt], []byte("\n")) {
+		line += d.linesParsed
+	}
+	return shorten(fmt.Errorf("%s%d%s", parts[1], d.linesBefore+line, parts[3]))
 }
 
 func (d *yamlDocument) close() error {
+	if d.keys["items"] && !d.keys["kind"] {
+		return errListCutOff
+	}
+	if _, err := checkYAML(d.text); err != nil {
+		return d.locate(err)
+	}
 	if err := d.parse(); err != nil {
 		return err
 	}

@@ -68,7 +68,7 @@ func Dumps(ctx context.Context, paths []string, stdin io.Reader, request Request
 	// A policy that is in the dump is known only afterwards. If it has expressions, the dump is read again.
 	source := &dump.Source{Paths: paths, Stdin: stdin, Progress: request.Progress, Again: request.PolicyFile == ""}
 	defer source.Close()
-	contents, err := source.Read(s.expressionsInFile())
+	contents, err := source.Read(ctx, s.expressionsInFile())
 	if err != nil {
 		return nil, err
 	}
@@ -82,7 +82,7 @@ func Dumps(ctx context.Context, paths []string, stdin io.Reader, request Request
 		return nil, err
 	}
 	if source.Again && len(s.Policy.Expressions) > 0 {
-		if contents, err = source.Read(s.Policy.Expressions); err != nil {
+		if contents, err = source.Read(ctx, s.Policy.Expressions); err != nil {
 			return nil, err
 		}
 	}
