@@ -8,8 +8,10 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -26,8 +28,17 @@ func Main(options Options) {
 	version = options.Version
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
-	err := newRootCommand(filepath.Base(os.Args[0])).ExecuteContext(ctx)
-	stop()
+	root := newRootCommand(filepath.Base(os.Args[0]))
+	root.PersistentPreRun = func(cmd *cobra.Command, _ []string) {
+		if onlyReads(cmd) {
+			// No context ends a read of standard input, the opening of a named pipe, or a library's decoder.
+			context.AfterFunc(ctx, func() { time.AfterFunc(interruptGrace, func() { os.Exit(exitInterrupted) }) })
+		}
+	}
+	cmd, err := root.ExecuteContextC(ctx)
+	if err != nil && ctx.Err() != nil && onlyReads(cmd) {
+		os.Exit(exitInterrupted)
+	}
 	if exit, ok := errors.AsType[exitError](err); ok {
 		os.Exit(exit.code)
 	}
@@ -35,6 +46,17 @@ func Main(options Options) {
 		fmt.Fprintln(os.Stderr, "reseat:", err)
 		os.Exit(2)
 	}
+}
+
+// interruptGrace is how long a command that only reads has to end by itself after a signal.
+const interruptGrace = 500 * time.Millisecond
+
+// onlyReads reports whether a command can be ended at any moment, with nothing left half done.
+func onlyReads(cmd *cobra.Command) bool {
+	for cmd.HasParent() && cmd.Parent().HasParent() {
+		cmd = cmd.Parent()
+	}
+	return slices.Contains([]string{"plan", "explain", "status", "history", "ui", "validate", cobra.ShellCompRequestCmd}, cmd.Name())
 }
 
 // The names under which kubectl looks for a plugin, and for its completions.
