@@ -64,7 +64,7 @@ func follow(ctx context.Context, client kubernetes.Interface, log *zap.Logger, e
 	emit := func(updates ...cluster.Update) { send(ctx, out, Message{Updates: updates, At: time.Now()}) }
 	var devices *deviceUse
 	start := func(r resource, emit func(...cluster.Update)) {
-		f := &feed{resource: r, client: client, log: log, state: state, waits: waits, emit: emit, needed: devices.needs, trimmer: &trimmer{kind: r.kind}}
+		f := &feed{resource: r, client: client, log: log, state: state, waits: waits, emit: emit, needed: devices.needs}
 		f.evaluation = evaluated[r.kind]
 		group.Go(func() error { return f.run(ctx) })
 	}

@@ -341,41 +341,73 @@ func TestAServerThatStreamsIsAskedForNoList(t *testing.T) {
 	}
 }
 
-func TestOnlyAChangeThatTheModelReadsLeavesTheHandler(t *testing.T) {
+func TestOnlyAChangeThatTheModelReadsIsNews(t *testing.T) {
 	eachServer(t, func(t *testing.T, s *apiServer) {
 		s.hold("pods", "web")
 		f := startFollower(t, s, quickTiming())
 		f.untilSyncs(t, SyncGained)
-		f.updates = 0
+		f.model.Loaded()
 		for _, key := range []string{"example.com/seen", "example.com/seen-again", cluster.AnnotationEvict} {
 			annotated := item("pods", "web")
 			annotated["metadata"].(object)["annotations"] = object{key: "false"}
 			s.push(t, "pods", object{"type": "MODIFIED", "object": annotated})
 		}
 		f.until(t, "the protection", func() bool { return f.model.Pod("ns", "web").Marks.Has(cluster.MarkNeverEvict) })
-		if f.updates != 1 {
-			t.Errorf("%d updates reached the model", f.updates)
+		if changes := f.model.TakeChanges(); len(changes) != 1 {
+			t.Errorf("the model recorded %d changes", len(changes))
 		}
 	})
 }
 
-func TestARelistSharesUnchangedObjectsWithTheModel(t *testing.T) {
-	store := cache.NewStore(cache.MetaNamespaceKeyFunc)
-	first := (&trimmer{kind: cluster.KindPod}).handOver(store)
-	pod := func(name, node string) *corev1.Pod {
-		return &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: "ns", Name: name}, Spec: corev1.PodSpec{NodeName: node}}
-	}
-	same, bound := first.trim(pod("same", "a")), first.trim(pod("bound", ""))
-	if err := store.Replace([]any{same, bound}, ""); err != nil {
+func TestARelistLeavesTheModelItsUnchangedObjects(t *testing.T) {
+	eachServer(t, func(t *testing.T, s *apiServer) {
+		s.hold("pods", "same", "gone")
+		f := startFollower(t, s, quickTiming())
+		f.untilSyncs(t, SyncGained)
+		same := f.model.Pod("ns", "same")
+		s.hold("pods", "same", "new")
+		s.push(t, "pods", object{"type": "ERROR", "object": status(http.StatusGone)})
+		f.untilSyncs(t, SyncGained, SyncLost, SyncGained)
+		if f.model.Pod("ns", "same") != same || f.model.Pod("ns", "gone") != nil || f.model.Pod("ns", "new") == nil {
+			t.Errorf("the model has %v", slices.Collect(f.model.Pods()))
+		}
+	})
+}
+
+func TestAnInformersStoreKeepsNothing(t *testing.T) {
+	var got []cluster.Update
+	h := &handler{store: cache.NewStore(cache.MetaNamespaceKeyFunc), emit: func(updates ...cluster.Update) { got = append(got, updates...) }}
+	e := newEntry(cluster.KindPod, &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: "ns", Name: "web"}}, nil)
+	if err := h.store.Add(e); err != nil {
 		t.Fatal(err)
 	}
-	// The informer in between fails before it has a list.
-	next := first.handOver(cache.NewStore(cache.MetaNamespaceKeyFunc)).handOver(cache.NewStore(cache.MetaNamespaceKeyFunc))
-	if next.trim(pod("same", "a")) != same || next.trim(pod("bound", "a")) == bound {
-		t.Error("only the unchanged pod should keep its entry")
+	if h.OnAdd(e, false); len(got) != 1 || got[0] != e.update || len(h.store.List()) > 0 {
+		t.Errorf("sent %v and kept %v", got, h.store.List())
 	}
-	if again, _ := next.transform(same); again != same || next.previous.Load() != nil {
-		t.Error("a whole list should stay as it is, and release the last one")
+}
+
+func TestAListingKeepsOnlyWhatItsLastAttemptEndsWith(t *testing.T) {
+	model := cluster.New()
+	items := &listing{kind: cluster.KindPod, emit: func(updates ...cluster.Update) {
+		for _, update := range updates {
+			model.Apply(update, time.Time{})
+		}
+	}}
+	take := func(change apiwatch.EventType, name, node string) {
+		items.take(apiwatch.Event{Type: change, Object: &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: "ns", Name: name}, Spec: corev1.PodSpec{NodeName: node}}})
+	}
+	items.begin()
+	for _, name := range numbered(batchSize + 1) {
+		take(apiwatch.Added, name, "")
+	}
+	items.begin()
+	take(apiwatch.Added, "p0", "")
+	take(apiwatch.Added, "p1", "")
+	take(apiwatch.Modified, "p0", "a")
+	take(apiwatch.Deleted, "p1", "")
+	items.end()
+	if pod := model.Pod("ns", "p0"); podCount(model) != 1 || pod == nil || pod.NodeName != "a" {
+		t.Errorf("%d pods, and p0 is %v", podCount(model), pod)
 	}
 }
 

@@ -2,36 +2,26 @@ package watch
 
 import (
 	"bufio"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"math"
 	"reflect"
-	"slices"
 
-	"google.golang.org/protobuf/encoding/protowire"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes/scheme"
+
+	"github.com/reseat/reseat/internal/protolist"
 )
 
 // This codec reads the lists of a server that cannot stream them. client-go decodes a page whole, so its
 // pages must be small, and then a start takes three times as long; docs/performance.md has the figures.
 
-// A list in protobuf is the magic bytes and an envelope, whose body has the list's position and then its items.
-const (
-	protobufMagic = "k8s\x00"
-	envelopeBody  = 2
-	listPosition  = 1
-	listItem      = 2
-	// largestField is far above what etcd stores in one object.
-	largestField = 64 << 20
-	// largestText bounds a large page in JSON, which is decoded whole.
-	largestText = 4 << 20
-)
+// largestText bounds a large page in JSON, which is decoded whole.
+const largestText = 4 << 20
 
 var errTextTooLarge = errors.New("too much JSON to decode at once")
 
@@ -63,72 +53,18 @@ func (d *itemDecoder) decode(message []byte) (_ runtime.Object, err error) {
 }
 
 // readPage hands over each item of a list as it arrives, so that a page is never in memory.
-func (d *itemDecoder) readPage(body io.Reader, limit int64, each func(runtime.Object)) (position metav1.ListMeta, err error) {
+func (d *itemDecoder) readPage(body io.Reader, limit int64, each func(runtime.Object)) (metav1.ListMeta, error) {
 	in := bufio.NewReaderSize(body, 64<<10)
-	if magic, _ := in.Peek(len(protobufMagic)); string(magic) != protobufMagic {
+	if !protolist.Starts(in) {
 		return d.readWholePage(in, limit, each)
 	}
-	_, _ = in.Discard(len(protobufMagic))
-	left, err := openEnvelope(in)
-	var field []byte
-	for err == nil && left > 0 {
-		var number protowire.Number
-		var size uint64
-		if number, size, err = readFieldHeader(in); err != nil {
-			break
+	return protolist.Read(in, func(message []byte) error {
+		item, err := d.decode(message)
+		if err == nil {
+			each(item)
 		}
-		if size > largestField {
-			return position, errMalformed
-		}
-		field = slices.Grow(field[:0], int(size))[:size]
-		if _, err = io.ReadFull(in, field); err != nil {
-			break
-		}
-		left -= int64(protowire.SizeTag(number) + protowire.SizeBytes(len(field)))
-		switch number {
-		case listPosition:
-			err = position.Unmarshal(field)
-		case listItem:
-			var item runtime.Object
-			if item, err = d.decode(field); err == nil {
-				each(item)
-			}
-		}
-	}
-	if errors.Is(err, io.EOF) {
-		err = io.ErrUnexpectedEOF // a list that is cut short must not pass for a whole one
-	}
-	if err == nil {
-		_, err = io.Copy(io.Discard, in) // the envelope's end
-	}
-	return position, err
-}
-
-// openEnvelope skips to the list itself and returns its size.
-func openEnvelope(in *bufio.Reader) (int64, error) {
-	for {
-		number, size, err := readFieldHeader(in)
-		if err != nil || number == envelopeBody {
-			return int64(size), err
-		}
-		if _, err := io.CopyN(io.Discard, in, int64(size)); err != nil {
-			return 0, err
-		}
-	}
-}
-
-// readFieldHeader reads the start of a length-delimited field, the only sort that an envelope and a list have.
-func readFieldHeader(in *bufio.Reader) (protowire.Number, uint64, error) {
-	tag, err := binary.ReadUvarint(in)
-	if err != nil {
-		return 0, 0, err
-	}
-	number, kind := protowire.DecodeTag(tag)
-	size, err := binary.ReadUvarint(in)
-	if err == nil && (kind != protowire.BytesType || size > 1<<62) {
-		err = errMalformed
-	}
-	return number, size, err
+		return err
+	})
 }
 
 // readWholePage is for a server, or a proxy, that answers in JSON.

@@ -17,6 +17,8 @@ import (
 	"k8s.io/client-go/rest"
 	restwatch "k8s.io/client-go/rest/watch"
 	"k8s.io/klog/v2"
+
+	"github.com/reseat/reseat/internal/protolist"
 )
 
 // watchOnce is rest.Request.Watch with the codec, and without retries, which would hide a broken connection.
@@ -57,7 +59,7 @@ func (d *eventDecoder) Decode() (apiwatch.EventType, runtime.Object, error) {
 
 // Decode implements runtime.Decoder for an event's object.
 func (d *itemDecoder) Decode(data []byte, _ *schema.GroupVersionKind, _ runtime.Object) (runtime.Object, *schema.GroupVersionKind, error) {
-	envelope, isProtobuf := bytes.CutPrefix(data, []byte(protobufMagic))
+	envelope, isProtobuf := bytes.CutPrefix(data, []byte(protolist.Magic))
 	d.envelope = runtime.Unknown{Raw: d.envelope.Raw[:0]}
 	if !isProtobuf || d.envelope.Unmarshal(envelope) != nil || d.envelope.Kind == "Status" {
 		return d.text.Decode(data, nil, nil)

@@ -1,24 +1,20 @@
 package watch
 
 import (
-	"slices"
 	"strconv"
 	"sync/atomic"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/tools/cache"
 
 	"github.com/reseat/reseat/internal/cluster"
 	"github.com/reseat/reseat/internal/trim"
 )
 
-// entry is all that an informer's store keeps of an API object. Its update is the
-// compact form, which the model shares, or a Deleted for an object of no use.
+// entry is an API object on its way through an informer. Its update is the compact form, or a Deleted for an object of no use.
 type entry struct {
 	update cluster.Update
-	// version stands in for the resourceVersion. It changes only when the compact form does.
+	// version stands in for the resourceVersion. An informer drops an update that repeats it.
 	version uint64
 }
 
@@ -35,21 +31,6 @@ func (e *entry) GetObjectMeta() metav1.Object {
 	return &metav1.ObjectMeta{Namespace: ref.Namespace, Name: ref.Name, ResourceVersion: strconv.FormatUint(e.version, 10)}
 }
 
-// GetObjectKind and DeepCopyObject let a list hold entries. They are immutable.
-func (*entry) GetObjectKind() schema.ObjectKind { return schema.EmptyObjectKind }
-func (e *entry) DeepCopyObject() runtime.Object { return e }
-
-// entryList is a whole list, trimmed.
-type entryList struct {
-	metav1.TypeMeta
-	metav1.ListMeta
-	Items []*entry
-}
-
-func (l *entryList) DeepCopyObject() runtime.Object {
-	return &entryList{l.TypeMeta, *l.DeepCopy(), slices.Clone(l.Items)}
-}
-
 var versions atomic.Uint64
 
 func newEntry(kind cluster.Kind, object runtime.Object, evaluator *trim.Evaluator) *entry {
@@ -60,11 +41,5 @@ func newEntry(kind cluster.Kind, object runtime.Object, evaluator *trim.Evaluato
 	} else {
 		e.update = cluster.Deleted{Object: cluster.Ref{Kind: kind, Namespace: meta.GetNamespace(), Name: meta.GetName()}}
 	}
-	return e
-}
-
-func find(store cache.Store, ref cluster.Ref) *entry {
-	item, _, _ := store.GetByKey(cache.NewObjectName(ref.Namespace, ref.Name).String()) // this store has no errors
-	e, _ := item.(*entry)
 	return e
 }

@@ -32,10 +32,8 @@ type feed struct {
 	// evaluation is nil but for pods and nodes.
 	evaluation *evaluation
 
-	// handler and trimmer are the running informer's, and began is when that started.
-	handler *handler
-	trimmer *trimmer
-	began   time.Time
+	// began is when the running informer started.
+	began time.Time
 	// listed is set once an informer has been up to date.
 	listed bool
 
@@ -85,16 +83,17 @@ func (f *feed) run(ctx context.Context) error {
 }
 
 func (f *feed) newInformer(evaluator *trim.Evaluator) *informer {
-	i := &informer{example: f.example, watch: f.watcher(f.client, evaluator), listener: f, waits: f.waits}
-	trimmer := f.trimmer.handOver(i.store())
-	trimmer.evaluator = evaluator
+	items := &listing{kind: f.kind, evaluator: evaluator, emit: f.emit}
+	i := &informer{example: f.example, watch: f.watcher(f.client, evaluator), listing: items, listener: f, waits: f.waits}
 	// Only pods are worth a list from the cache, and only once: a relist from it could take the model back in time.
 	mayBeCached := f.kind == cluster.KindPod && !f.listed
 	i.list = func(ctx context.Context, unsupported bool) (runtime.Object, error) {
-		return f.list(ctx, f.client, mayBeCached && unsupported, f.decoder(evaluator), trimmer.trim)
+		version, err := f.list(ctx, f.client, mayBeCached && unsupported, items)
+		return &metav1.List{ListMeta: metav1.ListMeta{ResourceVersion: version}}, err
 	}
-	f.handler, f.trimmer, f.began, f.resumed = &handler{kind: f.kind, store: i.store(), emit: f.emit}, trimmer, time.Now(), false
-	i.handler, i.transform = f.handler, trimmer.transform
+	i.transform = func(item any) (any, error) { return newEntry(f.kind, item.(runtime.Object), evaluator), nil }
+	i.handler = &handler{store: i.store(), emit: f.emit}
+	f.began, f.resumed = time.Now(), false
 	return i
 }
 
@@ -124,7 +123,7 @@ func (f *feed) awaitPermission(ctx context.Context) {
 	for pause(ctx, f.waits.recheck) {
 		options := metav1.ListOptions{ResourceVersion: "0", TimeoutSeconds: new(int64(1))}
 		for _, version := range f.versions() {
-			if probe, err := openStream(ctx, version.watcher(f.client, nil), options, func(apiwatch.Event) {}, func(bool) {}); err == nil {
+			if probe, err := openStream(ctx, version.watcher(f.client, nil), options, func(apiwatch.Event) bool { return true }, func(bool) {}); err == nil {
 				probe.Stop()
 				f.resource = version
 				return
@@ -136,9 +135,7 @@ func (f *feed) awaitPermission(ctx context.Context) {
 
 // watching implements listener.
 func (f *feed) watching() {
-	f.handler.endList()
 	f.listed = true
-	f.trimmer.previous.Store(nil)
 	if f.standsIn() {
 		f.emit(cluster.Deleted{Object: (&cluster.Unreadable{Kind: f.kind}).Ref()})
 	}

@@ -22,8 +22,10 @@ import (
 type informer struct {
 	example runtime.Object
 	// list is the fall-back where the server does not stream one. unsupported is set when it never does.
-	list      func(ctx context.Context, unsupported bool) (runtime.Object, error)
-	watch     watchFunc
+	list  func(ctx context.Context, unsupported bool) (runtime.Object, error)
+	watch watchFunc
+	// listing, if set, takes the objects of a streaming list in the informer's place.
+	listing   *listing
 	transform cache.TransformFunc
 	handler   cache.ResourceEventHandler
 	listener  listener
@@ -35,6 +37,8 @@ type informer struct {
 	// and received once a whole list has come.
 	streamed, unsupported, received atomic.Bool
 	events                          atomic.Int64
+	// listMu is held during a plain list, which client-go does not wait for when it stops.
+	listMu sync.Mutex
 
 	// mu orders the calls to the listener.
 	mu               sync.Mutex
@@ -83,6 +87,9 @@ func (i *informer) run(ctx context.Context) error {
 	case <-ctx.Done():
 	}
 	running.Wait()
+	// What is left of this list must not reach the model after the start of the next.
+	i.listMu.Lock()
+	defer i.listMu.Unlock()
 	return context.Cause(ctx)
 }
 
@@ -111,7 +118,9 @@ func (i *informer) end(cause error) {
 }
 
 func (i *informer) listOnce(ctx context.Context, _ metav1.ListOptions) (runtime.Object, error) {
-	if i.received.Load() {
+	i.listMu.Lock()
+	defer i.listMu.Unlock()
+	if i.received.Load() || ctx.Err() != nil {
 		return nil, errRelist
 	}
 	list, err := i.list(ctx, i.unsupported.Load())
@@ -159,21 +168,31 @@ func (i *informer) stream(ctx context.Context, options metav1.ListOptions) (apiw
 	}
 	streamCtx, giveUp := context.WithCancel(ctx)
 	silence := time.AfterFunc(i.waits.silence, giveUp)
-	inspect := func(event apiwatch.Event) {
+	if i.listing != nil {
+		i.listing.begin()
+	}
+	inspect := func(event apiwatch.Event) (pass bool) {
 		if !i.received.Load() {
 			silence.Reset(i.waits.silence)
 		}
+		diverted := i.listing != nil && !i.received.Load()
 		switch {
 		case event.Type == apiwatch.Error && !i.received.Load():
 			// With an etcd that is too old, the refusal comes as an event. A cache that lags gives a time-out instead.
 			i.unsupported.Store(strings.Contains(apierrors.FromObject(event.Object).Error(), "RequestWatchProgress"))
 		case endsInitialEvents(event):
-			silence.Stop()
+			if silence.Stop(); diverted {
+				i.listing.end()
+			}
 			i.received.Store(true)
 			i.note(ctx, &i.watched)
+		case diverted && event.Type != apiwatch.Bookmark:
+			i.listing.take(event)
+			return false
 		default:
 			i.inspect(event)
 		}
+		return true
 	}
 	opened, err := openStream(streamCtx, i.watch, options, inspect, i.watchEnded)
 	if err != nil {
@@ -188,8 +207,9 @@ func endsInitialEvents(event apiwatch.Event) bool {
 	return ok && event.Type == apiwatch.Bookmark && object.GetAnnotations()[metav1.InitialEventsAnnotationKey] == "true"
 }
 
-func (i *informer) inspect(event apiwatch.Event) {
+func (i *informer) inspect(event apiwatch.Event) (pass bool) {
 	if i.events.Add(1); event.Type == apiwatch.Error {
 		i.end(errRelist)
 	}
+	return true
 }

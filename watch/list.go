@@ -25,24 +25,24 @@ const (
 
 var errPageUnread = errors.New("reading a page")
 
-// list returns every object of the kind, each trimmed as it arrives. It is a consistent read unless cached is set: the
+// list passes on every object of the kind, and returns the resourceVersion. It is a consistent read unless cached is set: the
 // API server's cache also feeds the watches, and is as far behind as they are. A server that cannot stream a list
 // decodes the pages of a consistent one from etcd, which doubles the time.
-func (r resource) list(ctx context.Context, client kubernetes.Interface, cached bool, decoder *itemDecoder, trim func(runtime.Object) *entry) (*entryList, error) {
+func (r resource) list(ctx context.Context, client kubernetes.Interface, cached bool, items *listing) (string, error) {
 	first := metav1.ListOptions{Limit: pageSize}
 	if cached {
 		first.ResourceVersion = "0"
 	}
 	for attempt := 1; ; attempt++ {
 		// A failed attempt starts from the top: a second first page would show another moment.
-		list, err := r.listOnce(ctx, client, first, decoder, trim)
+		version, err := r.listOnce(ctx, client, first, items)
 		switch {
 		case err == nil || ctx.Err() != nil || attempt == listAttempts:
-			return list, err
+			return version, err
 		case pageFailed(err):
 			first = metav1.ListOptions{Limit: smallPage}
 		case !apierrors.IsResourceExpired(err) && !apierrors.IsGone(err):
-			return nil, err
+			return "", err
 		}
 	}
 }
@@ -53,17 +53,17 @@ func pageFailed(err error) bool {
 		utilnet.IsProbableEOF(err) || utilnet.IsConnectionReset(err) || utilnet.IsHTTP2ConnectionLost(err)
 }
 
-func (r resource) listOnce(ctx context.Context, client kubernetes.Interface, page metav1.ListOptions, decoder *itemDecoder, trim func(runtime.Object) *entry) (*entryList, error) {
-	list := &entryList{}
-	take := func(item runtime.Object) { list.Items = append(list.Items, trim(item)) }
+func (r resource) listOnce(ctx context.Context, client kubernetes.Interface, page metav1.ListOptions, items *listing) (string, error) {
+	items.begin()
+	decoder := r.decoder(items.evaluator)
 	for {
-		position, err := r.fetch(ctx, client, page, decoder, take)
+		position, err := r.fetch(ctx, client, page, decoder, items.add)
 		if err != nil {
-			return nil, err
+			return "", err
 		}
 		if page = (metav1.ListOptions{Limit: page.Limit, Continue: position.Continue}); page.Continue == "" {
-			list.ResourceVersion = position.ResourceVersion
-			return list, nil
+			items.end()
+			return position.ResourceVersion, nil
 		}
 	}
 }

@@ -1,13 +1,14 @@
 package watch
 
 import (
-	"errors"
 	"reflect"
 	"slices"
 	"strconv"
 	"strings"
 
 	"google.golang.org/protobuf/encoding/protowire"
+
+	"github.com/reseat/reseat/internal/protolist"
 )
 
 // unread names, by Go type, the bulky fields that no decision reads. They are most
@@ -37,8 +38,6 @@ type pruneRule struct {
 	drop   bool
 	inside pruner
 }
-
-var errMalformed = errors.New("malformed protobuf")
 
 // newPruner reads the field numbers from an API type's tags. It is nil where there is nothing to drop.
 func newPruner(t reflect.Type) pruner {
@@ -72,7 +71,7 @@ func (p pruner) prune(out, message []byte) ([]byte, error) {
 	for len(message) > 0 {
 		number, kind, size := protowire.ConsumeField(message)
 		if size < 0 {
-			return nil, errMalformed
+			return nil, protolist.ErrMalformed
 		}
 		field := message[:size]
 		message = message[size:]

@@ -241,8 +241,6 @@ type follower struct {
 	syncs    []Sync
 	// expressions is nil unless the test began with some.
 	expressions chan expression.Set
-	// updates counts all that have arrived.
-	updates int
 }
 
 func quickTiming() timing {
@@ -279,7 +277,6 @@ func (f *follower) until(t *testing.T, what string, done func() bool) {
 		case message := <-f.messages:
 			for _, update := range message.Updates {
 				f.model.Apply(update, message.At)
-				f.updates++
 			}
 			if message.Sync != SyncUnchanged {
 				f.syncs = append(f.syncs, message.Sync)

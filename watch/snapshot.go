@@ -8,7 +8,6 @@ import (
 
 	"go.uber.org/zap"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/reseat/reseat/internal/cluster"
@@ -28,25 +27,24 @@ func SnapshotWith(ctx context.Context, client kubernetes.Interface, log *zap.Log
 	wanted, scaled := slices.Clone(resources), map[cluster.Ref]bool{}
 	custom := newCustomOwners(func(r resource) { wanted = append(wanted, r) }, func(owner cluster.Ref) { scaled[owner] = true })
 	devices := newDeviceUse(func(r resource) { wanted = append(wanted, r) })
-	for i := 0; i < len(wanted); i++ { //nolint:intrange // the pods add to it
-		r := wanted[i]
-		list, err := r.list(ctx, client, false, r.decoder(evaluator), func(object runtime.Object) *entry {
-			e := newEntry(r.kind, object, evaluator)
-			if _, useful := e.update.(cluster.Object); useful {
+	emit := func(updates ...cluster.Update) {
+		for _, update := range updates {
+			custom.notice(update)
+			devices.notice(update)
+			model.Apply(update, time.Time{})
+			if _, isObject := update.(cluster.Object); isObject {
 				if objects++; progress != nil && objects%batchSize == 0 {
 					progress(objects)
 				}
 			}
-			return e
-		})
+		}
+	}
+	for i := 0; i < len(wanted); i++ { //nolint:intrange // the pods add to it
+		r := wanted[i]
+		_, err := r.list(ctx, client, false, &listing{kind: r.kind, evaluator: evaluator, emit: emit})
 		err = r.unlessUnserved(ctx, client, err)
 		switch older, hasOlder := r.older(); {
 		case err == nil:
-			for _, item := range list.Items {
-				custom.notice(item.update)
-				devices.notice(item.update)
-				model.Apply(item.update, time.Time{})
-			}
 		case r.absent(err) && hasOlder:
 			wanted = append(wanted, older)
 		case r.absent(err):
@@ -61,7 +59,9 @@ func SnapshotWith(ctx context.Context, client kubernetes.Interface, log *zap.Log
 			if devices.needs(r) {
 				r.warnDenied(log, "list")
 			}
-			model.Apply(&cluster.Unreadable{Kind: r.kind}, time.Time{})
+			for _, update := range r.standIn(false) {
+				model.Apply(update, time.Time{})
+			}
 		}
 		if progress != nil {
 			progress(objects)

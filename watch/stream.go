@@ -22,7 +22,7 @@ var errNoAnswer = errors.New("no answer to a watch request within " + openTimeou
 // watchFunc makes one attempt to open a watch.
 type watchFunc func(context.Context, metav1.ListOptions) (apiwatch.Interface, error)
 
-// stream is a watch that shows its events to an inspector, and tells how it ended.
+// stream is a watch that shows its events to an inspector, passes on those that it lets through, and tells how it ended.
 type stream struct {
 	events chan apiwatch.Event
 	// Stop is called by the informer after the last event that it takes.
@@ -33,7 +33,7 @@ func (s *stream) ResultChan() <-chan apiwatch.Event { return s.events }
 func (s *stream) Stop()                             { s.stop() }
 
 // openStream makes one attempt. The options must have a time-out, as an informer's do.
-func openStream(ctx context.Context, open watchFunc, options metav1.ListOptions, inspect func(apiwatch.Event), ended func(routine bool)) (apiwatch.Interface, error) {
+func openStream(ctx context.Context, open watchFunc, options metav1.ListOptions, inspect func(apiwatch.Event) (pass bool), ended func(routine bool)) (apiwatch.Interface, error) {
 	due := time.Now().Add(time.Duration(*options.TimeoutSeconds) * time.Second)
 	ctx, cancel := context.WithDeadline(ctx, due.Add(overdue))
 	giveUp := time.AfterFunc(openTimeout, cancel)
@@ -50,8 +50,7 @@ func openStream(ctx context.Context, open watchFunc, options metav1.ListOptions,
 		defer close(forwarded)
 		defer close(s.events)
 		for event := range opened.ResultChan() {
-			if ctx.Err() == nil {
-				inspect(event)
+			if ctx.Err() == nil && inspect(event) {
 				send(ctx, s.events, event)
 			}
 		}

@@ -30,7 +30,6 @@ func (c *Controller) loop(ctx, helping context.Context) error {
 		c.turnBegan.Store(time.Now().UnixNano())
 		for range min(intake, len(c.messages)) {
 			c.apply(<-c.messages)
-			c.touchLedger()
 		}
 		wake := (<-chan time.Time)(now)
 		worked := c.work()
@@ -85,7 +84,9 @@ func (c *Controller) receive(ctx, helping context.Context, wake <-chan time.Time
 	case err := <-c.failures:
 		return err
 	case message := <-c.messages:
-		handle = func() { c.apply(message) }
+		c.turnBegan.Store(time.Now().UnixNano())
+		c.apply(message)
+		return nil
 	case message := <-c.samples:
 		handle = func() { c.usage.polled = true; c.apply(message) }
 	case reply := <-replies:
@@ -152,6 +153,7 @@ func (c *Controller) apply(message watch.Message) {
 		}
 		if c.term != nil {
 			c.term.notice(changes)
+			c.touchLedger()
 		}
 	}
 	switch message.Sync {

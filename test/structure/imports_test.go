@@ -77,8 +77,8 @@ var deciding = map[string]string{
 
 func TestImportsPointOneWay(t *testing.T) {
 	rules := map[string]string{
-		"watch": "cluster dump expression policysource trim usage workload", "internal/dump": "cluster expression trim usage workload",
-		"internal/usage": "cluster", "internal/policysource": "yesno", "internal/evict": "cluster decision", "internal/steer": "cluster decision evict",
+		"watch": "cluster dump expression policysource protolist trim usage workload", "internal/dump": "cluster expression trim usage workload",
+		"internal/usage": "cluster protolist", "internal/policysource": "yesno", "internal/evict": "cluster decision", "internal/steer": "cluster decision evict",
 	}
 	for folder, allowed := range deciding {
 		rules[folder] = allowed
