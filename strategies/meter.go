@@ -108,7 +108,7 @@ func (m meter) pod(pod *cluster.Pod, name corev1.ResourceName) int64 {
 	if m.usage == nil {
 		return 0
 	}
-	sample := m.usage.Pods[cluster.PodName{Namespace: pod.Namespace, Name: pod.Name}]
+	sample := m.usage.Pods[cluster.PodKeyOf(pod.Namespace, pod.Name)]
 	return pick(name, sample.CPU, sample.Memory)
 }
 

@@ -1,6 +1,9 @@
 package cluster
 
-import "time"
+import (
+	"hash/maphash"
+	"time"
+)
 
 // UsageSource names a supply of usage samples: a Prometheus query, or MetricsAPI.
 type UsageSource string
@@ -14,11 +17,19 @@ type Usage struct {
 	Source UsageSource
 	Nodes  map[string]Sample
 	// Pods is empty for Prometheus.
-	Pods map[PodName]PodSample
+	Pods map[PodKey]PodSample
 }
 
-// PodName identifies a pod in a Usage.
-type PodName struct{ Namespace, Name string }
+// PodKey identifies a pod in a Usage. It is a hash, since the names would be most of a Usage's memory.
+// Among 150,000 pods, the chance that any two share one is below one in a billion.
+type PodKey uint64
+
+var podKeySeed = maphash.MakeSeed()
+
+// PodKeyOf returns a pod's key, which holds for this process only.
+func PodKeyOf(namespace, name string) PodKey {
+	return PodKey(maphash.Comparable(podKeySeed, [2]string{namespace, name}))
+}
 
 // Sample is a node's measured load.
 type Sample struct {

@@ -171,7 +171,7 @@ func TestDumpOfSeveralFiles(t *testing.T) {
 		}
 	}
 	usage := cluster.Find[*cluster.Usage](got.Cluster, cluster.KindUsage, "", string(cluster.MetricsAPI))
-	if usage == nil || usage.Nodes["n1"].CPU != 250 || usage.Pods[cluster.PodName{Namespace: "ns", Name: "p"}].CPU != 1002 {
+	if usage == nil || usage.Nodes["n1"].CPU != 250 || usage.Pods[cluster.PodKeyOf("ns", "p")].CPU != 1002 {
 		t.Errorf("usage: %+v", usage)
 	}
 	want := []string{

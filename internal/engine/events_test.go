@@ -240,10 +240,10 @@ func TestUsageSamples(t *testing.T) {
 		"metricsProviders: [{source: KubernetesMetrics}]")
 	r := quiet(t, p, f.Nodes("a b dark"), f.App("web", "a a a a"), f.App("unseen", "dark dark", f.CPU("2")))
 	sample := func(a int64) {
-		usage := &cluster.Usage{Source: cluster.MetricsAPI, Pods: map[cluster.PodName]cluster.PodSample{}}
+		usage := &cluster.Usage{Source: cluster.MetricsAPI, Pods: map[cluster.PodKey]cluster.PodSample{}}
 		usage.Nodes = map[string]cluster.Sample{"a": {At: r.clock.Now(), CPU: a}, "b": {At: r.clock.Now(), CPU: 100}}
 		for _, pod := range r.pods("web") {
-			usage.Pods[cluster.PodName{Namespace: pod.Namespace, Name: pod.Name}] = cluster.PodSample{CPU: 900}
+			usage.Pods[cluster.PodKeyOf(pod.Namespace, pod.Name)] = cluster.PodSample{CPU: 900}
 		}
 		r.FakeCluster.Apply(usage)
 		r.run(time.Hour)

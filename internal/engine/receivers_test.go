@@ -61,11 +61,11 @@ func TestAReceiverGoesOnWithItsNextUsageSample(t *testing.T) {
 	r := newEnv(t, p, f.Nodes("a b new"), thirds("api", "a a a"), thirds("web", "b b b"))
 	// Each pod uses what it requests. A node that a move has disturbed is unmeasured until the next sample.
 	sample := func() {
-		usage := &cluster.Usage{Source: cluster.MetricsAPI, Nodes: map[string]cluster.Sample{}, Pods: map[cluster.PodName]cluster.PodSample{}}
+		usage := &cluster.Usage{Source: cluster.MetricsAPI, Nodes: map[string]cluster.Sample{}, Pods: map[cluster.PodKey]cluster.PodSample{}}
 		for _, node := range r.FakeCluster.Objects().Nodes() {
 			usage.Nodes[node.Name] = cluster.Sample{At: r.clock.Now(), CPU: node.Load.CPU}
 			for _, pod := range node.Pods {
-				usage.Pods[cluster.PodName{Namespace: pod.Namespace, Name: pod.Name}] = cluster.PodSample{CPU: pod.Requests.CPU}
+				usage.Pods[cluster.PodKeyOf(pod.Namespace, pod.Name)] = cluster.PodSample{CPU: pod.Requests.CPU}
 			}
 		}
 		r.FakeCluster.Apply(usage)

@@ -40,16 +40,10 @@ func (r metricsReader) read(ctx context.Context, into *cluster.Usage) ([]string,
 		}
 	}
 	for options := (metav1.ListOptions{Limit: pageSize}); ; {
-		pods, err := client.PodMetricses(metav1.NamespaceAll).List(ctx, options)
-		if err != nil {
+		if options.Continue, err = readPods(ctx, client.RESTClient(), options, into); err != nil {
 			return nil, explainMetricsError(err)
 		}
-		for i := range pods.Items {
-			if pod := &pods.Items[i]; !staleSample(pod.Timestamp.Time) {
-				AddPodMetrics(into, pod)
-			}
-		}
-		if options.Continue = pods.Continue; options.Continue == "" {
+		if options.Continue == "" {
 			return skipped, nil
 		}
 	}
@@ -81,5 +75,5 @@ func AddPodMetrics(usage *cluster.Usage, pod *metricsv1beta1.PodMetrics) {
 		sum.CPU += container.Usage.Cpu().MilliValue()
 		sum.Memory += container.Usage.Memory().Value()
 	}
-	usage.Pods[cluster.PodName{Namespace: pod.Namespace, Name: pod.Name}] = sum
+	usage.Pods[cluster.PodKeyOf(pod.Namespace, pod.Name)] = sum
 }

@@ -112,7 +112,7 @@ func (p *poller) poll(ctx context.Context) *cluster.Usage {
 
 // New returns a Usage without samples.
 func New(source cluster.UsageSource) *cluster.Usage {
-	return &cluster.Usage{Source: source, Nodes: map[string]cluster.Sample{}, Pods: map[cluster.PodName]cluster.PodSample{}}
+	return &cluster.Usage{Source: source, Nodes: map[string]cluster.Sample{}, Pods: map[cluster.PodKey]cluster.PodSample{}}
 }
 
 func staleSample(taken time.Time) bool { return time.Since(taken) > maxSampleAge }

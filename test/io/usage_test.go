@@ -48,7 +48,7 @@ func TestUsageFromTheMetricsAPI(t *testing.T) {
 	if diff := cmp.Diff(map[string]cluster.Sample{"fresh": {At: now.Add(-20 * time.Second), CPU: 1500, Memory: 1024}}, got.Nodes); diff != "" {
 		t.Error(diff)
 	}
-	if last := got.Pods[cluster.PodName{Namespace: "ns", Name: "pod-999"}]; len(got.Pods) != 1100 || last != (cluster.PodSample{CPU: 5, Memory: 7}) {
+	if last := got.Pods[cluster.PodKeyOf("ns", "pod-999")]; len(got.Pods) != 1100 || last != (cluster.PodSample{CPU: 5, Memory: 7}) {
 		t.Errorf("%d pods, the last at %+v", len(got.Pods), last)
 	}
 }
