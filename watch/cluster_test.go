@@ -192,7 +192,7 @@ func TestOnlyTheRoutineTimeOutKeepsSync(t *testing.T) {
 	s := newAPIServer(t)
 	for seconds, want := range map[int64]bool{0: true, 300: false} {
 		routine := !want
-		opened, err := openStream(t.Context(), resources[0].watcher(s.client, nil), metav1.ListOptions{TimeoutSeconds: &seconds}, func(apiwatch.Event) {}, func(r bool) { routine = r })
+		opened, err := openStream(t.Context(), resources[0].watcher(s.client, nil), metav1.ListOptions{TimeoutSeconds: &seconds}, func(apiwatch.Event) bool { return true }, func(r bool) { routine = r })
 		if err != nil {
 			t.Fatal(err)
 		}
