@@ -22,6 +22,7 @@ type Node struct {
 	Taints        []Taint
 	Allocatable   Resources
 	Unschedulable bool
+	Features      Features
 	// Condition is the status of the Ready condition; True when there is none.
 	Condition      corev1.ConditionStatus
 	ConditionSince time.Time
@@ -36,7 +37,7 @@ type Node struct {
 
 	// AvailableSince is when Available last became true.
 	AvailableSince time.Time
-	// ChangedAt is when the labels or allocatable were seen to change.
+	// ChangedAt is when the labels, allocatable or declared features were seen to change.
 	ChangedAt time.Time
 	// PlanTaint is the key of the taint that Reseat's plan for the node calls for, whether or not it may set it.
 	PlanTaint string
@@ -87,6 +88,7 @@ func NewNode(in *corev1.Node) *Node {
 		Labels:         internLabels(in.Labels),
 		Allocatable:    newResources(in.Status.Allocatable),
 		Unschedulable:  in.Spec.Unschedulable,
+		Features:       declaredFeatures(in),
 		Condition:      corev1.ConditionTrue,
 		ConditionSince: in.CreationTimestamp.Time,
 		Kept:           whyKept(in),
@@ -164,7 +166,7 @@ func (n *Node) With(change func(*Node)) *Node {
 
 // Twin returns a node like this one as it would join the cluster: Ready, with no image, and with no taint that comes and goes.
 func (n *Node) Twin(name string) *Node {
-	twin := &Node{Name: name, Labels: maps.Clone(n.Labels), Allocatable: n.Allocatable, Condition: corev1.ConditionTrue, Minor: n.Minor, Answers: n.Answers}
+	twin := &Node{Name: name, Labels: maps.Clone(n.Labels), Allocatable: n.Allocatable, Condition: corev1.ConditionTrue, Minor: n.Minor, Features: n.Features, Answers: n.Answers}
 	if twin.Labels.Has(corev1.LabelHostname) {
 		twin.Labels[corev1.LabelHostname] = name
 	}
@@ -182,9 +184,9 @@ func (n *Node) sameTaint(taint *Taint) *Taint {
 	return n.FindTaint(func(t *Taint) bool { return t.Taint == taint.Taint })
 }
 
-// sameShape reports whether the labels and allocatable are equal.
+// sameShape reports whether the labels, allocatable and declared features are equal.
 func (n *Node) sameShape(m *Node) bool {
-	return maps.Equal(n.Labels, m.Labels) && reflect.DeepEqual(&n.Allocatable, &m.Allocatable)
+	return n.Features == m.Features && maps.Equal(n.Labels, m.Labels) && reflect.DeepEqual(&n.Allocatable, &m.Allocatable)
 }
 
 func (n *Node) sameCondition(m *Node) bool {

@@ -198,10 +198,10 @@ func resized(in *corev1.Pod) *Resources {
 		}
 		return false
 	}
-	if !differs(in.Spec.Containers, in.Status.ContainerStatuses) && !differs(in.Spec.InitContainers, in.Status.InitContainerStatuses) {
+	if !differs(in.Spec.Containers, in.Status.ContainerStatuses) && !differs(in.Spec.InitContainers, in.Status.InitContainerStatuses) && !podLevelResizing(in) {
 		return nil
 	}
-	held := newResources(resourcehelper.PodRequests(in, resourcehelper.PodResourcesOptions{UseStatusResources: true}))
+	held := newResources(resourcehelper.PodRequests(in, resourcehelper.PodResourcesOptions{UseStatusResources: true, InPlacePodLevelResourcesVerticalScalingEnabled: true}))
 	held.Pods = 1
 	return &held
 }

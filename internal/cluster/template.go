@@ -112,6 +112,8 @@ const (
 	MarkNoController
 	// MarkNeverPreempts is a preemptionPolicy of Never.
 	MarkNeverPreempts
+	// featureMarks is the number of bits above. The rest hold the Features that the pod needs.
+	featureMarks = iota
 )
 
 // The annotations that marks come from.
@@ -173,7 +175,7 @@ var scoringDefaults = corev1.ResourceList{
 
 // newTemplate builds a template from a pod that sharedPart has trimmed.
 func newTemplate(in *corev1.Pod, marks Marks, specHash uint64, identify Identify) *Template {
-	scored := newResources(resourcehelper.PodRequests(in, resourcehelper.PodResourcesOptions{NonMissingContainerRequests: scoringDefaults}))
+	scored := newResources(resourcehelper.PodRequests(in, resourcehelper.PodResourcesOptions{NonMissingContainerRequests: scoringDefaultsFor(in)}))
 	t := &Template{
 		Traits:    traitsOf(in),
 		Labels:    NewLabels(in.Labels),
@@ -273,7 +275,7 @@ func (t *Traits) addVolume(volume *corev1.Volume) {
 }
 
 func marksOf(in *corev1.Pod) Marks {
-	var marks Marks
+	marks := Marks(neededFeatures(in)) << featureMarks
 	set := func(mark Marks, is bool) {
 		if is {
 			marks |= mark

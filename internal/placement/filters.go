@@ -17,6 +17,7 @@ const (
 	nodeCordoned
 	nodeTainted
 	notSelected
+	featureUndeclared
 	volumeElsewhere
 	lacksRoom
 	portTaken
@@ -42,6 +43,8 @@ func (cycle *CycleState) misfit(node *cluster.NodeInfo) misfit {
 		return nodeTainted
 	case !t.Selects(node.Node):
 		return notSelected
+	case t.Undeclared(node.Node) != "":
+		return featureUndeclared
 	case cycle.volumes.unreachable(node.Node) != nil:
 		return volumeElsewhere
 	case lacking(t, node) != "":

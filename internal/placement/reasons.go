@@ -31,6 +31,8 @@ func (cycle *CycleState) cause(node *cluster.NodeInfo) (c cause, free int64) {
 		return because("has", "have", "the taint "+t.Untolerated(node.Node).ToString()), 0
 	case notSelected:
 		return because("does", "do", "not meet the pod's node selector or affinity"), 0
+	case featureUndeclared:
+		return because("does", "do", "not declare the feature "+t.Undeclared(node.Node)), 0
 	case volumeElsewhere:
 		return because("is", "are", "outside "+cycle.volumes.unreachable(node.Node).where()), 0
 	case lacksRoom:

@@ -36,6 +36,7 @@ func TestWhy(t *testing.T) {
 		{objects{node("n1", "a", cordoned)}, plain, "is cordoned"},
 		{objects{node("n1", "a", tainted("gpu"))}, plain, "has the taint gpu:NoSchedule"},
 		{nil, func(p *corev1.Pod) { p.Spec.NodeSelector = map[string]string{"disk": "ssd"} }, "does not meet the pod's node selector or affinity"},
+		{nil, func(p *corev1.Pod) { p.Spec.HostNetwork, p.Spec.HostUsers = true, new(false) }, "does not declare the feature UserNamespacesHostNetworkSupport"},
 		{objects{pod("p", "n1", cpu("1100m"), terminating)}, cpu("1500m"), "lacks cpu (needs 1500m, free 900m)"},
 		{objects{pod("p", "n1", port)}, port, "has host port 80/TCP taken"},
 		{objects{claim(corev1.ReadWriteOnce), zonalVolume("b")}, mounts, "is outside volume data's zone b"},
