@@ -1,6 +1,7 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 IMAGE ?= reseat:dev
 DURATION ?= 20m
+KUBERNETES ?= oldest newest
 
 CLUSTER_PROGRAMS := etcd kube-apiserver kube-scheduler kube-controller-manager kubectl
 PROGRAMS ?= $(CLUSTER_PROGRAMS) helm prometheus promtool
@@ -12,7 +13,7 @@ export CONTROL_PLANE_DIR
 endif
 
 .DEFAULT_GOAL := help
-.PHONY: help build test test-unit test-cluster lint demo playground bench soak image dist clean \
+.PHONY: help build test test-unit test-cluster test-versions lint demo playground bench soak image dist clean \
 	control-plane control-plane-from-source cluster-programs
 
 help: ## List the targets
@@ -35,6 +36,9 @@ test-unit: ## Run the tests outside test/, with the race detector
 test-cluster: control-plane ## Run the tests under test/, on a real control plane
 	go test -p 2 -count 1 -timeout 40m ./test/...
 	@hack/chromium.sh >/dev/null || echo "Skipped the browser tests: install Chromium, or name it with CHROMIUM=path."
+
+test-versions: ## Run the cluster tests on the oldest and the newest Kubernetes (KUBERNETES=oldest or newest for one)
+	@status=0; for which in $(KUBERNETES); do hack/test-version.sh $$which || status=1; done; exit $$status
 
 lint: ## Run golangci-lint
 	hack/golangci-lint.sh run ./...

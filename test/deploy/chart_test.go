@@ -15,7 +15,8 @@ const migratedValues = "testdata/migrated-values.yaml"
 
 func template(t *testing.T, values string) (string, error) {
 	t.Helper()
-	return offline(t, "helm", "template", "reseat", chartDir, "--namespace=reseat", "--values", writeFile(t, "values.yaml", values))
+	// A Helm that was built with go install would assume Kubernetes 1.20.
+	return offline(t, "helm", "template", "reseat", chartDir, "--namespace=reseat", "--kube-version=1.34.0", "--values", writeFile(t, "values.yaml", values))
 }
 
 func render(t *testing.T, values string) manifests {
@@ -29,6 +30,17 @@ func TestChartPassesLint(t *testing.T) {
 	for _, values := range []string{chartDir + "/values.yaml", migratedValues} {
 		if _, err := offline(t, "helm", "lint", "--strict", chartDir, "--values", values); err != nil {
 			t.Errorf("with %s: %v", values, err)
+		}
+	}
+}
+
+func TestChartRefusesOnlyAServerThatIsTooOld(t *testing.T) {
+	for version, accepted := range map[string]bool{
+		"v1.21.14": false, "v1.22.0-gke.1": true, "v1.31.2-eks-abc": true, "v1.33.1+k3s1": true, "v1.40.0": true,
+	} {
+		_, err := offline(t, "helm", "template", "reseat", chartDir, "--kube-version="+version)
+		if accepted != (err == nil) || (err != nil && !strings.Contains(err.Error(), "requires kubeVersion")) {
+			t.Errorf("on %s: got %v, want accepted to be %v", version, err, accepted)
 		}
 	}
 }

@@ -100,6 +100,7 @@ func devices(change func(*resourcev1.Device)) func(*sample) {
 }
 
 func TestDevicesAgreeWithTheScheduler(t *testing.T) {
+	cluster.SkipBefore(t, 34, "resource.k8s.io/v1")
 	c := cluster.StartForTest(t, cluster.Options{
 		NoScheduler: true, NoControllerManager: true, NoKubelets: true, APIServerFlags: []string{deviceGates, "--runtime-config=resource.k8s.io/v1alpha3=true"},
 	})

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/reseat/reseat/internal/fixture"
+	"github.com/reseat/reseat/test/cluster"
 	"github.com/reseat/reseat/test/scenario"
 )
 
@@ -24,6 +25,7 @@ func (s *environment) run(app string, want layout, option fixture.PodOption, obj
 }
 
 func TestAPodWithAClaimMovesToAFreeDevice(t *testing.T) {
+	cluster.SkipBefore(t, 34, "resource.k8s.io/v1")
 	s := begin(t, steady, "a", "b", "c", "d")
 	// Reseat starts before any pod has a claim.
 	r := s.start(onTaints)
@@ -42,6 +44,7 @@ func TestAPodWithAClaimMovesToAFreeDevice(t *testing.T) {
 }
 
 func TestANamedClaimMovesOnlyWithItsLastPod(t *testing.T) {
+	cluster.SkipBefore(t, 34, "resource.k8s.io/v1")
 	s := begin(t, steady, "a", "b")
 	s.run("web", layout{"a": 2}, fixture.SharesClaim("model"), fixture.GPUClass(), fixture.GPUClaim("model", 1), fixture.GPUs("a", 1))
 	s.Must(s.Create(s.Ctx, fixture.GPUs("b", 1)))
@@ -57,6 +60,7 @@ func TestANamedClaimMovesOnlyWithItsLastPod(t *testing.T) {
 }
 
 func TestADeviceTaintRuleHoldsAMove(t *testing.T) {
+	cluster.SkipBefore(t, 34, "resource.k8s.io/v1")
 	s := begin(t, tainting, "a", "b")
 	var version string
 	for line := range strings.Lines(s.kubectl("api-resources", "--api-group=resource.k8s.io")) {
