@@ -43,6 +43,12 @@ func TestSavingsStayInTheirZoneAndLeaveAMargin(t *testing.T) {
 	}
 }
 
+func TestANodeThatAPendingPodCouldUseIsNoSaving(t *testing.T) {
+	dump := nodeYAML("a", "", "") + nodeYAML("b", "", "") + podsYAML("web", "", "a")
+	equal(t, 1, askJSON[report.Status](t, dump, "status").Savings.Nodes)
+	equal(t, 0, askJSON[report.Status](t, dump+podsYAML("waits", "", `""`), "status").Savings.Nodes)
+}
+
 func TestStatusStaysOneScreen(t *testing.T) {
 	var dump strings.Builder
 	for i := range 120 {

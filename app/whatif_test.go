@@ -47,6 +47,22 @@ func TestReseatActsAfterKubernetes(t *testing.T) {
 	says(t, ask(t, dump, "plan", "--fail", "c").stdout, "Everything fits. 1 pod fits only through Reseat's moves.")
 }
 
+func TestPodsThatKubernetesLeavesOnALostNode(t *testing.T) {
+	const zone = "topology.kubernetes.io/zone: a, rack: "
+	dump := nodeYAML("n1", zone+"x", "") + nodeYAML("n2", zone+"x", "") + nodeYAML("n3", zone+"x", "") + nodeYAML("n4", zone+"z", "") + podsYAML("web", "", "n1", "n4")
+	alone := dump + installed(taintsPolicy)
+	says(t, ask(t, alone, "plan", "--fail", "rack=x").stdout, "✗ 1 pod is not replaced. No pod is left Pending.", "most of a small zone is down (3 of 4 nodes)")
+	w := askJSON[report.Plan](t, alone, "plan", "--fail", "rack=x").WhatIf
+	equal(t, [2]bool{true, false}, [2]bool{w.Fits, w.Recovers})
+
+	helped := dump + installed(policyOf("deschedule", "PodLifeTime", "states: [Unknown]"))
+	says(t, ask(t, helped, "plan", "--fail", "rack=x").stdout, "✓ Everything fits. 1 pod is replaced only through Reseat's moves.", "!not replaced")
+}
+
+func TestABlockedPodThatWouldNotFitEither(t *testing.T) {
+	says(t, ask(t, example(t), "plan", "--drain", "kubernetes.io/hostname").stdout, "needs 2 healthy pods, and has 2; no other node fits it either: 4 are cordoned")
+}
+
 func TestNewNodesTakePendingPods(t *testing.T) {
 	pending := strings.Replace(podsYAML("web", "", `""`), `{phase: Running, conditions: [{type: Ready, status: "True"}]}`,
 		`{phase: Pending, conditions: [{type: PodScheduled, status: "False", reason: Unschedulable}]}`, 1)

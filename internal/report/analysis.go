@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 
@@ -14,9 +13,6 @@ import (
 	"github.com/reseat/reseat/internal/simulate"
 	"github.com/reseat/reseat/internal/whatif"
 )
-
-// whatIfAge dates a what-if back, so that the plan which follows does not wait for its new and Pending pods to be old enough.
-const whatIfAge = time.Hour
 
 // Analysis answers any number of questions from one simulation. It belongs to one goroutine, and so does its Input's cluster.
 type Analysis struct {
@@ -40,7 +36,8 @@ func Suppose(ctx context.Context, in *Input, scenario whatif.Scenario) (*Analysi
 	if scenario.Empty() {
 		return Analyse(in), nil
 	}
-	result, err := whatif.Play(ctx, in.Cluster, placement.Config(in.Policy.Scheduler), stillClock(in.Now.Add(-whatIfAge)), scenario)
+	// It is dated back, so that the plan which follows does not wait for its new and Pending pods to be old enough.
+	result, err := whatif.Play(ctx, in.Cluster, placement.Config(in.Policy.Scheduler), stillClock(in.Now.Add(-whatif.Horizon)), scenario)
 	if missing, ok := errors.AsType[*whatif.NoNodeError](err); ok {
 		return nil, fmt.Errorf("--%s: %w", missing.Flag, missingNode(in, missing.Name))
 	}
@@ -49,7 +46,7 @@ func Suppose(ctx context.Context, in *Input, scenario whatif.Scenario) (*Analysi
 	}
 	after := *in
 	after.Cluster, after.Warnings = result.Cluster, slices.Concat(in.Warnings, result.Warnings)
-	return &Analysis{today: in, in: &after, scenario: scenario, supposed: result}, nil
+	return &Analysis{today: in, in: &after, scenario: scenario, supposed: result, successors: successors(result.Cluster)}, nil
 }
 
 // run simulates the policy once.

@@ -25,6 +25,7 @@ func (a *Analysis) Describe(ctx context.Context, subject string) (string, error)
 	if kind == "node" {
 		e, err := a.ExplainNode(ctx, name)
 		if err == nil {
+			a.retell(e)
 			err = e.WriteText(&text, style)
 		}
 		return text.String(), err
@@ -46,6 +47,16 @@ func (a *Analysis) Describe(ctx context.Context, subject string) (string, error)
 	return p.out.String() + text.String(), err
 }
 
+// retell says, for the pods that a what-if leaves terminating on a node, where their replacements are.
+func (a *Analysis) retell(e *NodeExplanation) {
+	for i, o := range e.Pods {
+		namespace, name, _ := strings.Cut(o.Pod, "/")
+		if successor := a.successors[types.NamespacedName{Namespace: namespace, Name: name}]; successor != nil && o.Outcome == OutcomeLeaving {
+			e.Pods[i].Summary += ", and its replacement gets " + cmp.Or(successor.NodeName, "no node")
+		}
+	}
+}
+
 // describeSupposed says what the what-if does to a pod. It returns the name of the pod that is left to explain, if any.
 func (a *Analysis) describeSupposed(p *page, pod *cluster.Pod) (name string) {
 	say := func(format string, args ...any) {
@@ -54,8 +65,10 @@ func (a *Analysis) describeSupposed(p *page, pod *cluster.Pod) (name string) {
 	}
 	for _, u := range a.supposed.Unreplaced {
 		if u.Pod.UID == pod.UID {
-			say("it stops, and is not replaced: %s.", u.Reason)
-			return ""
+			say("it stops, and Kubernetes does not replace it: %s.", u.Reason)
+			if now := a.in.Cluster.Current(pod); now == nil || !now.Live() {
+				return ""
+			}
 		}
 	}
 	for _, b := range a.supposed.Blocked {
@@ -65,9 +78,6 @@ func (a *Analysis) describeSupposed(p *page, pod *cluster.Pod) (name string) {
 	}
 	if now := a.in.Cluster.Current(pod); now != nil && (now.Live() || !pod.Live()) {
 		return pod.Name
-	}
-	if a.successors == nil {
-		a.successors = successors(a.in.Cluster)
 	}
 	successor := a.successors[types.NamespacedName{Namespace: pod.Namespace, Name: pod.Name}]
 	if successor == nil {

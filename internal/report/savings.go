@@ -22,8 +22,19 @@ type Savings struct {
 
 func (in *Input) savings(groupBy string) (savings Savings) {
 	inService := slices.DeleteFunc(slices.Clone(in.Cluster.Nodes()), func(node *cluster.NodeInfo) bool { return !node.Available() || node.Kept != "" })
+	pending := map[*cluster.Template]bool{}
+	for _, pod := range in.Cluster.PodsOn("") {
+		if pod.Live() && !pod.NodeBound() {
+			pending[pod.Template] = true
+		}
+	}
+	templates := slices.Collect(maps.Keys(pending))
+	// A node that a Pending pod could use is not spare.
+	wanted := func(node *cluster.NodeInfo) bool {
+		return slices.ContainsFunc(templates, func(t *cluster.Template) bool { return t.CouldRun(node.Node) })
+	}
 	for _, nodes := range grouped(inService, func(node *cluster.NodeInfo) Place { return Place{Pool: poolOf(node, groupBy), Zone: node.Zone()} }) {
-		for _, node := range spare(nodes) {
+		for _, node := range spare(nodes, wanted) {
 			price, _ := in.Policy.Prices.Of(node.Node)
 			savings.Nodes, savings.HourlyCost = savings.Nodes+1, roundPrice(savings.HourlyCost+price)
 		}
@@ -31,9 +42,9 @@ func (in *Input) savings(groupBy string) (savings Savings) {
 	return savings
 }
 
-// spare takes away the emptiest nodes for as long as the others have room for their pods.
-func spare(nodes []*cluster.NodeInfo) (gone []*cluster.NodeInfo) {
-	slices.SortStableFunc(nodes, func(a, b *cluster.NodeInfo) int { return cmp.Compare(a.Load.CPU, b.Load.CPU) })
+// spare takes away the smallest nodes for as long as the others have room for their pods.
+func spare(nodes []*cluster.NodeInfo, wanted func(*cluster.NodeInfo) bool) (gone []*cluster.NodeInfo) {
+	slices.SortStableFunc(nodes, func(a, b *cluster.NodeInfo) int { return cmp.Compare(a.Allocatable.CPU, b.Allocatable.CPU) })
 	var total Load
 	for _, node := range nodes {
 		total.add(loadOf(node.Allocatable))
@@ -56,7 +67,7 @@ func spare(nodes []*cluster.NodeInfo) (gone []*cluster.NodeInfo) {
 				}
 			}
 		}
-		if !slices.ContainsFunc(names, func(name corev1.ResourceName) bool { return lost[name] > free[name] }) {
+		if !slices.ContainsFunc(names, func(name corev1.ResourceName) bool { return lost[name] > free[name] }) && !wanted(node) {
 			for _, name := range names {
 				free[name] -= lost[name]
 			}

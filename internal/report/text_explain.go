@@ -80,7 +80,7 @@ func (e *PodExplanation) writeAnswers(p *page) {
 			p.sentence(2, span{green, "✓ "}, span{text: "no check refuses it"})
 		}
 	}
-	others := slices.DeleteFunc(slices.Clone(e.Answers), func(a Answer) bool { return a.Proposed })
+	others := slices.DeleteFunc(slices.Clone(e.Answers), func(a Answer) bool { return a.Proposed || (e.Waiting != nil && e.Waiting.Strategy == a.Strategy) })
 	if len(others) > 0 {
 		p.heading("Strategies that leave it alone, as things stand")
 	}

@@ -23,7 +23,7 @@ func (plan *Plan) WriteText(out io.Writer, style Style) error {
 	p := &page{Style: style}
 	p.basis(&plan.Basis)
 	if plan.Namespace != "" {
-		p.field(0, "Showing", "the pods of namespace "+plan.Namespace+"; the nodes and the gain are those of the whole plan")
+		p.field(0, "Showing", "the pods of namespace "+plan.Namespace+"; the nodes, the gain and a what-if are those of the whole cluster")
 	}
 	if plan.WhatIf != nil {
 		plan.WhatIf.write(p)

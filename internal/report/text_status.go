@@ -164,12 +164,12 @@ func (s *Status) balance() string {
 
 func (s *Savings) sentence() string {
 	if s.Nodes == 0 {
-		return fmt.Sprintf("None: no pool could lose a node in any zone and stay within %d%%.", savingsFill)
+		return fmt.Sprintf("None: without any one node, its pool and zone would be over %d%% full, or a Pending pod could use the node.", savingsFill)
 	}
 	cost := ""
 	if s.HourlyCost > 0 {
 		cost = fmt.Sprintf(" (%s an hour)", price(s.HourlyCost))
 	}
-	return fmt.Sprintf("Up to %s%s could go by requests alone, with the rest at most %d%% full. A plan with HighNodeUtilization gives the real figure.",
+	return fmt.Sprintf("About %s%s could go by requests alone, with the rest at most %d%% full. A plan with HighNodeUtilization gives the real figure.",
 		count(s.Nodes, "node"), cost, savingsFill)
 }

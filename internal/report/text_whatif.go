@@ -22,7 +22,7 @@ func (w *WhatIf) write(p *page) {
 	p.field(0, "What if", w.premise(p))
 	p.blank()
 	verdict := span{green, "✓ "}
-	if !w.Fits {
+	if !w.Recovers {
 		verdict = span{red, "✗ "}
 	}
 	p.sentence(0, verdict, span{bold, w.answer()})
@@ -69,10 +69,11 @@ func (w *WhatIf) answer() string {
 		first = fmt.Sprintf("%s do not fit (%d Pending today too)", count(n, "pod"), already)
 	case n > 0:
 		first = counted(n, "pod", "does not fit", "do not fit")
-	case len(w.NotReplaced)+len(w.Blocked) > 0:
-		first = "Every new pod fits"
 	}
-	sentences := []string{first}
+	var sentences []string
+	if w.Recovers || !w.Fits { // otherwise that is not the news
+		sentences = append(sentences, first)
+	}
 	say := func(n int, noun, one, many string) {
 		if n > 0 {
 			sentences = append(sentences, counted(n, noun, one, many))
@@ -82,10 +83,14 @@ func (w *WhatIf) answer() string {
 	say(w.PlacedByPlan, "pod", "fits only through Reseat's moves", "fit only through Reseat's moves")
 	say(len(w.Down), "workload", "loses all its replicas", "lose all their replicas")
 	say(len(w.NotReplaced), "pod", "is not replaced", "are not replaced")
+	say(w.ReplacedByPlan, "pod", "is replaced only through Reseat's moves", "are replaced only through Reseat's moves")
 	say(len(w.Preempted), "pod", "is preempted", "are preempted")
 	moved := len(slices.DeleteFunc(slices.Clone(w.Blocked), func(b Blocked) bool { return !b.Moved }))
 	say(len(w.Blocked)-moved, "pod", "blocks the drain", "block the drain")
 	say(moved, "pod", "would block the drain without Reseat", "would block the drain without Reseat")
+	if w.Fits && !w.Recovers {
+		sentences = append(sentences, "No pod is left Pending")
+	}
 	return strings.Join(sentences, ". ") + "."
 }
 

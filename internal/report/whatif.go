@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/reseat/reseat/internal/cluster"
 	"github.com/reseat/reseat/internal/whatif"
 	"github.com/reseat/reseat/internal/workload"
@@ -12,8 +14,9 @@ import (
 
 // WhatIf is what a change to the nodes comes to, once Kubernetes and then Reseat are at rest.
 type WhatIf struct {
-	// Fits is set when Unschedulable is empty.
+	// Fits is set when Unschedulable is empty. Recovers also needs NotReplaced to be, and nothing to block the drain.
 	Fits          bool            `json:"fits"`
+	Recovers      bool            `json:"recovers"`
 	Unschedulable []Unschedulable `json:"unschedulable"`
 	Down          []Down          `json:"down"`
 	NotReplaced   []Casualty      `json:"notReplaced"`
@@ -29,6 +32,8 @@ type WhatIf struct {
 	// Scheduled counts the pods that are Pending today and get a node, and PlacedByPlan all that get one only through Reseat's moves.
 	Scheduled    int `json:"scheduled"`
 	PlacedByPlan int `json:"placedByPlan"`
+	// ReplacedByPlan counts the pods that Kubernetes leaves on a lost node, and Reseat has replaced.
+	ReplacedByPlan int `json:"replacedByPlan"`
 }
 
 // Casualty is a pod, by its name and node of today, and what happens to it.
@@ -61,17 +66,23 @@ type Blocked struct {
 }
 
 func (a *Analysis) whatIf(plan *Plan) *WhatIf {
-	s, after := a.supposed, a.done.after
+	s, after, end := a.supposed, a.done.after, *a.in
+	end.Cluster = after
+	atEnd := a.done.advisor(&end)
 	w := &WhatIf{
 		Scenario: a.scenario, Added: s.Added, Drained: s.Drained, Failed: s.Failed, Displaced: len(s.Displaced), PlacedByPlan: plan.Gains.PodsPlaced,
-		Unschedulable: a.unschedulable(),
-		NotReplaced:   each(s.Unreplaced, func(u whatif.Unreplaced) Casualty { return a.casualty(u.Pod, u.Reason) }),
+		Unschedulable: a.unschedulable(atEnd), NotReplaced: []Casualty{},
 		Preempted: each(s.Preempted, func(p whatif.Preempted) Casualty {
 			return a.casualty(p.Pod, fmt.Sprintf("the scheduler deletes it for a pod of %s, whose priority is %d against its %d", p.By.Workload, p.By.Priority, p.Pod.Priority))
 		}),
 		Blocked: each(s.Blocked, func(b whatif.Blocked) Blocked {
-			now := after.Current(b.Pod)
-			return Blocked{a.casualty(b.Pod, whyBlocked(b.Budgets)), each(b.Budgets, func(pdb *cluster.Budget) string { return pdb.Name }), now == nil || !now.Live()}
+			now, reason := after.Current(b.Pod), whyBlocked(b.Budgets)
+			moved := now == nil || !now.Live()
+			if cycle := atEnd.placer.PreFilter(b.Pod.Template); !moved && len(cycle.Sample(b.Pod.Name)) == 0 {
+				summary, _ := cycle.Summary("")
+				reason += "; no other node fits it either: " + summary
+			}
+			return Blocked{a.casualty(b.Pod, reason), each(b.Budgets, func(pdb *cluster.Budget) string { return pdb.Name }), moved}
 		}),
 		Down: each(s.Down, func(ref cluster.Ref) Down {
 			return Down{ref.Namespace, ref.Kind.Name() + "/" + ref.Name, workload.CountAvailable(a.today.Cluster, ref), workload.CountAvailable(after, ref)}
@@ -82,7 +93,17 @@ func (a *Analysis) whatIf(plan *Plan) *WhatIf {
 			w.Scheduled++
 		}
 	}
+	replaced := successors(after)
+	for _, u := range s.Unreplaced {
+		successor := replaced[types.NamespacedName{Namespace: u.Pod.Namespace, Name: u.Pod.Name}]
+		if successor != nil && a.in.Cluster.Current(successor) == nil {
+			w.ReplacedByPlan++
+		} else {
+			w.NotReplaced = append(w.NotReplaced, a.casualty(u.Pod, u.Reason))
+		}
+	}
 	w.Fits = len(w.Unschedulable) == 0
+	w.Recovers = w.Fits && len(w.NotReplaced) == 0 && !slices.ContainsFunc(w.Blocked, func(b Blocked) bool { return !b.Moved })
 	return w
 }
 
@@ -95,13 +116,11 @@ func (a *Analysis) casualty(pod *cluster.Pod, reason string) Casualty {
 }
 
 // unschedulable gives the reasons as they are at the end, when the other pods have taken their room.
-func (a *Analysis) unschedulable() []Unschedulable {
-	end := *a.in
-	end.Cluster = a.done.after
-	all, advisor := []Unschedulable{}, a.done.advisor(&end)
-	for _, pod := range end.Cluster.PodsOn("") {
-		if pod.Live() && pod.Unschedulable() {
-			all = append(all, Unschedulable{a.casualty(pod, advisor.reason(pod)), !pod.Simulated})
+func (a *Analysis) unschedulable(atEnd *advisor) []Unschedulable {
+	all := []Unschedulable{}
+	for _, pod := range a.done.after.PodsOn("") {
+		if pod.Live() && pod.Unschedulable() && !pod.Marks.Has(cluster.MarkGated) {
+			all = append(all, Unschedulable{a.casualty(pod, atEnd.reason(pod)), !pod.Simulated})
 		}
 	}
 	slices.SortFunc(all, func(x, y Unschedulable) int { return cmp.Compare(x.Pod, y.Pod) })

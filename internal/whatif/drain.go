@@ -31,8 +31,7 @@ func (p *play) evict() (evicted bool) {
 				p.Blocked = append(p.Blocked, Blocked{pod, refusing})
 				continue
 			}
-			p.displace(pod, "")
-			p.fake.Delete(pod, "")
+			p.stop(pod)
 			evicted = true
 		}
 	}

@@ -1,6 +1,7 @@
 package whatif
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -8,7 +9,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/reseat/reseat/internal/cluster"
-	"github.com/reseat/reseat/internal/workload"
 )
 
 // The defaults of the node lifecycle controller.
@@ -47,33 +47,30 @@ func (p *play) fail() {
 
 // lose is for a pod on a lost node. spared says why no pod there is deleted, if none is.
 func (p *play) lose(pod *cluster.Pod, spared string) {
-	switch {
-	case spared != "":
-	case toleratesForever(pod):
-		spared = "it tolerates the taint " + corev1.TaintNodeUnreachable + " with no time limit, so it is never deleted"
-	case workload.For(pod.Workload.Kind).Timing == workload.WhenGone:
-		p.displace(pod, fmt.Sprintf("it stays Terminating, and its %s waits until the node is back, is deleted or has the taint %s",
-			pod.Workload.Kind.Name(), corev1.TaintNodeOutOfService))
-		p.fake.Delete(pod, "")
-		return
-	default:
-		p.displace(pod, "")
-		p.fake.Delete(pod, "")
+	if spared = cmp.Or(spared, tolerance(pod)); spared == "" {
+		p.stop(pod)
 		return
 	}
 	p.displace(pod, spared)
 	p.fake.Apply(pod.With(func(unready *cluster.Pod) { unready.Ready = false }))
 }
 
-// toleratesForever goes by the first toleration that matches, as the controller does.
-func toleratesForever(pod *cluster.Pod) bool {
+// tolerance says why a pod outlasts the Horizon on a lost node, if it does. The first toleration that matches counts.
+func tolerance(pod *cluster.Pod) string {
 	taint := unreachable(corev1.TaintEffectNoExecute)
 	for _, toleration := range pod.Tolerations {
-		if one := (cluster.Rules{Tolerations: []corev1.Toleration{toleration}}); one.Tolerates(&taint) {
-			return toleration.TolerationSeconds == nil
+		one, seconds := cluster.Rules{Tolerations: []corev1.Toleration{toleration}}, toleration.TolerationSeconds
+		switch {
+		case !one.Tolerates(&taint):
+			continue
+		case seconds == nil:
+			return fmt.Sprintf("it tolerates the taint %s with no time limit, so it is never deleted", taint.Key)
+		case *seconds > int64(Horizon.Seconds()):
+			return fmt.Sprintf("it tolerates the taint %s for %d seconds, and is deleted only then", taint.Key, *seconds)
 		}
+		break
 	}
-	return false
+	return ""
 }
 
 type zone struct{ region, name string }

@@ -1,6 +1,7 @@
 package whatif
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -15,6 +16,9 @@ import (
 	"github.com/reseat/reseat/internal/simulate"
 	"github.com/reseat/reseat/internal/workload"
 )
+
+// Horizon is how long after the change the outcome is taken.
+const Horizon = time.Hour
 
 // Result is the cluster once Kubernetes has come to rest, and what happened on the way.
 type Result struct {
@@ -57,6 +61,8 @@ type play struct {
 	now    time.Time
 	// stopping holds the workloads that have lost a pod since the cluster was last at rest.
 	stopping map[cluster.Ref]bool
+	// awaited holds the pods that are gone, and that their owner creates again only in its own order.
+	awaited []*cluster.Pod
 }
 
 // Play adds the nodes first. The others then fail at one moment, and are then drained. It leaves c alone.
@@ -80,12 +86,12 @@ func Play(ctx context.Context, c *cluster.Cluster, config placement.Config, cloc
 	}
 	p.cordon()
 	p.fail()
-	for more := true; more; more = p.evict() {
+	for more := true; more; more = p.recreate() || p.evict() {
 		if err := p.settle(ctx); err != nil {
 			return nil, err
 		}
 	}
-	p.keepOrder()
+	p.noteUnreplaced()
 	p.recountBudgets()
 	p.warnOfGuesses()
 	slices.SortFunc(p.Down, cluster.Ref.Compare)
@@ -163,20 +169,48 @@ func (p *play) noteDown(ref cluster.Ref) {
 	}
 }
 
-// keepOrder takes back the pods that a StatefulSet would not have created yet.
-func (p *play) keepOrder() {
-	var early []*cluster.Pod
-	for _, old := range p.Displaced {
-		pod := p.Cluster.Pod(old.Namespace, old.Name)
-		if pod == nil || !pod.Simulated {
-			continue
-		}
-		if why := workload.Of(p.Cluster, pod.Workload).Blocker(pod.With(func(unborn *cluster.Pod) { unborn.Ready = false }), p.now); why != "" {
-			early, p.Unreplaced = append(early, pod), append(p.Unreplaced, Unreplaced{old, why})
+// stop deletes a pod, as the Eviction API or the taint eviction controller does.
+func (p *play) stop(pod *cluster.Pod) {
+	switch w := workload.Of(p.Cluster, pod.Workload); {
+	case w.Timing != workload.WhenGone || pod.NodeBound():
+		p.displace(pod, "")
+		p.fake.Delete(pod, "")
+	case p.Cluster.Node(pod.NodeName).Lost():
+		p.displace(pod, fmt.Sprintf("it stays Terminating, and its %s waits until the node is back, is deleted or has the taint %s",
+			pod.Workload.Kind.Name(), corev1.TaintNodeOutOfService))
+		p.fake.Delete(pod, "")
+	default:
+		p.displace(pod, "")
+		if p.fake.Apply(cluster.Deleted{Object: pod.Ref()}); pod.Controlled() && !w.ScaledDown(pod) {
+			p.awaited = append(p.awaited, pod)
 		}
 	}
-	for _, pod := range early {
-		p.fake.Apply(cluster.Deleted{Object: pod.Ref()})
+}
+
+// blocker says why a StatefulSet would not create the pod now. It is empty if it would.
+func (p *play) blocker(old *cluster.Pod) string {
+	return workload.Of(p.Cluster, old.Workload).Blocker(old.Successor(old.UID, ""), p.now)
+}
+
+// recreate creates the awaited pods whose turn has come, lower ordinals first, and reports whether there were any.
+func (p *play) recreate() bool {
+	before := len(p.awaited)
+	slices.SortStableFunc(p.awaited, func(a, b *cluster.Pod) int { return cmp.Or(len(a.Name)-len(b.Name), cmp.Compare(a.Name, b.Name)) })
+	p.awaited = slices.DeleteFunc(p.awaited, func(old *cluster.Pod) bool { return p.blocker(old) == "" && p.fake.Create(old, "") != nil })
+	return len(p.awaited) < before
+}
+
+// noteUnreplaced adds the pods that still wait for their turn, and those whose replacement is of no use.
+func (p *play) noteUnreplaced() {
+	for _, old := range p.awaited {
+		p.Unreplaced = append(p.Unreplaced, Unreplaced{old, p.blocker(old)})
+	}
+	for _, name := range slices.Concat(p.Drained, p.Failed) {
+		for _, pod := range p.livePods(name) {
+			if old := p.before.Pod(pod.Namespace, simulate.Original(pod.Name)); pod.Simulated && old != nil {
+				p.Unreplaced = append(p.Unreplaced, Unreplaced{old, fmt.Sprintf("its replacement goes to node %s, since it tolerates that node's taints", name)})
+			}
+		}
 	}
 }
 
@@ -200,7 +234,10 @@ func (p *play) warnOfGuesses() {
 		if seen[pod.Workload] || !pod.Controlled() {
 			continue
 		}
-		seen[pod.Workload] = true
+		if seen[pod.Workload] = true; workload.RunsOnce(pod.Template) {
+			p.warn("pods that run once are counted as replaced, but a Job that reaches its backoffLimit fails instead, " +
+				"and one with podReplacementPolicy: Failed waits for a lost node")
+		}
 		if unknown := placer.PreFilter(pod.Template).Unknown; unknown != "" {
 			guesses = append(guesses, fmt.Sprintf("%s: %s", pod.Workload, unknown))
 		} else if placer.OtherScheduler(pod.Template) {

@@ -56,7 +56,8 @@ func additions(c *cluster.Cluster, values []string) (all []addition, _ error) {
 		}
 		for model := like[0]; count > 0; {
 			serials[model]++
-			if name := fmt.Sprintf("%s-new-%d", model, serials[model]); c.Node(name) == nil {
+			host, _, _ := strings.Cut(model, ".")
+			if name := fmt.Sprintf("%s-new-%d%s", host, serials[model], model[len(host):]); c.Node(name) == nil {
 				all, count = append(all, addition{name, c.Node(model)}), count-1
 			}
 		}
@@ -91,6 +92,8 @@ func matching(c *cluster.Cluster, flag string, values ...string) ([]string, erro
 		case len(names) > before:
 		case !strings.ContainsAny(value, "=!(,"):
 			return nil, &NoNodeError{flag, name}
+		case !strings.ContainsAny(value, "=!("):
+			return nil, fmt.Errorf("--%s %q matches no node; to name several nodes, repeat --%[1]s", flag, value)
 		default:
 			return nil, fmt.Errorf("--%s %q matches no node%s", flag, value, labelsLike(c, selector))
 		}

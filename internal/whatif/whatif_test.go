@@ -105,6 +105,20 @@ func TestWhatKubernetesDoes(t *testing.T) {
 			drain, []f.Objects{pair, f.Volume("data", "a"), f.Pods("db", "a1 a1", f.Owner("StatefulSet", "db"), f.Mounts("data"))},
 			[]string{"db down", "db-0 Pending", "db-1 not replaced: its OrderedReady StatefulSet"},
 		},
+		"a pod that waits for its turn counts against the budget": {
+			Scenario{Fail: []string{"n0"}, Drain: []string{"n1", "n2"}},
+			[]f.Objects{f.Nodes("n0 n1 n2 n3"), f.Pods("db", "n0 n1 n2", f.Owner("StatefulSet", "db")), {f.Budget("db", "db", 3, 1)}},
+			[]string{"db-0 not replaced: it stays Terminating,", "db-1 not replaced: its OrderedReady StatefulSet", "db-2 blocked by 1"},
+		},
+		"a drain cannot finish a pod on a lost node": {
+			drain, []f.Objects{f.Nodes("a1", f.Condition(corev1.ConditionUnknown)), f.Nodes("b1"), f.Pods("db", "a1", f.Owner("StatefulSet", "db"))},
+			[]string{"db-0 not replaced: it stays Terminating,"},
+		},
+		"a pod that tolerates the cordon comes back": {
+			drain, []f.Objects{f.Nodes("a1"), f.App("web", "a1", f.Tolerates(""))}, []string{"web down", "web-0 not replaced: its replacement goes", "web-0 on a1"},
+		},
+		"a long toleration outlasts the what-if": {fail, []f.Objects{pair, f.App("web", "a1 b1", unreachable(new(int64(86400))))}, []string{"web-0 not replaced: it tolerates the"}},
+		"a new name keeps its domain":            {Scenario{Add: []string{"1:a.internal"}}, []f.Objects{{f.Node("a.internal")}, f.Pods("x", "a.internal", f.Owner("DaemonSet", "x"))}, []string{"x-0-a-new-1.internal on a-new-1.internal"}},
 		"a new node has its model's DaemonSets and none of its troubles": {
 			Scenario{Add: []string{"1:a1"}, Drain: []string{zoneA}},
 			[]f.Objects{f.Nodes("a1", f.Zone("a"), f.Cores("4"), f.Cordoned), f.Pods("agent", "a1", f.Owner("DaemonSet", "agent"), f.CPU("1")), f.App("web", "a1 a1", f.CPU("2"))},
@@ -148,6 +162,7 @@ func TestAGuessIsCalledOne(t *testing.T) {
 func TestBadScenarios(t *testing.T) {
 	for want, scenario := range map[string]Scenario{
 		`--fail "zone=b" matches no node; nodes have:` + "\n  " + zoneA: {Fail: []string{"a1", "zone=b"}},
+		`--fail "a1,a2" matches no node; to name several nodes, repeat`: {Fail: []string{"a1,a2"}},
 		"--drain: there is no node a2":                                  {Drain: []string{"a2"}},
 		`--drain "" is neither a node nor a label selector`:             {Drain: []string{" "}},
 		`--fail "zone in a" is neither a node nor a label selector`:     {Fail: []string{"zone in a"}},

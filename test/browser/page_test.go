@@ -103,15 +103,16 @@ func TestAWhatIf(t *testing.T) {
 	b.click("#fail-zone")
 	b.says("#answer", "3 pods do not fit.", "3 pods of shop/Deployment/web", "would exceed maxSkew 1")
 	b.has(".node[data-state=down] [data-node]", "data-node", "worker-1", "worker-2", "worker-3")
+	b.says(".pool h2", "CPU 43% → 73%") // of the node that is left
 	b.click(`[href*="when=before"]`)
 	b.click(pod(search))
-	b.says("#panel", "it stops, and is not replaced")
+	b.says("#panel", "it stops, and Kubernetes does not replace it")
 
 	b.click("#answer .chip")
 	b.says("#answer", "!do not fit")
 	b.fill("#node", "worker-3")
 	b.click("#drain")
-	b.says("#answer", "Every new pod fits. 1 pod blocks the drain.")
+	b.says("#answer", "1 pod blocks the drain. No pod is left Pending.")
 	b.fill("#count", "2")
 	b.click("#add")
 	b.has(".node[data-state=new] [data-node]", "data-node", "worker-3-new-1", "worker-3-new-2")
@@ -122,7 +123,7 @@ func TestAWhatIf(t *testing.T) {
 	b.says("#alerts", `"pool=none" matches no node`)
 	b.click("#answer .chip:last-child")
 	b.says("#alerts", "!matches")
-	b.says("#answer", "Every new pod fits. 1 pod blocks the drain.")
+	b.says("#answer", "1 pod blocks the drain. No pod is left Pending.")
 }
 
 func TestASavedFileNeedsNothingElse(t *testing.T) {

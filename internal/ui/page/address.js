@@ -31,7 +31,7 @@ const link = (change, attributes, children) => html('a', {href: href(change), 'd
 const podLink = pod => link({pod, node: undefined}, {}, [pod]);
 
 /** @param {string} node */
-const nodeLink = node => link({node, pod: undefined}, {}, [node]);
+const nodeLink = node => link({node, pod: undefined}, {title: node}, [shortName(node)]);
 
 /** The what-if, as the server takes it. */
 const whatIfQuery = () => new URLSearchParams([...address()].filter(([key]) => whatIfKeys.includes(key)));

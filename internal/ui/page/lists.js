@@ -75,7 +75,7 @@ function poolsView(picture) {
   const rows = pools.flatMap(pool => pool.zones.map((zone, i) => ({pool: pool.name, first: i === 0, ...zone})));
   const columns = ['Pool', 'Zone', 'Nodes', ...picture.resources.map(resourceName), 'Pods', 'CPU by node', ...priced ? ['An hour'] : []];
   return [
-    html('p', {}, [[picture.sentences.balance, picture.sentences.savings].filter(Boolean).join(' ')]),
+    html('p', {}, [[picture.plan.whatIf && 'This is the cluster now, without the what-if.', picture.sentences.balance, picture.sentences.savings].filter(Boolean).join(' ')]),
     table([], columns, rows, row => [
       row.first && link({view: undefined, pool: row.pool, zone: undefined}, {}, [row.pool || 'No pool']),
       link({view: undefined, pool: row.pool, zone: row.name}, {}, [row.name || 'No zone']),

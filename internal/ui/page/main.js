@@ -37,7 +37,7 @@ function draw() {
   if (focused !== field('search')) field('search').value = param('q');
   drawConnection();
   drawAnswer(state.answered === state.asked ? picture : undefined, source.live, state.failure !== '');
-  if (!picture) return;
+  if (!picture) return show('view', [html('p', {class: 'empty'}, [state.failure ? 'There is no plan to show. Take back the what-if, if there is one.' : 'Making the plan…'])]);
   state.map = undefined;
   drawFigures(picture);
   drawChoices(picture);

@@ -109,10 +109,15 @@ class ClusterMap {
 
   /** The share that is requested, before and after. @param {MapNode[]} nodes */
   load(nodes) {
-    /** @param {'before' | 'after' | 'allocatable'} which */
-    const sum = which => nodes.reduce((total, node) => total + amount(node[which], this.resource), 0);
-    if (sum('allocatable') === 0) return 'none';
-    const [before, after] = [percent(sum('before') / sum('allocatable')), percent(sum('after') / sum('allocatable'))];
+    /** @param {MapNode[]} counted @param {'before' | 'after' | 'allocatable'} which */
+    const sum = (counted, which) => counted.reduce((total, node) => total + amount(node[which], this.resource), 0);
+    if (sum(nodes, 'allocatable') === 0) return 'none';
+    /** A node that is not there at that time offers no room. @param {'before' | 'after'} when @param {string[]} absent */
+    const requested = (when, absent) => {
+      const present = nodes.filter(node => !absent.includes(node.note ?? ''));
+      return percent(sum(present, when) / (sum(present, 'allocatable') || Infinity));
+    };
+    const [before, after] = [requested('before', ['new']), requested('after', nodes.length > 1 ? ['fails', 'drained', 'emptied'] : [])];
     return before === after ? before : `${before} → ${after}`;
   }
 
@@ -150,18 +155,18 @@ class ClusterMap {
   /** @param {MapNode} node */
   cell(node) {
     const cell = link({node: node.name, pod: undefined},
-      {class: 'cell', 'data-state': node.state, 'aria-current': node.name === this.chosen.node && 'true', ...this.describe(node)}, [nodeSigns[node.state ?? '']]);
+      {class: amount(node.allocatable, this.resource) > 0 ? 'cell' : 'cell dim', 'data-state': node.state, 'aria-current': node.name === this.chosen.node && 'true', ...this.describe(node)}, [nodeSigns[node.state ?? '']]);
     this.rooms.set(node.index, cell);
     return styled(cell, {'--load': percent(share(node[this.when], node.allocatable, this.resource))});
   }
 
   /** @param {MapNode} node */
   node(node) {
-    const room = html('div', {class: 'room'}, [...this.pods(node), node.note && html('span', {class: 'state'}, [node.note])]);
+    const room = html('div', {class: amount(node.allocatable, this.resource) > 0 ? 'room' : 'room dim'}, [...this.pods(node), node.note && html('span', {class: 'state'}, [node.note])]);
     this.rooms.set(node.index, room);
     return html('div', {class: 'node', 'data-state': node.state, 'aria-current': node.name === this.chosen.node && 'true'}, [
       link({node: node.name, pod: undefined}, this.describe(node), [
-        html('b', {}, [html('bdi', {}, [shortName(node.name)])]), faint(this.nodes.length > 48 ? percent(share(node[this.when], node.allocatable, this.resource)) : this.load([node])),
+        html('b', {}, [html('bdi', {}, [shortName(node.name)])]), faint(this.nodes.length > 48 && amount(node.allocatable, this.resource) > 0 ? percent(share(node[this.when], node.allocatable, this.resource)) : this.load([node])),
       ]), room,
     ]);
   }

@@ -15,7 +15,7 @@ const savedSource = saved => ({
 /** @param {string} path @param {URLSearchParams} query @param {AbortSignal} [signal] */
 async function get(path, query, signal) {
   const response = await fetch(`${path}?${query}`, {signal});
-  if (!response.ok) throw new Error((await response.text()).trim());
+  if (!response.ok) throw new Error((await response.text()).trim().replaceAll(/^--|repeat --/g, match => match.slice(0, -2)));
   return response;
 }
 

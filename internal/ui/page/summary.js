@@ -15,11 +15,11 @@ function drawFigures({plan, status, sentences}) {
   const checks = new Set(plan.held.map(held => held.objection.check)).size;
   show('source', [`${plan.cluster.source} · policy: ${plan.policy.source}`]);
   show('figures', [
-    figure('Cluster now', count(total.nodes, 'node'), [count(total.requested.pods, 'pod'), ...trouble].filter(Boolean).join(', ')),
+    figure('Cluster now', count(total.nodes, 'node'), [count(plan.cluster.pods, 'pod'), ...trouble].filter(Boolean).join(', ')),
     figure('Requested now', `${percent(share(total.requested, total.allocatable, 'cpu'))} CPU`, `${percent(share(total.requested, total.allocatable, 'memory'))} memory`),
     figure('Plan', count(plan.evictions.length, 'eviction'), ways || (status.moving.length ? `${number(status.moving.length)} under way or requested` : '')),
     figure('Held', number(distinct(plan.held)), [checks && `by ${count(checks, 'check')}`, plan.waiting.length && `${number(distinct(plan.waiting))} more waiting`].filter(Boolean).join(', ')),
-    figure('Could save up to', count(savings.nodes, 'node'), savings.hourlyCost ? `${number(savings.hourlyCost)} an hour` : 'by requests alone'),
+    figure('Could save now', count(savings.nodes, 'node'), savings.hourlyCost ? `about ${number(savings.hourlyCost)} an hour` : 'by requests alone'),
     caveats.length > 0 && html('div', {class: 'caveats'}, caveats.map(caveat => html('p', {}, [caveat]))),
   ]);
 }
@@ -53,7 +53,7 @@ function drawAnswer(picture, live, failed) {
   show('answer', [
     chips.length > 0 && html('p', {class: 'group'}, chips),
     picture && whatIf && html('p', {class: 'headline'}, [
-      html('span', {class: whatIf.fits ? 'good' : 'bad', 'aria-hidden': 'true'}, [whatIf.fits ? '✓ ' : '✗ ']), picture.sentences.answer,
+      html('span', {class: whatIf.recovers ? 'good' : 'bad', 'aria-hidden': 'true'}, [whatIf.recovers ? '✓ ' : '✗ ']), picture.sentences.answer,
     ]),
     !picture && chips.length > 0 && !failed && faint('Playing it out…'),
     ...(picture?.sentences.findings ?? []).map(({title, items}, i) => html('details', {open: wasOpen.get(title) ?? i === 0}, [

@@ -11,7 +11,7 @@
  * @typedef {{pod: string, workload?: string, node?: string, reason: string, noRoom?: string}} Pending
  * @typedef {{drain?: string[], fail?: string[], addNodes?: string[]}} Scenario
  * @typedef {{at: string, cluster: {source: string, nodes: number, pods: number}, policy: {source: string}, warnings: string[],
- *   evictions: Eviction[], held: Held[], waiting: Waiting[], pending: Pending[], nodes: NodeLoad[], whatIf?: {fits: boolean, scenario: Scenario}}} Plan
+ *   evictions: Eviction[], held: Held[], waiting: Waiting[], pending: Pending[], nodes: NodeLoad[], whatIf?: {recovers: boolean, scenario: Scenario}}} Plan
  * @typedef {{nodes: number, notReady: number, cordoned: number, allocatable: Load, requested: Load, leastCPU: number, mostCPU: number, hourlyCost?: number}} Usage
  * @typedef {Usage & {name: string, zones: (Usage & {name: string})[]}} Pool
  * @typedef {{total: Usage, pools: Pool[], moving: object[], savings: {nodes: number, hourlyCost: number}}} Status
