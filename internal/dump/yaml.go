@@ -8,6 +8,7 @@ import (
 	"io"
 	"regexp"
 	"strconv"
+	"unicode"
 
 	"sigs.k8s.io/yaml"
 )
@@ -16,8 +17,6 @@ import (
 const yamlBatch = 128 << 10
 
 var (
-	yamlSeparator = regexp.MustCompile(`^(---|\.\.\.)(\s|$)`)
-	yamlTopKey    = regexp.MustCompile(`^(\w+):(\s|$)`)
 	yamlErrorLine = regexp.MustCompile(`(?s)^((?:yaml: )?line )(\d+)(:.*)`)
 
 	errListCutOff = errors.New(`the List has items and no kind, so it was probably cut off: kubectl writes "kind: List" after the items`)
@@ -104,18 +103,32 @@ func (d *yamlDocument) endsBefore(line []byte) bool {
 	if len(line) == 0 || line[0] == ' ' {
 		return false
 	}
-	key := yamlTopKey.FindSubmatch(line)
-	return yamlSeparator.Match(line) || (key != nil && d.keys[string(key[1])])
+	return isSeparator(line) || d.keys[string(topKey(line))]
 }
+
+func isSeparator(line []byte) bool {
+	return (bytes.HasPrefix(line, []byte("---")) || bytes.HasPrefix(line, []byte("..."))) && endsWord(line[3:])
+}
+
+// topKey returns the plain word before a line's colon, or nil.
+func topKey(line []byte) []byte {
+	end := bytes.IndexFunc(line, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	if end > 0 && line[end] == ':' && endsWord(line[end+1:]) {
+		return line[:end]
+	}
+	return nil
+}
+
+func endsWord(rest []byte) bool { return len(rest) == 0 || rest[0] <= ' ' }
 
 func (d *yamlDocument) addLine(line []byte) error {
 	content := bytes.TrimLeft(line, " ")
 	indent := len(line) - len(content)
 	if indent == 0 {
-		if yamlSeparator.Match(line) || bytes.HasPrefix(line, []byte("%")) {
+		if isSeparator(line) || bytes.HasPrefix(line, []byte("%")) {
 			line = separatorRest(line)
-		} else if key := yamlTopKey.FindSubmatch(line); key != nil {
-			d.keys[string(key[1])] = true
+		} else if key := topKey(line); key != nil {
+			d.keys[string(key)] = true
 			if d.inItems = string(bytes.TrimSpace(line)) == "items:"; d.inItems {
 				d.itemsAt = len(d.text) + len(line)
 			}
