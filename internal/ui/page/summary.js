@@ -9,7 +9,7 @@ const distinct = subjects => new Set(subjects.map(subject => subject.pod ?? subj
 /** @param {Picture} picture */
 function drawFigures({plan, status, sentences}) {
   const {total, savings} = status, caveats = [...sentences.modes, ...plan.warnings.map(warning => `Warning: ${warning}`)];
-  const trouble = [total.notReady && `${number(total.notReady)} not Ready`, total.cordoned && `${number(total.cordoned)} cordoned`];
+  const trouble = [total.notReady && `${count(total.notReady, 'node')} not Ready`, total.cordoned && `${count(total.cordoned, 'node')} cordoned`];
   const surges = plan.evictions.filter(e => e.surge).length, downtime = plan.evictions.filter(e => e.downtime).length;
   const ways = [surges && `${number(surges)} by surge`, downtime && `${number(downtime)} with downtime`, sentences.gain].filter(Boolean).join(', ');
   const checks = new Set(plan.held.map(held => held.objection.check)).size;
