@@ -49,8 +49,9 @@ demo: build cluster-programs ## Show the three triggers, a surge and steering in
 playground: build cluster-programs ## The same, then stay up and print a kubeconfig and the page's address
 	go run ./test/demo --reseat bin/reseat --stay
 
-bench: build cluster-programs ## Measure reaction time, CPU and memory (NODES=n, PEER=another descheduler's binary)
-	go run ./test/bench --reseat bin/reseat $(if $(PEER),--peer "$(PEER)") $(if $(NODES),--nodes $(NODES))
+bench: build cluster-programs ## Measure reaction time, CPU and memory (NODES, SHAPE, FEATURES, ONLY, PEER: see test/bench/README.md)
+	go run ./test/bench --reseat bin/reseat $(if $(PEER),--peer "$(PEER)") $(if $(NODES),--nodes $(NODES)) \
+		$(if $(SHAPE),--shape $(SHAPE)) $(if $(FEATURES),--features $(FEATURES)) $(if $(ONLY),--only $(ONLY)) $(BENCH_FLAGS)
 
 soak: build cluster-programs ## Churn a cluster and check that nothing grows (DURATION=20m)
 	go run ./test/soak --reseat bin/reseat --duration $(DURATION)

@@ -45,14 +45,22 @@ func (b *bench) newReseat(ctx context.Context) (contender, error) {
 	}
 	// With no ledger left from an earlier round, each starts alike.
 	err = b.Client.CoreV1().ConfigMaps(metav1.NamespaceDefault).DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{})
-	return contender{
-		name: "Reseat", binary: b.reseat, args: []string{"run", "--configmap=" + metav1.NamespaceDefault + "/" + policyName}, env: []string{"GOMEMLIMIT=" + limit},
-	}, errors.Join(err, b.writePolicy(ctx))
+	args := []string{"run", "--configmap=" + metav1.NamespaceDefault + "/" + policyName}
+	if err == nil && b.steering {
+		var webhook string
+		webhook, err = b.installFeatures(ctx)
+		args = append(args, webhook)
+	}
+	return contender{name: "Reseat", binary: b.reseat, args: args, env: []string{"GOMEMLIMIT=" + limit}}, errors.Join(err, b.writePolicy(ctx))
 }
 
 // writePolicy writes a text that differs each time, which makes Reseat evaluate everything again.
 func (b *bench) writePolicy(ctx context.Context) error {
-	text := fmt.Sprintf("%s%s# %d\n", sharedPolicy, reseatSettings, time.Now().UnixNano())
+	text := sharedPolicy
+	if b.steering {
+		text += featuresPolicy
+	}
+	text = fmt.Sprintf("%s%s# %d\n", text, reseatSettings, time.Now().UnixNano())
 	object := corev1apply.ConfigMap(policyName, metav1.NamespaceDefault).WithData(map[string]string{"policy.yaml": text})
 	_, err := b.Client.CoreV1().ConfigMaps(metav1.NamespaceDefault).Apply(ctx, object, metav1.ApplyOptions{FieldManager: "bench"})
 	return err

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"log"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -16,17 +17,23 @@ import (
 )
 
 // standInDistance leads from a node to one of the same zone that holds none of its apps.
-const standInDistance = zones * replicas
+const standInDistance = zones * mostReplicas
 
-// fleet is the loaded cluster. Pod slot s belongs to app s/replicas and node s%nodes, so an app lies on ten
-// consecutive nodes, evenly over the zones, and no strategy has anything to move.
+// fleet is the loaded cluster. Pod slot s belongs to node s%nodes, so an app lies on consecutive nodes, evenly over
+// the zones, and no strategy has anything to move.
 type fleet struct {
 	*cluster.Cluster
-	size      int
-	apps      []app
-	slots     []occupant
+	size  int
+	shape shape
+	apps  []app
+	slots []occupant
+	// appIn has the index of each slot's app.
+	appIn     []int
 	evictions *evictions
-	store     *podStore
+	store     *objectStore
+	// steering has replacements created without a node, and steered counts those that Reseat chose one for.
+	steering bool
+	steered  atomic.Int64
 }
 
 // occupant is the pod that is in a slot now.
@@ -56,9 +63,12 @@ func inParallel(ctx context.Context, n int, do func(ctx context.Context, i int) 
 	return context.Cause(ctx)
 }
 
-func load(ctx context.Context, c *cluster.Cluster, nodes int) (*fleet, error) {
+func load(ctx context.Context, c *cluster.Cluster, nodes int, s shape) (*fleet, error) {
 	began, pods := time.Now(), nodes*podsPerNode
-	f := &fleet{Cluster: c, size: nodes, apps: make([]app, pods/replicas), slots: make([]occupant, pods), store: newPodStore(c.EtcdURL)}
+	f := &fleet{Cluster: c, size: nodes, shape: s, apps: s.apps(nodes), slots: make([]occupant, pods), store: newObjectStore(c.EtcdURL)}
+	for _, a := range f.apps {
+		f.appIn = append(f.appIn, slices.Repeat([]int{a.index}, a.replicas)...)
+	}
 	log.Printf("loading %d nodes and %d pods", nodes, pods)
 	if err := inParallel(ctx, namespaces, func(ctx context.Context, i int) error { return c.EnsureNamespace(ctx, namespaceName(i)) }); err != nil {
 		return nil, err
@@ -66,16 +76,23 @@ func load(ctx context.Context, c *cluster.Cluster, nodes int) (*fleet, error) {
 	if err := inParallel(ctx, nodes, f.addNode); err != nil {
 		return nil, err
 	}
-	err := inParallel(ctx, len(f.apps), func(ctx context.Context, i int) error {
-		if i > 0 && i%1000 == 0 {
-			log.Printf("%d pods", i*replicas)
+	// The originals come first, and then their copies.
+	for _, original := range []bool{true, false} {
+		add := map[bool]func(context.Context, int) error{true: f.addApp, false: f.copyApp}[original]
+		if err := inParallel(ctx, len(f.apps), func(ctx context.Context, i int) error {
+			if (f.originalOf(i) == i) != original {
+				return nil
+			}
+			if first := f.apps[i].firstSlot; i > 0 && first%10_000 < f.apps[i].replicas {
+				log.Printf("%d pods", first)
+			}
+			return add(ctx, i)
+		}); err != nil {
+			return nil, err
 		}
-		return f.addApp(ctx, i)
-	})
-	if err != nil {
-		return nil, err
 	}
 	log.Printf("loaded in %s", time.Since(began).Round(time.Second))
+	var err error
 	f.evictions, err = watchEvictions(ctx, c.Client)
 	return f, err
 }
@@ -86,7 +103,8 @@ func (f *fleet) addNode(ctx context.Context, i int) error {
 }
 
 func (f *fleet) addApp(ctx context.Context, i int) error {
-	a := app{index: i, intolerant: i*replicas < f.size}
+	a := f.apps[i]
+	replicas := int32(a.replicas)
 	deployments := f.Client.AppsV1().Deployments(a.namespace())
 	deployment, err := deployments.Create(ctx, a.newDeployment(), metav1.CreateOptions{})
 	if err != nil {
@@ -106,31 +124,36 @@ func (f *fleet) addApp(ctx context.Context, i int) error {
 	if err != nil {
 		return err
 	}
-	a.replicaSet = metav1.NewControllerRef(set, appsv1.SchemeGroupVersion.WithKind("ReplicaSet"))
+	a.deployment, a.replicaSet = deployment.UID, metav1.NewControllerRef(set, appsv1.SchemeGroupVersion.WithKind("ReplicaSet"))
 	f.apps[i] = a
-	return f.addReplicas(ctx, i*replicas)
+	return f.addReplicas(ctx, a)
 }
 
 // addReplicas creates an app's first pod through the API server, and stores the others as copies of the result.
-func (f *fleet) addReplicas(ctx context.Context, first int) error {
-	if err := f.fill(ctx, first, first%f.size); err != nil {
+func (f *fleet) addReplicas(ctx context.Context, a app) error {
+	if err := f.fill(ctx, a.firstSlot, a.firstSlot%f.size, false); err != nil {
 		return err
 	}
-	stored, err := f.store.get(ctx, f.namespaceOf(first), f.slots[first].name)
-	for slot := first + 1; slot < first+replicas && err == nil; slot++ {
-		pod := sibling(stored, slot, slot%f.size)
-		f.slots[slot] = occupant{pod.Name, pod.UID}
-		err = f.store.put(ctx, pod)
+	stored, err := f.store.get(ctx, a.namespace(), f.slots[a.firstSlot].name)
+	if err != nil {
+		return err
 	}
-	return err
+	return f.storeSiblings(ctx, stored, a.firstSlot+1, a.firstSlot+a.replicas)
 }
 
-func (f *fleet) namespaceOf(slot int) string { return namespaceName(slot / replicas) }
+func (f *fleet) namespaceOf(slot int) string { return namespaceName(f.appIn[slot]) }
 
-// fill puts a new Ready pod in a slot, on the given node.
-func (f *fleet) fill(ctx context.Context, slot, node int) error {
-	a, pods := f.apps[slot/replicas], f.Client.CoreV1().Pods(f.namespaceOf(slot))
-	pod, err := pods.Create(ctx, a.newPod(slot, node), metav1.CreateOptions{FieldManager: "kube-controller-manager"})
+// fill puts a new Ready pod in a slot, on the given node. Reseat may choose another for a steerable one.
+func (f *fleet) fill(ctx context.Context, slot, node int, steerable bool) error {
+	a, pods := f.apps[f.appIn[slot]], f.Client.CoreV1().Pods(f.namespaceOf(slot))
+	pod := a.newPod(slot, node)
+	if steerable {
+		pod.Spec.NodeName = ""
+	}
+	pod, err := pods.Create(ctx, pod, metav1.CreateOptions{FieldManager: "kube-controller-manager"})
+	if err == nil && steerable {
+		pod, err = f.schedule(ctx, pod, nodeName(node))
+	}
 	if err != nil {
 		return err
 	}
@@ -142,12 +165,12 @@ func (f *fleet) fill(ctx context.Context, slot, node int) error {
 }
 
 // replace removes a slot's pod and fills the slot again.
-func (f *fleet) replace(ctx context.Context, slot, node int) error {
+func (f *fleet) replace(ctx context.Context, slot, node int, steerable bool) error {
 	err := f.Client.CoreV1().Pods(f.namespaceOf(slot)).Delete(ctx, f.slots[slot].name, metav1.DeleteOptions{GracePeriodSeconds: new(int64(0))})
 	if err != nil {
 		return err
 	}
-	return f.fill(ctx, slot, node)
+	return f.fill(ctx, slot, node, steerable)
 }
 
 // restore undoes every eviction so far, and returns how many there were. A replacement first lands on another node,
@@ -165,9 +188,9 @@ func (f *fleet) restore(ctx context.Context) (int, error) {
 		if standIn >= f.size {
 			standIn = home - standInDistance
 		}
-		if err := f.replace(ctx, slots[i], standIn); err != nil {
+		if err := f.replace(ctx, slots[i], standIn, f.steering); err != nil {
 			return err
 		}
-		return f.replace(ctx, slots[i], home)
+		return f.replace(ctx, slots[i], home, false)
 	})
 }

@@ -24,6 +24,8 @@ var measurements = []string{"start", "idle", "noise", "latency", "busy", "memory
 
 type options struct {
 	reseat, peer, manifest, watchList   string
+	layout                              shape
+	features                            string
 	nodes, samples, peerSamples, starts int
 	cpuWindow                           time.Duration
 	only                                []string
@@ -50,6 +52,8 @@ func parseFlags() (o options, err error) {
 	flag.StringVar(&o.peer, "peer", "", "`path` of a kubernetes-sigs/descheduler binary to measure too")
 	flag.StringVar(&o.manifest, "manifest", "deploy/base/deployment.yaml", "`path` of the Deployment whose GOMEMLIMIT Reseat gets")
 	flag.StringVar(&o.watchList, "watch-list", "", "true or false sets the API server's WatchList gate; streaming lists also need etcd 3.4.31, 3.5.13 or later")
+	flag.StringVar((*string)(&o.layout), "shape", string(tens), "tens has apps of ten replicas; singles has mostly lone replicas, each with a template of its own")
+	flag.StringVar(&o.features, "features", "none", "all gives Reseat surge, steering, history and ten CEL rules")
 	flag.IntVar(&o.nodes, "nodes", 1000, "nodes, each with 30 pods")
 	flag.IntVar(&o.samples, "samples", 200, "taints for Reseat and for the floor; a tenth as many for whole nodes and for each kind of pass")
 	flag.IntVar(&o.peerSamples, "peer-samples", 10, "taints for the peer")
@@ -61,8 +65,14 @@ func parseFlags() (o options, err error) {
 	switch {
 	case o.reseat == "" || flag.NArg() > 0:
 		return o, errors.New("usage: bench --reseat PATH [--peer PATH] [--nodes N]; see --help")
-	case o.nodes < 2*standInDistance || o.nodes%replicas != 0:
-		return o, fmt.Errorf("--nodes must be a multiple of %d, and at least %d", replicas, 2*standInDistance)
+	case o.layout != tens && o.layout != singles:
+		return o, errors.New("--shape must be tens or singles")
+	case o.features != "none" && o.features != "all":
+		return o, errors.New("--features must be none or all")
+	case o.features == "all" && o.layout == singles:
+		return o, errors.New("--features=all needs --shape=tens: a lone replica would surge, and no controller runs to replace it")
+	case o.nodes < 2*standInDistance || o.nodes%o.layout.nodeStep() != 0:
+		return o, fmt.Errorf("--nodes must be a multiple of %d, and at least %d", o.layout.nodeStep(), 2*standInDistance)
 	case o.samples < 10 || o.peerSamples < 1 || o.cpuWindow < time.Second:
 		return o, errors.New("--samples must be at least 10, --peer-samples 1 and --cpu-window 1s")
 	case !slices.Contains([]string{"", "true", "false"}, o.watchList):
@@ -102,10 +112,11 @@ func run(ctx context.Context) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, c.Stop()) }()
-	f, err := load(ctx, c, o.nodes)
+	f, err := load(ctx, c, o.nodes, o.layout)
 	if err != nil {
 		return err
 	}
+	f.steering = o.features == "all"
 	b := &bench{options: o, fleet: f}
 	err = b.round(ctx, o.only, o.peer != "")
 	if !o.hold {

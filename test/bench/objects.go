@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/rand"
 	"k8s.io/apimachinery/pkg/util/uuid"
@@ -18,10 +19,10 @@ import (
 )
 
 const (
-	zones       = 3
-	namespaces  = 100
-	podsPerNode = 30
-	replicas    = 10
+	zones        = 3
+	namespaces   = 100
+	podsPerNode  = 30
+	mostReplicas = 10
 	// imageCount is how many images the apps share, and imagesPerNode how many of them a node has pulled.
 	imageCount, imagesPerNode = 200, 25
 
@@ -87,7 +88,7 @@ func newNode(i int, version string) *corev1.Node {
 		node.Status.Conditions = append(node.Status.Conditions, c)
 	}
 	for j := range imagesPerNode {
-		image := (i/replicas + 7*j) % imageCount
+		image := (i/mostReplicas + 7*j) % imageCount
 		node.Status.Images = append(node.Status.Images, corev1.ContainerImage{Names: []string{imageID(image), imageTag(image)}, SizeBytes: int64(40+image) << 20})
 	}
 	return node
@@ -95,13 +96,16 @@ func newNode(i int, version string) *corev1.Node {
 
 // app is a Deployment. A quarter spread over zones, and a tenth keep their replicas apart.
 type app struct {
-	index int
+	index, firstSlot, replicas int
 	// intolerant apps are those that onePodTaint evicts.
 	intolerant bool
+	// ownRelease gives the app an image tag and a version label that no other has.
+	ownRelease bool
+	deployment types.UID
 	replicaSet *metav1.OwnerReference
 }
 
-func (a app) name() string      { return fmt.Sprintf("app-%05d", a.index) }
+func (a app) name() string      { return fmt.Sprintf("app-%06d", a.index) }
 func (a app) namespace() string { return namespaceName(a.index) }
 func (a app) hash() string      { return digest(a.name())[:10] }
 
@@ -112,6 +116,10 @@ func (a app) selector() *metav1.LabelSelector {
 func (a app) template() corev1.PodTemplateSpec {
 	labels := map[string]string{"app.kubernetes.io/part-of": a.namespace(), "app.kubernetes.io/version": "1.24.3", "app.kubernetes.io/managed-by": "Helm"}
 	maps.Copy(labels, a.selector().MatchLabels)
+	image := imageTag(a.index)
+	if a.ownRelease {
+		image, labels["app.kubernetes.io/version"] = imageRepo(a.index)+":"+a.hash(), a.hash()
+	}
 	probe := func(path string) *corev1.Probe {
 		return &corev1.Probe{ProbeHandler: corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{Path: path, Port: intstr.FromString("http")}}}
 	}
@@ -119,7 +127,7 @@ func (a app) template() corev1.PodTemplateSpec {
 	spec := corev1.PodSpec{
 		ServiceAccountName: "default",
 		Containers: []corev1.Container{{
-			Name: "app", Image: imageTag(a.index), Args: []string{"serve", "--config=/etc/app/config.yaml"},
+			Name: "app", Image: image, Args: []string{"serve", "--config=/etc/app/config.yaml"},
 			Ports: []corev1.ContainerPort{{Name: "http", ContainerPort: 8080}, {Name: "metrics", ContainerPort: 9090}},
 			Env: []corev1.EnvVar{
 				{Name: "SERVICE_NAME", Value: a.name()}, {Name: "LOG_LEVEL", Value: "info"}, {Name: "REGION", Value: "eu-1"},
@@ -162,7 +170,7 @@ func (a app) newDeployment() *appsv1.Deployment {
 	template := a.template()
 	return &appsv1.Deployment{
 		ObjectMeta: metav1.ObjectMeta{Name: a.name(), Labels: template.Labels},
-		Spec:       appsv1.DeploymentSpec{Replicas: new(int32(replicas)), Selector: a.selector(), Template: template},
+		Spec:       appsv1.DeploymentSpec{Replicas: new(int32(a.replicas)), Selector: a.selector(), Template: template},
 	}
 }
 
@@ -174,7 +182,7 @@ func (a app) newReplicaSet(owner *appsv1.Deployment) *appsv1.ReplicaSet {
 			Name: a.name() + "-" + a.hash(), Labels: template.Labels,
 			OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(owner, appsv1.SchemeGroupVersion.WithKind("Deployment"))},
 		},
-		Spec: appsv1.ReplicaSetSpec{Replicas: new(int32(replicas)), Selector: selector, Template: template},
+		Spec: appsv1.ReplicaSetSpec{Replicas: new(int32(a.replicas)), Selector: selector, Template: template},
 	}
 }
 
@@ -227,7 +235,7 @@ func setAddresses(pod *corev1.Pod, slot, node int) {
 // sibling copies a running pod, and changes all that differs between real replicas.
 func sibling(of *corev1.Pod, slot, node int) *corev1.Pod {
 	pod := of.DeepCopy()
-	pod.Name = fmt.Sprintf("%s%s0%d", pod.GenerateName, rand.String(3), slot%replicas) // no generated name has a 0
+	pod.Name = fmt.Sprintf("%s%s0%d", pod.GenerateName, rand.String(3), slot%mostReplicas) // no generated name has a 0
 	pod.UID, pod.Spec.NodeName = uuid.NewUUID(), nodeName(node)
 	pod.Annotations[slotAnnotation] = strconv.Itoa(slot)
 	token, volumes, mounts, mounted := tokenVolume(), pod.Spec.Volumes, pod.Spec.Containers[0].VolumeMounts, pod.Status.ContainerStatuses[0].VolumeMounts

@@ -21,10 +21,10 @@ const (
 
 func (b *bench) report(ctx context.Context, w io.Writer, reseat contender, own figures) {
 	peer := b.peerFigures
-	fmt.Fprintf(w, "\n%d nodes, %d pods; kube-apiserver %s, %s\n", b.size, len(b.slots), b.Version, b.streaming(ctx))
+	fmt.Fprintf(w, "\n%d nodes, %d pods in %d apps; kube-apiserver %s, %s\n", b.size, len(b.slots), len(b.apps), b.Version, b.streaming(ctx))
 	fmt.Fprintf(w, "%s/%s, %d cores of %s, memory %s, shared by all programs\n",
 		runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), procField("/proc/cpuinfo", "model name"), procField("/proc/meminfo", "MemTotal"))
-	fmt.Fprintf(w, "Reseat has %s, %s\n\n", strings.Join(reseat.env, " "), strings.ReplaceAll(strings.TrimSpace(reseatSettings), "\n", ", "))
+	fmt.Fprintf(w, "Reseat has %s, features: %s, %s\n\n", strings.Join(reseat.env, " "), b.features, strings.ReplaceAll(strings.TrimSpace(reseatSettings), "\n", ", "))
 
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	row := func(name, own, floor, peer, target, verdict string) {
@@ -62,6 +62,9 @@ func (b *bench) report(ctx context.Context, w io.Writer, reseat contender, own f
 		peerStrays = fmt.Sprint(peer.strays)
 	}
 	row("evictions that no taint asked for", fmt.Sprint(own.strays), "", peerStrays, "", "")
+	if b.steering {
+		row("replacements that were steered", fmt.Sprint(own.steered), "", "", "", "")
+	}
 	_ = table.Flush() // as for the lines above, a closed stdout has no one to tell
 	fmt.Fprintln(w)
 }

@@ -32,6 +32,8 @@ type figures struct {
 	peakMiB, relistMiB float64
 	// strays counts evictions that no taint asked for.
 	strays int
+	// steered counts the replacements whose node Reseat chose.
+	steered int64
 }
 
 // round measures and prints. What was measured before a failure is printed too.
@@ -66,6 +68,7 @@ func (b *bench) measure(ctx context.Context, c contender, only []string, out *fi
 	}
 	strays, restoreErr := b.restore(ctx)
 	out.strays += strays
+	out.steered = b.steered.Swap(0)
 	return errors.Join(err, restoreErr)
 }
 
@@ -92,6 +95,11 @@ func (b *bench) measureRunning(ctx context.Context, p process, only []string, ou
 		if _, err := p.awaitLine(ctx, 0, passEnd("Startup")); err != nil {
 			return err
 		}
+		if b.steering {
+			if err := p.awaitFeatures(ctx); err != nil {
+				return err
+			}
+		}
 		if slices.Contains(only, "idle") || slices.Contains(only, "noise") {
 			log.Printf("%s: settling for %s", p.name, settleTime)
 			if err := pause(ctx, settleTime); err != nil {
@@ -111,7 +119,9 @@ func (b *bench) measureRunning(ctx context.Context, p process, only []string, ou
 		}
 	}
 	var err error
-	out.peakMiB, err = p.peakMiB()
+	if out.peakMiB, err = p.peakMiB(); err == nil && b.steering {
+		err = p.checkFeatures()
+	}
 	return err
 }
 
@@ -133,7 +143,7 @@ func (b *bench) measureRelist(ctx context.Context, c contender, out *figures) er
 			}
 		}
 		proxy.FreezeWatches()
-		if err := b.replace(ctx, b.nextNode(), b.nextNode()); err != nil {
+		if err := b.replace(ctx, b.nextNode(), b.nextNode(), false); err != nil {
 			return err
 		}
 		t, err := b.taint(ctx, onePodTaint)

@@ -14,9 +14,9 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 )
 
-// podStore reads and writes pods in the bench's own etcd. The API server lists and announces them like any other, but
+// objectStore reads and writes objects in the bench's own etcd. The API server lists and announces them like any other, but
 // is spared admission and field management, with which two cores cannot reach 200 updates a second.
-type podStore struct {
+type objectStore struct {
 	url    string
 	client *http.Client
 	codec  runtime.Serializer
@@ -28,38 +28,53 @@ type entry struct {
 	Value []byte `json:"value,omitempty"`
 }
 
-func newPodStore(etcdURL string) *podStore {
-	return &podStore{
+func newObjectStore(etcdURL string) *objectStore {
+	return &objectStore{
 		url: etcdURL + "/v3/kv/", client: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: workers}},
 		codec: protobuf.NewSerializer(scheme.Scheme, scheme.Scheme),
 	}
 }
 
-func podKey(namespace, name string) []byte { return []byte("/registry/pods/" + namespace + "/" + name) }
+func storeKey(resource, namespace, name string) []byte {
+	return []byte("/registry/" + resource + "/" + namespace + "/" + name)
+}
 
-func (s *podStore) get(ctx context.Context, namespace, name string) (*corev1.Pod, error) {
-	found, err := s.call(ctx, "range", entry{Key: podKey(namespace, name)})
+func (s *objectStore) get(ctx context.Context, namespace, name string) (*corev1.Pod, error) {
+	value, err := s.read(ctx, storeKey("pods", namespace, name))
+	if err != nil {
+		return nil, err
+	}
+	pod := &corev1.Pod{}
+	err = runtime.DecodeInto(s.codec, value, pod)
+	return pod, err
+}
+
+func (s *objectStore) put(ctx context.Context, pod *corev1.Pod) error {
+	pod.APIVersion, pod.Kind = "v1", "Pod"
+	value, err := runtime.Encode(s.codec, pod)
+	if err != nil {
+		return err
+	}
+	return s.write(ctx, storeKey("pods", pod.Namespace, pod.Name), value)
+}
+
+func (s *objectStore) read(ctx context.Context, key []byte) ([]byte, error) {
+	found, err := s.call(ctx, "range", entry{Key: key})
 	if err != nil {
 		return nil, err
 	}
 	if len(found) != 1 {
-		return nil, fmt.Errorf("etcd has no pod %s/%s", namespace, name)
+		return nil, fmt.Errorf("etcd has no %s", key)
 	}
-	pod := &corev1.Pod{}
-	err = runtime.DecodeInto(s.codec, found[0].Value, pod)
-	return pod, err
+	return found[0].Value, nil
 }
 
-func (s *podStore) put(ctx context.Context, pod *corev1.Pod) error {
-	pod.APIVersion, pod.Kind = "v1", "Pod"
-	value, err := runtime.Encode(s.codec, pod)
-	if err == nil {
-		_, err = s.call(ctx, "put", entry{podKey(pod.Namespace, pod.Name), value})
-	}
+func (s *objectStore) write(ctx context.Context, key, value []byte) error {
+	_, err := s.call(ctx, "put", entry{key, value})
 	return err
 }
 
-func (s *podStore) call(ctx context.Context, method string, e entry) ([]entry, error) {
+func (s *objectStore) call(ctx context.Context, method string, e entry) ([]entry, error) {
 	body, err := json.Marshal(e)
 	if err != nil {
 		return nil, err
