@@ -8,6 +8,8 @@ import (
 	"math"
 	"reflect"
 
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -44,27 +46,51 @@ func newItemDecoder(example runtime.Object) *itemDecoder {
 	return d
 }
 
-func (d *itemDecoder) decode(message []byte) (_ runtime.Object, err error) {
+func (d *itemDecoder) decode(message []byte) (runtime.Object, error) {
+	return d.decodeInto(d.example.DeepCopyObject(), message)
+}
+
+func (d *itemDecoder) decodeInto(item runtime.Object, message []byte) (_ runtime.Object, err error) {
 	if d.pruned, err = d.pruner.prune(d.pruned[:0], message); err != nil {
 		return nil, err
 	}
-	item := d.example.DeepCopyObject()
 	return item, item.(interface{ Unmarshal([]byte) error }).Unmarshal(d.pruned)
 }
 
-// readPage hands over each item of a list as it arrives, so that a page is never in memory.
+// readPage hands over each item of a list as it arrives, so that a page is never in memory. each must not keep it.
 func (d *itemDecoder) readPage(body io.Reader, limit int64, each func(runtime.Object)) (metav1.ListMeta, error) {
 	in := bufio.NewReaderSize(body, 64<<10)
 	if !protolist.Starts(in) {
 		return d.readWholePage(in, limit, each)
 	}
-	return protolist.Read(in, func(message []byte) error {
-		item, err := d.decode(message)
+	var item runtime.Object
+	return protolist.Read(in, func(message []byte) (err error) {
+		item, err = d.decodeInto(d.recycled(item), message)
 		if err == nil {
 			each(item)
 		}
 		return err
 	})
+}
+
+// recycled returns an empty item. It uses the last one's room for the kinds that are both many and large.
+func (d *itemDecoder) recycled(last runtime.Object) runtime.Object {
+	switch o := last.(type) {
+	case *corev1.Pod:
+		spec, status := o.Spec, o.Status
+		// An expression could tell an empty list from none. Its objects are not pruned.
+		if o.Reset(); d.pruner != nil {
+			o.Spec.Containers, o.Spec.Volumes, o.Spec.Tolerations = spec.Containers[:0], spec.Volumes[:0], spec.Tolerations[:0]
+			o.Status.Conditions, o.Status.ContainerStatuses = status.Conditions[:0], status.ContainerStatuses[:0]
+		}
+	case *appsv1.Deployment:
+		o.Reset()
+	case *appsv1.ReplicaSet:
+		o.Reset()
+	default:
+		return d.example.DeepCopyObject()
+	}
+	return last
 }
 
 // readWholePage is for a server, or a proxy, that answers in JSON.

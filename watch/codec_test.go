@@ -26,6 +26,7 @@ func TestPruningChangesNothingThatTheModelReads(t *testing.T) {
 	filler := randfill.NewWithSeed(1).NilChance(0.1).NumElements(1, 2)
 	for _, r := range resources {
 		decoder := newItemDecoder(r.example)
+		var pruned runtime.Object
 		for range 30 {
 			random := r.example.DeepCopyObject()
 			filler.Fill(random)
@@ -34,7 +35,7 @@ func TestPruningChangesNothingThatTheModelReads(t *testing.T) {
 				t.Fatal(err)
 			}
 			whole, wholeErr := (&itemDecoder{example: r.example}).decode(message)
-			pruned, err := decoder.decode(message)
+			pruned, err = decoder.decodeInto(decoder.recycled(pruned), message)
 			if wholeErr != nil || err != nil {
 				t.Fatal(wholeErr, err)
 			}

@@ -56,30 +56,12 @@ type namespace struct {
 	claiming []*Group
 }
 
-// labelIndex lists the groups that have each value of one label.
-type labelIndex = table[string, []*Group]
-
 func newNamespace() *namespace {
 	return &namespace{
 		pods:    newTable(func(pod *Pod) string { return pod.Name }),
 		groups:  newTable(func(group *Group) *Template { return group.Template }),
 		byLabel: map[string]*labelIndex{},
 	}
-}
-
-// labelled returns the groups that have a label.
-func (ns *namespace) labelled(key, value string) []*Group {
-	index := ns.byLabel[key]
-	if index == nil {
-		index = new(newTable(func(groups []*Group) string { return groups[0].Labels.Get(key) }))
-		ns.byLabel[key] = index
-		for group := range ns.groups.all() {
-			if value, ok := group.Labels.Lookup(key); ok {
-				index.put(append(index.get(value), group))
-			}
-		}
-	}
-	return index.get(value)
 }
 
 // Pod returns a pod, or nil.
@@ -235,7 +217,7 @@ func (c *Cluster) groupFor(t *Template) *Group {
 		c.workloads.put(&Workload{Ref: t.Workload})
 		c.sortedWorkloads = nil
 	}
-	c.reindex(ns, group, func(groups []*Group, g *Group) []*Group { return append(groups, g) })
+	c.reindex(ns, group, with)
 	return group
 }
 
@@ -258,9 +240,7 @@ func (c *Cluster) reindex(ns *namespace, group *Group, edit func([]*Group, *Grou
 	workload.Groups = edit(workload.Groups, group)
 	for key, value := range group.Labels.All() {
 		if index := ns.byLabel[key]; index != nil {
-			if groups := edit(index.remove(value), group); len(groups) > 0 {
-				index.put(groups)
-			}
+			index.edit(value, group, edit)
 		}
 	}
 	if len(group.Spread) > 0 {

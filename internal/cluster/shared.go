@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"crypto/sha256"
-	"maps"
 	"sync"
 	"weak"
 )
@@ -18,26 +17,35 @@ func fingerprintOf(encoded []byte) fingerprint {
 // its values weakly and has no effect on behaviour. It is safe for concurrent use.
 type shared[T any] struct {
 	mu    sync.Mutex
-	known map[fingerprint]weak.Pointer[T]
+	known table[fingerprint, sharedEntry[T]]
 	// sweepAt is the size at which the entries of collected values are dropped. A cleanup for each would double the cost of an entry.
 	sweepAt int
+}
+
+type sharedEntry[T any] struct {
+	key   fingerprint
+	value weak.Pointer[T]
 }
 
 // get calls build if there is no value for the key.
 func (s *shared[T]) get(key fingerprint, build func() *T) *T {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if value := s.known[key].Value(); value != nil {
+	if value := s.known.get(key).value.Value(); value != nil {
 		return value
 	}
-	if s.known == nil {
-		s.known = map[fingerprint]weak.Pointer[T]{}
+	if s.sweepAt == 0 {
+		s.known = newTable(func(entry sharedEntry[T]) fingerprint { return entry.key })
 	}
-	if len(s.known) >= s.sweepAt {
-		maps.DeleteFunc(s.known, func(_ fingerprint, value weak.Pointer[T]) bool { return value.Value() == nil })
-		s.sweepAt = 1024 + len(s.known)*3/2
+	if s.known.count >= s.sweepAt {
+		for entry := range s.known.all() {
+			if entry.value.Value() == nil {
+				s.known.remove(entry.key)
+			}
+		}
+		s.sweepAt = 1024 + s.known.count*5/4
 	}
 	value := build()
-	s.known[key] = weak.Make(value)
+	s.known.put(sharedEntry[T]{key, weak.Make(value)})
 	return value
 }

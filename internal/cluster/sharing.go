@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"slices"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -16,22 +17,43 @@ var (
 	surges    shared[Surge]
 )
 
+// scratch is the room in which one pod is compared. Without it, a start would make a gigabyte more garbage at 150,000 pods.
+type scratch struct {
+	shared, traits corev1.Pod
+	encoded        []byte
+}
+
+var scratches = sync.Pool{New: func() any { return new(scratch) }}
+
+// encode returns bytes that last until the next call. Generated protobuf encoding is deterministic, and cannot fail on these types.
+func (s *scratch) encode(message interface {
+	Size() int
+	MarshalToSizedBuffer([]byte) (int, error)
+},
+) []byte {
+	size := message.Size()
+	s.encoded = slices.Grow(s.encoded[:0], size)[:size]
+	_, _ = message.MarshalToSizedBuffer(s.encoded)
+	return s.encoded
+}
+
 func templateOf(in *corev1.Pod, identify Identify) *Template {
 	marks := marksOf(in)
-	part := sharedPart(in, marks)
-	// Generated protobuf encoding is deterministic, and cannot fail on these types.
-	spec, _ := part.Spec.Marshal()
-	meta, _ := part.ObjectMeta.Marshal()
-	specSum := sha256.Sum256(spec)
-	meta = append(append(meta, specSum[:]...), part.Status.QOSClass...)
+	s := scratches.Get().(*scratch)
+	defer scratches.Put(s)
+	part := &s.shared
+	setSharedPart(part, in, marks)
+	specSum := sha256.Sum256(s.encode(&part.Spec))
+	meta := append(append(s.encode(&part.ObjectMeta), specSum[:]...), part.Status.QOSClass...)
 	return templates.get(fingerprintOf(binary.BigEndian.AppendUint32(meta, uint32(marks))), func() *Template {
-		return newTemplate(part, marks, binary.BigEndian.Uint64(specSum[:]), identify)
+		return newTemplate(part, s.traitsOf(part), marks, binary.BigEndian.Uint64(specSum[:]), identify)
 	})
 }
 
-// traitsOf takes a pod that sharedPart has trimmed.
-func traitsOf(in *corev1.Pod) *Traits {
-	part := &corev1.Pod{
+// traitsOf takes a pod that setSharedPart has trimmed.
+func (s *scratch) traitsOf(in *corev1.Pod) *Traits {
+	part := &s.traits
+	*part = corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{Namespace: in.Namespace, Annotations: in.Annotations},
 		Spec: corev1.PodSpec{
 			SchedulerName: in.Spec.SchedulerName, NodeSelector: in.Spec.NodeSelector, Tolerations: in.Spec.Tolerations, Volumes: in.Spec.Volumes,
@@ -50,17 +72,17 @@ func traitsOf(in *corev1.Pod) *Traits {
 	if in.Spec.Affinity != nil && in.Spec.Affinity.NodeAffinity != nil {
 		part.Spec.Affinity = &corev1.Affinity{NodeAffinity: in.Spec.Affinity.NodeAffinity}
 	}
-	encoded, _ := part.Marshal()
-	return traits.get(fingerprintOf(encoded), func() *Traits { return newTraits(part) })
+	return traits.get(fingerprintOf(s.encode(part)), func() *Traits { return newTraits(part) })
 }
 
-// sharedPart keeps exactly the fields that a Template is built from.
-func sharedPart(in *corev1.Pod, marks Marks) *corev1.Pod {
-	out := &corev1.Pod{
+// setSharedPart keeps exactly the fields that a Template is built from.
+func setSharedPart(out, in *corev1.Pod, marks Marks) {
+	*out = corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{Namespace: in.Namespace, Labels: in.Labels, OwnerReferences: in.OwnerReferences},
 		Spec: corev1.PodSpec{
-			Containers:                sharedContainers(in.Spec.Containers),
-			InitContainers:            sharedContainers(in.Spec.InitContainers),
+			Containers:                sharedContainers(out.Spec.Containers, in.Spec.Containers),
+			InitContainers:            sharedContainers(out.Spec.InitContainers, in.Spec.InitContainers),
+			Volumes:                   out.Spec.Volumes[:0],
 			Resources:                 in.Spec.Resources,
 			Overhead:                  in.Spec.Overhead,
 			Priority:                  in.Spec.Priority,
@@ -94,11 +116,10 @@ func sharedPart(in *corev1.Pod, marks Marks) *corev1.Pod {
 			out.Spec.Volumes = append(out.Spec.Volumes, corev1.Volume{Name: v.Name, VolumeSource: source})
 		}
 	}
-	return out
 }
 
-func sharedContainers(in []corev1.Container) []corev1.Container {
-	out := make([]corev1.Container, len(in))
+func sharedContainers(room, in []corev1.Container) []corev1.Container {
+	out := append(room[:0], make([]corev1.Container, len(in))...)
 	for i := range in {
 		out[i].Image, out[i].RestartPolicy, out[i].Resources.Requests = in[i].Image, in[i].RestartPolicy, in[i].Resources.Requests
 		for _, port := range in[i].Ports {

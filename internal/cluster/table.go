@@ -88,9 +88,9 @@ func (t *table[K, V]) remove(key K) (value V) {
 	return value
 }
 
-// resize leaves the table half full.
+// resize leaves the table three fifths full.
 func (t *table[K, V]) resize() {
-	old, size := *t, max(4, 2*t.count)
+	old, size := *t, max(4, 5*t.count/3)
 	t.tags, t.values, t.count, t.removed = make([]uint8, size), make([]V, size), 0, 0
 	for value := range old.all() {
 		t.put(value)

@@ -45,7 +45,7 @@ func TestSharedValuesAreForgottenOnceUnused(t *testing.T) {
 			runtime.GC()
 		}
 	}
-	if get(0) != kept || len(values.known) > 3000 {
-		t.Errorf("%d entries; the value in use is kept: %t", len(values.known), get(0) == kept)
+	if get(0) != kept || values.known.count > 3000 {
+		t.Errorf("%d entries; the value in use is kept: %t", values.known.count, get(0) == kept)
 	}
 }

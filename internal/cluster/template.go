@@ -173,14 +173,25 @@ var scoringDefaults = corev1.ResourceList{
 	corev1.ResourceMemory: resource.MustParse("200Mi"),
 }
 
-// newTemplate builds a template from a pod that sharedPart has trimmed.
-func newTemplate(in *corev1.Pod, marks Marks, specHash uint64, identify Identify) *Template {
-	scored := newResources(resourcehelper.PodRequests(in, resourcehelper.PodResourcesOptions{NonMissingContainerRequests: scoringDefaultsFor(in)}))
+// requestsOf spares the commonest pod the maps of Kubernetes' own sums.
+func requestsOf(in *corev1.Pod) (requests, scored Resources) {
+	if spec := &in.Spec; len(spec.Containers) == 1 && len(spec.InitContainers) == 0 && spec.Resources == nil && spec.Overhead == nil {
+		if requests = newResources(spec.Containers[0].Resources.Requests); requests.CPU > 0 && requests.Memory > 0 {
+			return requests, requests
+		}
+	}
+	return newResources(resourcehelper.PodRequests(in, resourcehelper.PodResourcesOptions{})),
+		newResources(resourcehelper.PodRequests(in, resourcehelper.PodResourcesOptions{NonMissingContainerRequests: scoringDefaultsFor(in)}))
+}
+
+// newTemplate builds a template from a pod that setSharedPart has trimmed.
+func newTemplate(in *corev1.Pod, traits *Traits, marks Marks, specHash uint64, identify Identify) *Template {
+	requests, scored := requestsOf(in)
 	t := &Template{
-		Traits:    traitsOf(in),
+		Traits:    traits,
 		Labels:    NewLabels(in.Labels),
 		Marks:     marks,
-		Requests:  newResources(resourcehelper.PodRequests(in, resourcehelper.PodResourcesOptions{})),
+		Requests:  requests,
 		ScoredCPU: scored.CPU, ScoredMemory: scored.Memory,
 		Images: make([]string, len(in.Spec.Containers)),
 	}
@@ -191,16 +202,34 @@ func newTemplate(in *corev1.Pod, marks Marks, specHash uint64, identify Identify
 		t.Priority = *in.Spec.Priority
 	}
 	t.setOwners(in)
+	for i := range in.Spec.Containers {
+		t.Images[i] = in.Spec.Containers[i].Image
+	}
+	t.joinStrings()
 	if t.Workload, t.Revision = identify(t.Workload, t.Labels); t.Revision == "" {
 		t.Revision = strconv.FormatUint(specHash, 36)
 	}
 	if marks.Has(MarkDetached) {
 		t.Revision = t.Labels.Get(LabelDetached)
 	}
-	for i := range in.Spec.Containers {
-		t.Images[i] = in.Spec.Containers[i].Image
-	}
 	return t
+}
+
+// joinStrings puts the texts that are the template's own in one allocation.
+func (t *Template) joinStrings() {
+	texts := make([]*string, 0, 8)
+	if t.Labels != nil {
+		texts = append(texts, &t.Labels.values)
+	}
+	for i := range t.Owners {
+		texts = append(texts, &t.Owners[i].Name, (*string)(&t.Owners[i].UID))
+	}
+	for i := range t.Images {
+		texts = append(texts, &t.Images[i])
+	}
+	if joined(texts...); len(t.Owners) > 0 {
+		t.Workload.Name = t.Owners[0].Name
+	}
 }
 
 // newTraits takes a pod that traitsOf has trimmed.
@@ -232,7 +261,6 @@ func (t *Template) setOwners(in *corev1.Pod) {
 	t.Workload = Ref{KindPod, t.Namespace, in.Name}
 	controller := metav1.GetControllerOfNoCopy(in)
 	for _, owner := range in.OwnerReferences {
-		joined(&owner.Name, (*string)(&owner.UID))
 		t.Owners = append(t.Owners, OwnerRef{intern(OwnerKind(owner.APIVersion, owner.Kind)), owner.Name, owner.UID})
 		if last := len(t.Owners) - 1; controller != nil && owner.Name == controller.Name && owner.Kind == controller.Kind {
 			t.Owners[0], t.Owners[last] = t.Owners[last], t.Owners[0]

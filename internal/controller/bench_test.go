@@ -25,9 +25,11 @@ import (
 
 // BenchmarkMemory runs a whole controller with the shipped memory settings through a start, its first pass and a relist.
 // live-MiB is the heap at rest. peak-MiB is the most that GOMEMLIMIT counts; the binary's own pages come on top.
-// HEAP_PROFILE names a file for a profile of the heap at rest.
+// GOMEMLIMIT overrides the shipped one, and HEAP_PROFILE names a file for a profile of the heap at rest.
 func BenchmarkMemory(b *testing.B) {
-	defer debug.SetMemoryLimit(debug.SetMemoryLimit(200 << 20))
+	if os.Getenv("GOMEMLIMIT") == "" {
+		defer debug.SetMemoryLimit(debug.SetMemoryLimit(200 << 20))
+	}
 	defer debug.SetGCPercent(debug.SetGCPercent(50))
 	policy, err := os.ReadFile("../../test/bench/policy.yaml")
 	if err != nil {
