@@ -1,6 +1,10 @@
 package report
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/reseat/reseat/internal/decision"
+)
 
 func TestPageWrapsAndColours(t *testing.T) {
 	const text = "one two three four five six seven eight \x1b[2J"
@@ -24,5 +28,12 @@ func TestBar(t *testing.T) {
 		if got := bar(c.used, c.allocatable); got != c.want {
 			t.Errorf("%d of %d is drawn as %q, want %q", c.used, c.allocatable, got, c.want)
 		}
+	}
+}
+
+func TestAReasonNamesNoSimulatedPod(t *testing.T) {
+	got := refusalOf(decision.Refusal{Reason: "as pod ml/infer-2x6cn~12 stays: it is ~5m old"}).Reason
+	if want := "as pod ml/infer-2x6cn's replacement stays: it is ~5m old"; got != want {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"context"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -138,7 +139,7 @@ func (a *Analysis) Plan(ctx context.Context) (*Plan, error) {
 	}
 	for _, h := range r.holds {
 		if forPending := h.Drain != nil && h.Drain.For != nil; !h.refusal.Routine && !forPending { // Pending has those
-			plan.Held = append(plan.Held, Held{subjectOf(&h.Proposal), in.strategy(h.Strategy), h.Reason, refusalOf(h.refusal)})
+			plan.Held = append(plan.Held, Held{subjectOf(&h.Proposal), in.strategy(h.Strategy), withRealNames(h.Reason), refusalOf(h.refusal)})
 		}
 	}
 	slices.SortStableFunc(plan.Held, func(a, b Held) int {
@@ -189,7 +190,7 @@ func (r *run) eviction(in *Input, i int) Eviction {
 	}
 	return Eviction{
 		Step: i + 1, Subject: subjectOf(&e.Proposal), Destination: e.Verdict.Destination, Alternatives: max(0, len(e.Verdict.Likely)-1),
-		Strategy: in.strategy(e.Strategy), Kind: e.Kind, Reason: e.Reason, Downtime: e.Verdict.Downtime, Surge: e.Verdict.Surge, Steered: e.Verdict.Steered,
+		Strategy: in.strategy(e.Strategy), Kind: e.Kind, Reason: withRealNames(e.Reason), Downtime: e.Verdict.Downtime, Surge: e.Verdict.Surge, Steered: e.Verdict.Steered,
 		Notes: slices.DeleteFunc([]string{e.Note, noSurge, e.Verdict.Caveat}, func(note string) bool { return note == "" }),
 	}
 }
@@ -198,7 +199,7 @@ func (r *run) eviction(in *Input, i int) Eviction {
 func (r *run) consolidated(in *Input) []Consolidation {
 	all, index := []Consolidation{}, map[string]int{}
 	for _, c := range r.consolidations {
-		latest := Consolidation{c.Node, in.strategy(c.Strategy), c.Step, c.Reason}
+		latest := Consolidation{c.Node, in.strategy(c.Strategy), c.Step, withRealNames(c.Reason)}
 		switch i, seen := index[c.Node]; {
 		case c.For != nil:
 		case !seen:
@@ -230,6 +231,16 @@ func subjectOf(p *decision.Proposal) Subject {
 	return podSubject(p.Pod)
 }
 
+// simulatedName is how a reason names a replacement that exists only in the simulation.
+var simulatedName = regexp.MustCompile(`([\w.-]+)~\d+\b`)
+
+func withRealNames(reason string) string {
+	if !strings.Contains(reason, "~") {
+		return reason
+	}
+	return simulatedName.ReplaceAllString(reason, "${1}'s replacement")
+}
+
 // original is the name that the pod has, or that of the real pod that it descends from.
 func original(pod *cluster.Pod) string {
 	if !pod.Simulated {
@@ -247,7 +258,7 @@ func podSubject(pod *cluster.Pod) Subject {
 }
 
 func refusalOf(r decision.Refusal) Refusal {
-	converted := Refusal{Check: r.Check, Reason: r.Reason, Permanent: r.Never, Until: r.Until, Setting: r.Setting, RuledOut: r.RuledOut}
+	converted := Refusal{Check: r.Check, Reason: withRealNames(r.Reason), Permanent: r.Never, Until: r.Until, Setting: r.Setting, RuledOut: r.RuledOut}
 	if !r.Wait.Time.IsZero() {
 		converted.UntilTime = r.Wait.Time.UTC().Truncate(time.Second)
 		if r.Check != decision.CheckPlacement { // elsewhere the words only stand in for a time that is not known

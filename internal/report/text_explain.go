@@ -106,7 +106,7 @@ func (e *PodExplanation) writeProtections(p *page) {
 	}
 	latent = slices.DeleteFunc(latent, func(r Refusal) bool { return shown[r.Reason] })
 	if len(latent) > 0 {
-		p.heading("What would protect it if one of those did propose it")
+		p.heading("What would protect it if a strategy proposed it")
 	}
 	all := len(grouped(e.Answers, func(a Answer) string { return a.Profile }))
 	for _, group := range grouped(latent, func(r Refusal) string { return r.Reason }) {

@@ -34,7 +34,7 @@ func (s *Status) WriteText(out io.Writer, style Style) error {
 		p.field(0, "Gain", gains+".")
 	}
 	if s.Pending > 0 {
-		p.field(0, "Pending", fmt.Sprintf("%s; the plan gives %d a node.", counted(s.Pending, "pod", "has no node", "have no node"), s.Gains.PodsPlaced))
+		p.field(0, "Pending", fmt.Sprintf("%s, and the plan places %d of them.", counted(s.Pending, "pod", "is Pending", "are Pending"), s.Gains.PodsPlaced))
 	}
 	p.list("Moving", "Nothing.", maxMoving, "moves", each(s.Moving, func(m Moving) string { return m.Pod + ": " + m.Summary }))
 	p.list("Held", "Nothing.", maxChecks, "checks", each(s.Held, func(h HeldByCheck) string {

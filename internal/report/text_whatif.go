@@ -113,7 +113,7 @@ func (w *WhatIf) findings() []Finding {
 		{"Pods that are preempted", byWorkload(w.Preempted)},
 		{"Budgets that block the drain", byWorkload(each(w.Blocked, func(b Blocked) Casualty {
 			if b.Moved {
-				b.Reason += "; Reseat's plan moves the pod all the same"
+				b.Reason += "; Reseat can still move the pod"
 			}
 			return b.Casualty
 		}))},

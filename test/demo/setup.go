@@ -31,7 +31,7 @@ type demo struct {
 func (d *demo) setUp(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	say("Applying deploy/base and the components surge and steer, in namespace %s.", scenario.PlaygroundNamespace)
+	say("Applying deploy/base and its components, in namespace %s.", scenario.PlaygroundNamespace)
 	installed, err := d.InstallPlayground(ctx)
 	if err != nil {
 		return err

@@ -38,7 +38,7 @@ func (e Environment) InstallPlayground(ctx context.Context) (*Installation, erro
 	if err != nil {
 		return nil, err
 	}
-	folder, err := e.overlay(root, []string{Surge, Steer}, playgroundNames)
+	folder, err := e.overlay(root, []string{Consolidation, Surge, Steer}, playgroundNames)
 	if err != nil {
 		return nil, err
 	}
