@@ -104,6 +104,7 @@ func BenchmarkPoll(b *testing.B) {
 		b.Run(path.Base(mediaType), func(b *testing.B) {
 			poll := serveMetrics(b, mediaType, podMetrics(b, mediaType, 150_000))
 			debug.FreeOSMemory()
+			debug.FreeOSMemory() // the encoder's pooled buffer outlasts one collection
 			before, peak, held := heap(), 0.0, poll()
 			for b.Loop() {
 				polled := make(chan *cluster.Usage, 1)
