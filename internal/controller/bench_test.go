@@ -52,10 +52,10 @@ func BenchmarkMemory(b *testing.B) {
 
 func measureMemory(b *testing.B, api *listedCluster) {
 	watches, expire := context.WithCancel(b.Context())
-	defer expire()
 	api.firstWatches = watches
 	server := httptest.NewServer(api)
 	defer server.Close()
+	defer expire()
 	config := &rest.Config{Host: server.URL, QPS: -1, ContentConfig: rest.ContentConfig{ContentType: "application/json"}}
 	core, logs := observer.New(zap.InfoLevel)
 	debug.FreeOSMemory()
