@@ -17,3 +17,5 @@ configMapGenerator:
     options:
       # Reseat watches the ConfigMap, so a new policy needs no new name and no restart.
       disableNameSuffixHash: true
+configurations:
+  - kustomizeconfig.yaml
