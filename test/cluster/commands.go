@@ -18,7 +18,8 @@ func (c *Cluster) Kubectl(ctx context.Context, args ...string) (string, error) {
 // Apply runs kubectl apply on YAML documents.
 func (c *Cluster) Apply(ctx context.Context, manifests string) error {
 	// Client-side validation would first download the OpenAPI schema, which is slow; the server validates anyway.
-	_, err := c.run(ctx, "kubectl", manifests, []string{"apply", "--server-side", "--force-conflicts", "--validate=false", "-f", "-"})
+	// Without the "---", kubectl 1.30 takes YAML in flow style for JSON.
+	_, err := c.run(ctx, "kubectl", "---\n"+manifests, []string{"apply", "--server-side", "--force-conflicts", "--validate=false", "-f", "-"})
 	return err
 }
 

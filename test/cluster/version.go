@@ -22,14 +22,20 @@ var serverVersion = sync.OnceValues(func() (*version.Version, error) {
 	return version.ParseGeneric(strings.TrimSpace(strings.TrimPrefix(string(text), "Kubernetes ")))
 })
 
-// SkipBefore skips a test of a feature that Kubernetes has only from 1.minor on.
-func SkipBefore(t testing.TB, minor uint, feature string) {
+// Minor is the minor version of the Kubernetes that the tests run.
+func Minor(t testing.TB) uint {
 	t.Helper()
 	v, err := serverVersion()
 	if err != nil {
 		t.Fatal(err)
 	}
-	if v.Minor() < minor {
-		t.Skipf("Kubernetes %s lacks %s, which came with 1.%d", v, feature, minor)
+	return v.Minor()
+}
+
+// SkipBefore skips a test of a feature that Kubernetes has only from 1.minor on.
+func SkipBefore(t testing.TB, minor uint, feature string) {
+	t.Helper()
+	if running := Minor(t); running < minor {
+		t.Skipf("Kubernetes 1.%d lacks %s, which came with 1.%d", running, feature, minor)
 	}
 }

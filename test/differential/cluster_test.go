@@ -66,6 +66,8 @@ type randomCluster struct {
 	// owners holds the controllers that exist, by namespace and name.
 	owners map[string]*metav1.OwnerReference
 	serial int
+	// oldScheduler leaves out sidecars, and pods that request nothing.
+	oldScheduler bool
 }
 
 type creator[T any] interface {

@@ -38,11 +38,16 @@ func TestPlacementAgreesWithTheScheduler(t *testing.T) {
 	c := cluster.StartForTest(t, cluster.Options{NoScheduler: true, NoControllerManager: true, NoKubelets: true})
 	shared := createShared(t, c)
 	tally := &tally{features: features, unproven: slices.Concat(scorePlugins, slices.Sorted(maps.Keys(features)))}
+	oldScheduler := cluster.Minor(t) < 34
+	if oldScheduler {
+		t.Log("No pod has a sidecar or is BestEffort: an older scheduler scores both otherwise, and overlooks a sidecar's host ports.")
+		tally.unproven = slices.DeleteFunc(tally.unproven, func(name string) bool { return name == "sidecar" || name == "sidecar's host port" })
+	}
 	seed := *firstSeed
 	for ; tally.pods < *minPods || (len(tally.unproven) > 0 && tally.pods < *minPods+extraPods && !t.Failed()); seed++ {
 		rc := &randomCluster{
 			dice: dice{rand.New(rand.NewPCG(seed, 0))}, t: t, client: c.Client, profile: profiles[seed%uint64(len(profiles))],
-			objects: slices.Clone(shared), owners: map[string]*metav1.OwnerReference{},
+			objects: slices.Clone(shared), owners: map[string]*metav1.OwnerReference{}, oldScheduler: oldScheduler,
 		}
 		rc.populate(c.Version)
 		// The pods' owners must exist before the scheduler starts.

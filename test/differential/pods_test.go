@@ -48,10 +48,13 @@ func (rc *randomCluster) addContainers(spec *corev1.PodSpec) {
 	for i := range 1 + rc.IntN(2) {
 		spec.Containers = append(spec.Containers, rc.container(fmt.Sprintf("app%d", i)))
 	}
+	if requests := spec.Containers[0].Resources.Requests; rc.oldScheduler && requests.Cpu().IsZero() && requests.Memory().IsZero() {
+		requests[corev1.ResourceCPU] = rc.amount("50m")
+	}
 	ported := &spec.Containers[0]
 	for _, name := range some(rc.dice, 20, "first", "second") {
 		spec.InitContainers = append(spec.InitContainers, rc.container(name))
-		if ported = &spec.InitContainers[len(spec.InitContainers)-1]; rc.percent(65) {
+		if ported = &spec.InitContainers[len(spec.InitContainers)-1]; rc.percent(65) && !rc.oldScheduler {
 			ported.RestartPolicy = new(corev1.ContainerRestartPolicyAlways)
 		}
 	}

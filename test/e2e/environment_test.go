@@ -137,5 +137,6 @@ func (s *environment) kubectl(args ...string) string {
 // apply creates or changes the objects of a manifest.
 func (s *environment) apply(manifest string) {
 	s.T.Helper()
-	s.kubectl("apply", "--server-side", "--force-conflicts", "--validate=false", "-f", s.policyFile(manifest))
+	// Without the "---", kubectl 1.30 takes YAML in flow style for JSON.
+	s.kubectl("apply", "--server-side", "--force-conflicts", "--validate=false", "-f", s.policyFile("---\n"+manifest))
 }
