@@ -27,8 +27,14 @@ type Cluster struct {
 	reaching []*Group
 
 	// others holds every kind but pods and nodes, by kind and namespace, then by name.
-	others  map[Ref]*table[string, Object]
-	devices *deviceIndex
+	others   map[Ref]*table[string, Object]
+	devices  *deviceIndex
+	budgets  selectorIndex[*Budget]
+	services selectorIndex[*Service]
+
+	columns columns
+	journal journal
+	running map[any]*runningCount
 
 	evicting, surging map[types.UID]struct{}
 	// assumed maps a reservation to the pending pod that it stands for, once that exists.
@@ -49,6 +55,11 @@ func New() *Cluster {
 		workloads:   newTable(func(w *Workload) Ref { return w.Ref }),
 		others:      map[Ref]*table[string, Object]{},
 		devices:     &deviceIndex{},
+		budgets:     selectorIndex[*Budget]{},
+		services:    selectorIndex[*Service]{},
+		columns:     columns{topologies: map[string]*Topology{}},
+		journal:     journal{first: 1},
+		running:     map[any]*runningCount{},
 		assumed:     map[*Pod]types.UID{},
 		evicting:    map[types.UID]struct{}{},
 		surging:     map[types.UID]struct{}{},
@@ -115,8 +126,18 @@ func (c *Cluster) putOther(object Object) {
 		c.others[shelf] = new(newTable(func(object Object) string { return object.Ref().Name }))
 	}
 	c.others[shelf].put(object)
-	c.indexDevices(Change{old, object})
-	c.record(Change{old, object})
+	c.changeOther(Change{old, object})
+}
+
+func (c *Cluster) changeOther(change Change) {
+	c.indexDevices(change)
+	c.indexSelectors(change)
+	switch cmp.Or(change.New, change.Old).(type) {
+	case *Budget, *Owner: // these change with every move, and placement reads neither
+	default:
+		c.journal.restart()
+	}
+	c.record(change)
 }
 
 func (c *Cluster) remove(ref Ref) {
@@ -136,8 +157,7 @@ func (c *Cluster) remove(ref Ref) {
 			if c.others[shelf].remove(ref.Name); c.others[shelf].count == 0 {
 				delete(c.others, shelf)
 			}
-			c.indexDevices(Change{Old: old})
-			c.record(Change{Old: old})
+			c.changeOther(Change{Old: old})
 		}
 	}
 }
@@ -216,7 +236,7 @@ func (c *Cluster) Owner(workload Ref) *Owner {
 // Budgets returns the PodDisruptionBudgets that select a template, by name.
 func (c *Cluster) Budgets(t *Template) []*Budget {
 	var budgets []*Budget
-	for budget := range In[*Budget](c, KindBudget, t.Namespace) {
+	for budget := range c.budgets.candidates(t) {
 		if budget.Selector.Matches(t.Labels) {
 			budgets = append(budgets, budget)
 		}

@@ -1,5 +1,10 @@
 package cluster
 
+import (
+	"slices"
+	"strings"
+)
+
 // DomainCounts sums a number for each value of a few topology labels. The zero value is empty.
 type DomainCounts []keyCounts
 
@@ -23,6 +28,20 @@ func (d *DomainCounts) Add(key string, node *Node, n int64) {
 	*d = append(*d, keyCounts{key, map[string]int64{value: n}})
 }
 
+// AddAll adds n for each pod that is counted in a domain of a label.
+func (d *DomainCounts) AddAll(key string, pods map[string]int, n int64) {
+	if len(pods) == 0 {
+		return
+	}
+	i := slices.IndexFunc(*d, func(counts keyCounts) bool { return counts.key == key })
+	if i < 0 {
+		i, *d = len(*d), append(*d, keyCounts{key, make(map[string]int64, len(pods))})
+	}
+	for value, count := range pods {
+		(*d)[i].byValue[value] += n * int64(count)
+	}
+}
+
 // At sums the numbers of all the domains that the node is in.
 func (d DomainCounts) At(node *Node) int64 {
 	var sum int64
@@ -43,10 +62,10 @@ type SpreadTally struct {
 	cluster  *Cluster
 	template *Template
 	keys     []string
-	skip     func(*Node) bool
+	view     View
 }
 
-// View says whether a detached pod counts in a spread.
+// View says whether a detached pod, and a node that is being emptied, count in a spread.
 type View uint8
 
 // The views.
@@ -55,22 +74,49 @@ const (
 	SettledView View = iota
 	// SchedulerView counts both, as far as the detached pod's labels still match.
 	SchedulerView
+	// RemainingView is SettledView without the nodes that are being consolidated.
+	RemainingView
 )
 
-// Tally counts one of a template's constraints. Only nodes that have the labels
-// of all the siblings of equal hardness count, and none that skip rejects.
-func (c *Cluster) Tally(t *Template, spread *Spread, siblings []Spread, view View, skip func(*Node) bool) *SpreadTally {
-	tally := &SpreadTally{Spread: spread, Counts: map[string]int{}, cluster: c, template: t, skip: skip}
+// tallyKey tells one template's tallies apart.
+type tallyKey struct {
+	template *Template
+	// constraint is without its selector and owner. A default one's follow from the template, and own tells the others apart.
+	constraint Spread
+	own        *Spread
+	keys       string
+	view       View
+}
+
+// Tally counts one of a template's constraints, or of its DefaultSpread. Only nodes that have the labels of all the siblings of equal hardness count.
+func (c *Cluster) Tally(t *Template, spread *Spread, siblings []Spread, view View) *SpreadTally {
+	tally := &SpreadTally{Spread: spread, cluster: c, template: t, view: view}
 	for i := range siblings {
 		if siblings[i].Hard == spread.Hard {
 			tally.keys = append(tally.keys, siblings[i].TopologyKey)
 		}
 	}
-	for pod := range c.counted(t, spread, view) {
-		if node := c.Node(pod.NodeName); node != nil && tally.Eligible(node.Node) {
-			tally.Counts[node.Labels[spread.TopologyKey]]++
-		}
+	key := tallyKey{template: t, constraint: *spread, keys: strings.Join(tally.keys, " "), view: view}
+	if key.constraint.Selector, key.constraint.Owner = nil, nil; len(t.Spread) > 0 {
+		key.own = spread
 	}
+	candidates := c.Selected(t.Namespace, spread.Selector)
+	if spread.Owner != nil {
+		candidates = c.Workload(t.Workload).Pods()
+	}
+	selected := ByTemplate(func(other *Template) bool {
+		return other.Namespace == t.Namespace && (spread.Owner == nil || other.Workload == t.Workload) && spread.Selects(other)
+	})
+	tally.Counts = c.Count(key, candidates, func(pod *Pod) (string, bool) {
+		if present := pod.Settled() || (view == SchedulerView && pod.StandsIn()); !present || !selected(pod) {
+			return "", false
+		}
+		node := c.Node(pod.NodeName)
+		if node == nil || !tally.Eligible(node.Node) {
+			return "", false
+		}
+		return node.Labels[spread.TopologyKey], true
+	})
 	return tally
 }
 
@@ -84,9 +130,12 @@ func (t *SpreadTally) Labelled(node *Node) bool {
 	return true
 }
 
+// Keys lists those labels.
+func (t *SpreadTally) Keys() []string { return t.keys }
+
 // Eligible reports whether the node and its pods count.
 func (t *SpreadTally) Eligible(node *Node) bool {
-	return t.Labelled(node) && t.includes(t.template.Rules, node) && (t.skip == nil || !t.skip(node))
+	return t.Labelled(node) && t.includes(t.template.Rules, node) && (t.view != RemainingView || !node.Consolidating())
 }
 
 // Empty lists, up to limit, the domains that have no pod and an eligible node that also passes usable.

@@ -48,3 +48,6 @@ func (e Eligibility) Equal(other Eligibility) bool {
 		return a.Where == b.Where && reflect.DeepEqual(a.affinity, b.affinity) && reflect.DeepEqual(a.zones, b.zones)
 	}) && e.template.RunsLike(other.template)
 }
+
+// SelectsNodes reports whether the pod has a nodeSelector or required node affinity.
+func (t *Template) SelectsNodes() bool { return t.required != nil }

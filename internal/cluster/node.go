@@ -216,6 +216,9 @@ type NodeInfo struct {
 	Disturbed time.Time
 	// Received is when a plan last sent the node a pod.
 	Received time.Time
+
+	// position is the index in Nodes, for as long as the model has its columns.
+	position int
 }
 
 func (n *NodeInfo) count(pod *Pod, sign int64) {

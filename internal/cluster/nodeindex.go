@@ -133,7 +133,7 @@ func (c *Cluster) setNode(name string, node *Node) {
 	old := info.Node
 	if old == nil || node == nil {
 		i, _ := slices.BinarySearchFunc(c.sorted, name, func(n *NodeInfo, name string) int { return cmp.Compare(n.Name, name) })
-		if node != nil {
+		if c.columns.free = nil; node != nil {
 			c.sorted = slices.Insert(c.sorted, i, info)
 		} else {
 			c.sorted = slices.Delete(c.sorted, i, i+1)
@@ -141,14 +141,21 @@ func (c *Cluster) setNode(name string, node *Node) {
 	}
 	if old == nil || node == nil || !maps.Equal(old.Labels, node.Labels) {
 		clear(c.domains)
+		clear(c.columns.topologies)
 	}
 	c.countImages(old, -1)
 	c.countImages(node, 1)
 	c.countOutage(info, -1)
 	c.devices.adopt(node)
-	info.Node = node
+	c.setInfo(info, node)
 	c.countOutage(info, 1)
 	c.pruneInfo(name, info)
+}
+
+func (c *Cluster) setInfo(info *NodeInfo, node *Node) {
+	info.Node = node
+	c.updateFree(info)
+	c.journal.restart()
 }
 
 func (c *Cluster) infoFor(name string) *NodeInfo {

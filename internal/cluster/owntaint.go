@@ -56,12 +56,12 @@ func (c *Cluster) SetPlanTaint(name, key string) {
 // Close supposes that the node has a plan, with or without its taint. With no key, it supposes that it has none.
 func (w *WhatIf) Close(info *NodeInfo, key string, tainted bool) {
 	old := info.Node
-	info.Node = old.With(func(n *Node) {
+	w.cluster.setInfo(info, old.With(func(n *Node) {
 		if n.PlanTaint = key; tainted {
 			n.SetOwnTaint(key)
 		} else {
 			n.SetOwnTaint("")
 		}
-	})
-	w.undo = append(w.undo, func() { info.Node = old })
+	}))
+	w.undo = append(w.undo, func() { w.cluster.setInfo(info, old) })
 }

@@ -195,6 +195,8 @@ func (c *Cluster) swap(old, pod *Pod) {
 func (c *Cluster) countPod(info *NodeInfo, pod *Pod, sign int64) {
 	c.countOutage(info, -1)
 	info.count(pod, sign)
+	c.updateFree(info)
+	c.journal.add(pod, int(sign))
 	c.countOutage(info, 1)
 	if pod.MayUseDevices() {
 		c.devices.countPod(pod, int(sign))

@@ -119,26 +119,6 @@ func (c *Cluster) Spreading(namespace string) []*Group {
 	return nil
 }
 
-// counted yields the pods that a constraint of the template counts.
-func (c *Cluster) counted(t *Template, spread *Spread, view View) iter.Seq[*Pod] {
-	pods := c.Selected(t.Namespace, spread.Selector)
-	if spread.Owner != nil {
-		pods = c.Workload(t.Workload).Pods()
-	}
-	return func(yield func(*Pod) bool) {
-		var last *Template
-		counts := false
-		for pod := range pods {
-			if pod.Template != last {
-				last, counts = pod.Template, spread.Selects(pod.Template)
-			}
-			if counts && (pod.Settled() || (view == SchedulerView && pod.StandsIn())) && !yield(pod) {
-				return
-			}
-		}
-	}
-}
-
 // SpreadByController reports whether the scheduler reads the selector of the pod's controller for default spreading.
 func (t *Template) SpreadByController() bool {
 	return len(t.Owners) > 0 && slices.Contains([]Kind{KindReplicaSet, KindStatefulSet, KindReplicationController}, t.Owners[0].Kind)
@@ -155,7 +135,7 @@ func (c *Cluster) DefaultSpread(t *Template, defaults []Spread) []Spread {
 		owner = &t.Owners[0]
 	}
 	served := labels.Set{}
-	for service := range In[*Service](c, KindService, t.Namespace) {
+	for service := range c.services.candidates(t) {
 		if labels.ValidatedSetSelector(service.Selector).Matches(t.Labels) {
 			maps.Copy(served, service.Selector)
 		}
