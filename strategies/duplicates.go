@@ -61,8 +61,9 @@ func (d *duplicates) Affected(s *Scene, signal *cluster.Signal) Reach {
 
 // twins is the settled pods of one owner that run the same images.
 type twins struct {
-	size    int
-	perNode map[string]int
+	// most is the largest of perNode.
+	size, most int
+	perNode    map[string]int
 	// templates holds each that has such a pod. They may differ in where they can run.
 	templates []*cluster.Template
 	shares    []share
@@ -80,20 +81,22 @@ func areTwins(a, b *cluster.Template) bool {
 	return a.Owners[0] == b.Owners[0] && (slices.Equal(a.Images, b.Images) || slices.Equal(sorted(a.Images), sorted(b.Images)))
 }
 
+// twinsKey is the key of the running count of a template's twins.
+type twinsKey struct{ *cluster.Template }
+
 func twinsOf(s *Scene, t *cluster.Template) *twins {
-	set := &twins{perNode: map[string]int{}}
-	for _, group := range s.Cluster.Workload(t.Workload).Groups {
-		if len(group.Owners) == 0 || !areTwins(group.Template, t) {
-			continue
-		}
-		before := set.size
-		for _, pod := range group.Pods {
-			if pod.Settled() {
-				set.size++
-				set.perNode[pod.NodeName]++
-			}
-		}
-		if set.size > before {
+	isTwin := func(other *cluster.Template) bool {
+		return other.Workload == t.Workload && len(other.Owners) > 0 && areTwins(other, t)
+	}
+	workload, twin := s.Cluster.Workload(t.Workload), cluster.ByTemplate(isTwin)
+	set := &twins{perNode: s.Cluster.Count(twinsKey{t}, workload.Pods(), func(pod *cluster.Pod) (string, bool) {
+		return pod.NodeName, pod.Settled() && twin(pod)
+	})}
+	for _, here := range set.perNode {
+		set.size, set.most = set.size+here, max(set.most, here)
+	}
+	for _, group := range workload.Groups {
+		if isTwin(group.Template) && slices.ContainsFunc(group.Pods, (*cluster.Pod).Settled) {
 			set.templates = append(set.templates, group.Template)
 		}
 	}
@@ -121,33 +124,53 @@ func (set *twins) shareOf(s *Scene, t *cluster.Template) share {
 }
 
 func (d *duplicates) Evaluate(s *Scene, target cluster.Target) Result {
+	type candidate struct {
+		pod *cluster.Pod
+		// here counts the twins on its node.
+		here, size, nodes, limit int
+	}
+	best := shortlist[candidate]{limit: s.Enough, compare: func(a, b candidate) int {
+		if a.here != b.here {
+			return b.here - a.here
+		}
+		return leastMissed(a.pod, b.pod)
+	}}
 	var result Result
 	var last *cluster.Template
 	var set *twins
-	crowd := map[*cluster.Pod]int{}
-	for pod := range s.Cluster.Workload(cluster.Ref(target)).Pods() {
-		if !pod.Movable() || !d.considers(pod.Template) {
+	for _, group := range groupsOf(s, target) {
+		if !d.considers(group.Template) {
 			continue
 		}
-		result.Examined++
-		if pod.Template != last && (last == nil || !areTwins(last, pod.Template)) {
-			set = twinsOf(s, pod.Template)
-		}
-		last = pod.Template
-		here := set.perNode[pod.NodeName]
-		if here < 2 {
-			continue
-		}
-		even := set.shareOf(s, pod.Template)
-		if node := s.working(pod.NodeName); even.limit > 0 && here > even.limit && node != nil && !node.Consolidating() {
-			crowd[pod] = here
-			result.Proposals = append(result.Proposals, decision.Proposal{Kind: decision.OptionalMove, Pod: pod, Reason: fmt.Sprintf(
-				"node %s runs %d of %d replicas; spread over %d nodes, none would run more than %d", pod.NodeName, here, set.size, even.nodes, even.limit)})
+		var even share
+		for _, pod := range group.Pods {
+			if !pod.Movable() {
+				continue
+			}
+			result.Examined++
+			if pod.Template != last {
+				if last == nil || !areTwins(last, pod.Template) {
+					set = twinsOf(s, pod.Template)
+				}
+				if last = pod.Template; set.most >= 2 {
+					even = set.shareOf(s, pod.Template)
+				}
+			}
+			if even.limit == 0 || set.most <= even.limit {
+				continue
+			}
+			if here := set.perNode[pod.NodeName]; here > even.limit {
+				if node := s.working(pod.NodeName); node != nil && !node.Consolidating() {
+					best.add(candidate{pod, here, set.size, even.nodes, even.limit})
+				}
+			}
 		}
 	}
-	slices.SortFunc(result.Proposals, func(a, b decision.Proposal) int {
-		return cmp.Or(cmp.Compare(crowd[b.Pod], crowd[a.Pod]), leastMissed(a.Pod, b.Pod))
-	})
+	for _, c := range best.sorted() {
+		result.Proposals = append(result.Proposals, decision.Proposal{Kind: decision.OptionalMove, Pod: c.pod, Reason: fmt.Sprintf(
+			"node %s runs %d of %d replicas; spread over %d nodes, none would run more than %d", c.pod.NodeName, c.here, c.size, c.nodes, c.limit)})
+	}
+	result.More = best.cut
 	return result
 }
 

@@ -36,6 +36,8 @@ type Scene struct {
 	Planner *planner.Planner
 	// About is the one pod that an explanation asks about, if there is one. Proposals for others may be left out.
 	About *cluster.Pod
+	// Enough, if it is not zero, lets an evaluation return only its first so many proposals, and set Result.More.
+	Enough int
 }
 
 // Open reports whether pods may be sent to a node.

@@ -20,6 +20,8 @@ type skew struct {
 	// fromZero is set when minDomains is unmet, so that skew is measured from zero.
 	fromZero bool
 	receives func(*cluster.Node) bool
+	// relieved holds the answers of relievedBy.
+	relieved map[int]bool
 	// text is what String returns, once that has been asked for.
 	text string
 }
@@ -27,7 +29,7 @@ type skew struct {
 // newSkew counts as the scheduler does, but leaves out an empty domain that could run neither the pod nor one of its peers.
 func newSkew(s *Scene, t *cluster.Template, spread *cluster.Spread, siblings []cluster.Spread, peers ...*cluster.Template) *skew {
 	k := &skew{
-		SpreadTally: s.Cluster.Tally(t, spread, siblings, cluster.SettledView, (*cluster.Node).Consolidating),
+		SpreadTally: s.Cluster.Tally(t, spread, siblings, cluster.RemainingView),
 		sizes:       map[int]int{},
 		receives: func(node *cluster.Node) bool {
 			return s.Open(node) && (t.CouldRun(node) || slices.ContainsFunc(peers, func(peer *cluster.Template) bool { return peer.CouldRun(node) }))
@@ -75,6 +77,18 @@ func (k *skew) resize(from, to int) {
 
 // relievedBy reports whether a move from a domain of that size to the smallest would help.
 func (k *skew) relievedBy(size int) bool {
+	relieved, known := k.relieved[size]
+	if !known {
+		if k.relieved == nil {
+			k.relieved = map[int]bool{}
+		}
+		relieved = k.tryMoveFrom(size)
+		k.relieved[size] = relieved
+	}
+	return relieved
+}
+
+func (k *skew) tryMoveFrom(size int) bool {
 	smallest := size
 	for other, domains := range k.sizes {
 		if domains > 0 {
@@ -141,14 +155,25 @@ func (k *skew) String() string {
 		return k.text
 	}
 	const shown = 6
-	values := slices.Sorted(maps.Keys(k.Counts))
-	slices.SortStableFunc(values, func(a, b string) int { return k.Counts[b] - k.Counts[a] })
-	var parts []string
-	for _, value := range values[:min(shown, len(values))] {
-		parts = append(parts, fmt.Sprintf("%s=%d", value, k.Counts[value]))
+	type domain struct {
+		value string
+		pods  int
 	}
-	if len(values) > shown {
-		parts = append(parts, fmt.Sprintf("%d more", len(values)-shown))
+	largest := shortlist[domain]{limit: shown, compare: func(a, b domain) int {
+		if a.pods != b.pods {
+			return b.pods - a.pods
+		}
+		return strings.Compare(a.value, b.value)
+	}}
+	for value, pods := range k.Counts {
+		largest.add(domain{value, pods})
+	}
+	var parts []string
+	for _, d := range largest.sorted() {
+		parts = append(parts, fmt.Sprintf("%s=%d", d.value, d.pods))
+	}
+	if largest.cut {
+		parts = append(parts, fmt.Sprintf("%d more", len(k.Counts)-shown))
 	}
 	for _, value := range k.empty[:min(shown/2, len(k.empty))] {
 		parts = append(parts, value+"=0")

@@ -89,8 +89,8 @@ func (p *spread) Affected(s *Scene, signal *cluster.Signal) Reach {
 		if p.considers(s, pod.Template) && slices.ContainsFunc(constraintsOf(s, pod.Template), matters) {
 			reach.add(p.TargetOf(pod))
 		}
+		counts := func(c cluster.Spread) bool { return matters(c) && c.Selects(pod.Template) }
 		for _, group := range s.Cluster.Spreading(pod.Namespace) {
-			counts := func(c cluster.Spread) bool { return matters(c) && c.Selects(pod.Template) }
 			if slices.ContainsFunc(group.Spread, counts) && p.considers(s, group.Template) {
 				reach.add(cluster.Target(group.Workload))
 			}
@@ -128,43 +128,79 @@ func spreadAlike(s *Scene, a, b *cluster.Template) bool {
 		})
 }
 
+// relief is the broken constraints that a move off one node would relieve, and how many pods its domains have.
+type relief struct {
+	skews []*skew
+	crowd int
+}
+
+func reliefOn(s *Scene, name string, broken []*skew) *relief {
+	r, node := &relief{}, s.working(name)
+	for _, k := range broken {
+		if node == nil || !k.Eligible(node.Node) {
+			continue
+		}
+		if size := k.Counts[node.Labels[k.TopologyKey]]; k.relievedBy(size) {
+			r.skews, r.crowd = append(r.skews, k), r.crowd+size
+		}
+	}
+	return r
+}
+
+func (r *relief) String() string {
+	reasons := make([]string, len(r.skews))
+	for i, k := range r.skews {
+		reasons[i] = k.String()
+	}
+	return strings.Join(reasons, "; ")
+}
+
 func (p *spread) Evaluate(s *Scene, target cluster.Target) Result {
+	type candidate struct {
+		pod *cluster.Pod
+		*relief
+	}
+	// A move that relieves several constraints saves the others a move of their own.
+	best := shortlist[candidate]{limit: s.Enough, compare: func(a, b candidate) int {
+		if order := cmp.Or(len(b.skews)-len(a.skews), b.crowd-a.crowd); order != 0 {
+			return order
+		}
+		return leastMissed(a.pod, b.pod)
+	}}
 	var result Result
 	var last *cluster.Template
 	var broken []*skew
-	relief := map[*cluster.Pod][2]int{}
-	for pod := range s.Cluster.Workload(cluster.Ref(target)).Pods() {
-		if !pod.Movable() || !p.considers(s, pod.Template) {
+	byNode := map[string]*relief{}
+	for _, group := range groupsOf(s, target) {
+		if !p.considers(s, group.Template) {
 			continue
 		}
-		result.Examined++
-		if pod.Template != last && !spreadAlike(s, last, pod.Template) {
-			broken = slices.DeleteFunc(p.skews(s, pod.Template, pod.Template), func(k *skew) bool { return k.moves() == 0 })
-		}
-		last = pod.Template
-		if len(broken) == 0 {
-			continue
-		}
-		var reasons []string
-		crowd := 0
-		for _, k := range broken {
-			if node := s.working(pod.NodeName); node != nil && k.Eligible(node.Node) && k.relievedBy(k.Counts[node.Labels[k.TopologyKey]]) {
-				reasons = append(reasons, k.String())
-				crowd += k.Counts[node.Labels[k.TopologyKey]]
+		for _, pod := range group.Pods {
+			if !pod.Movable() {
+				continue
+			}
+			result.Examined++
+			if pod.Template != last && !spreadAlike(s, last, pod.Template) {
+				broken = slices.DeleteFunc(p.skews(s, pod.Template, pod.Template), func(k *skew) bool { return k.moves() == 0 })
+				clear(byNode)
+			}
+			if last = pod.Template; len(broken) == 0 {
+				continue
+			}
+			r := byNode[pod.NodeName]
+			if r == nil {
+				r = reliefOn(s, pod.NodeName, broken)
+				byNode[pod.NodeName] = r
+			}
+			if len(r.skews) > 0 {
+				best.add(candidate{pod, r})
 			}
 		}
-		if len(reasons) > 0 {
-			relief[pod] = [2]int{len(reasons), crowd}
-			result.Proposals = append(result.Proposals, decision.Proposal{
-				Kind: decision.OptionalMove, Pod: pod, Reason: strings.Join(reasons, "; "), WithoutRoom: p.withoutRoom,
-			})
-		}
 	}
-	// A move that relieves several constraints saves the others a move of their own.
-	slices.SortFunc(result.Proposals, func(a, b decision.Proposal) int {
-		x, y := relief[a.Pod], relief[b.Pod]
-		return cmp.Or(slices.Compare(y[:], x[:]), leastMissed(a.Pod, b.Pod))
-	})
+	for _, c := range best.sorted() {
+		result.Proposals = append(result.Proposals, decision.Proposal{Kind: decision.OptionalMove, Pod: c.pod, Reason: c.String(), WithoutRoom: p.withoutRoom})
+	}
+	result.More = best.cut
 	return result
 }
 

@@ -86,6 +86,8 @@ type Reach struct {
 // Result is the answer for one target.
 type Result struct {
 	Proposals []decision.Proposal
+	// More is set when Scene.Enough has left proposals out. They are all optional moves of the target, which is a workload.
+	More bool
 	// Examined counts the pods that were looked at.
 	Examined int
 	// Next is when time alone will change the answer; zero for never.

@@ -96,3 +96,11 @@ func rank(b bool) int {
 	}
 	return 0
 }
+
+// groupsOf returns the groups of a target that is a workload.
+func groupsOf(s *Scene, target cluster.Target) []*cluster.Group {
+	if w := s.Cluster.Workload(cluster.Ref(target)); w != nil {
+		return w.Groups
+	}
+	return nil
+}

@@ -8,6 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/reseat/reseat/internal/cluster"
 	"github.com/reseat/reseat/internal/decision"
 	"github.com/reseat/reseat/internal/guard"
 	"github.com/reseat/reseat/internal/planner"
@@ -19,6 +20,9 @@ import (
 
 // replanAfter is how soon a search that the cluster has changed under, and that led to nothing, is made again.
 const replanAfter = 10 * time.Second
+
+// firstFew is how many proposals a strategy is asked for until none of those can go. Mostly the first can, and a large workload has thousands.
+const firstFew = 16
 
 // round is one evaluation of a key, which may span several slices.
 type round struct {
@@ -91,8 +95,8 @@ func (e *Engine) tryProposals(work triggers.Work, report *triggers.Report) {
 	}
 	var result strategies.Result
 	// An eviction changes what the others would gain, so the strategy is asked again after each.
-	for acted := true; acted; {
-		result = work.Strategy.Evaluate(e.scene(work.Strategy, r.planner), work.Target)
+	for acted := true; acted || result.More; {
+		result = e.ask(work, r, acted && len(r.refused) < firstFew)
 		result.Proposals = e.shownFirst(work.Strategy, result.Proposals)
 		report.Examined, acted = max(report.Examined, result.Examined), false
 		for i := 0; i < len(result.Proposals) && !acted; i++ {
@@ -109,6 +113,10 @@ func (e *Engine) tryProposals(work triggers.Work, report *triggers.Report) {
 				r.planner = e.newPlanner(work.Strategy)
 			} else if check == decision.CheckRate {
 				return // no other pod can go before this key's next turn
+			} else if result.More && guard.AwaitsLanding(e.state(), cluster.Ref(work.Target)) {
+				// The others would only be told to wait for the same replacement.
+				report.Waits = append(report.Waits, decision.On(decision.Topic(work.Target)))
+				return
 			}
 		}
 	}
@@ -128,6 +136,16 @@ func (e *Engine) tryProposals(work triggers.Work, report *triggers.Report) {
 	if !result.Next.IsZero() {
 		report.Waits = append(report.Waits, decision.Wait{Time: result.Next})
 	}
+}
+
+// ask evaluates the strategy. An approved proposal goes first wherever it ranks, so in that mode all are needed.
+func (e *Engine) ask(work triggers.Work, r *round, fewWillDo bool) strategies.Result {
+	scene := e.scene(work.Strategy, r.planner)
+	if fewWillDo && !e.needsApproval(work.Strategy) {
+		scene.Enough = firstFew
+		defer func() { scene.Enough = 0 }() // the scene is shared
+	}
+	return work.Strategy.Evaluate(scene, work.Target)
 }
 
 // try puts one proposal to the guard and carries it out, or returns the check that holds it. A refusal acts too if it ends a plan.

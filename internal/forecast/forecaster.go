@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"slices"
 
 	"k8s.io/utils/ptr"
 
@@ -132,13 +131,16 @@ func (f *forecast) predict() *decision.Refusal {
 // Of a long backlog, which is mostly pods that fit nowhere, it keeps those that could take the predicted room.
 func (f *forecast) rivals() []*cluster.Pod {
 	const longBacklog = 50
-	pending := f.placer.Pending()
-	if len(pending) <= longBacklog {
-		return pending
+	if !f.placer.MorePendingThan(longBacklog) {
+		return f.placer.Pending()
 	}
 	destination := f.cluster.Node(f.prediction.Destination)
-	return slices.DeleteFunc(pending, func(pod *cluster.Pod) bool {
-		headed := cmp.Or(pod.Detail.Nominated, destination.Name) == destination.Name
-		return pod.Workload != f.Pod.Workload && (!headed || !placement.MayFit(pod.Template, destination))
+	var last *cluster.Template
+	var sibling, mayFit bool
+	return f.placer.PendingWhere(func(pod *cluster.Pod) bool {
+		if pod.Template != last {
+			last, sibling, mayFit = pod.Template, pod.Workload == f.Pod.Workload, placement.MayFit(pod.Template, destination)
+		}
+		return sibling || (mayFit && cmp.Or(pod.Detail.Nominated, destination.Name) == destination.Name)
 	})
 }

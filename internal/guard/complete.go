@@ -15,8 +15,7 @@ func checkCompleteWorkload(s *State, c *Candidate) (answer status) {
 		return answer
 	}
 	ref := c.Pod.Workload
-	// A reservation is a guess among nodes that score alike, and a wrong one shows an imbalance that is not there.
-	if s.replicas(ref).Reserved > 0 {
+	if AwaitsLanding(s, ref) {
 		answer.refuse(decision.Refusal{
 			Routine: true, Until: "the last replacement has a node", Wait: decision.On(decision.Topic(ref)),
 			Reason: "where the last evicted replica lands decides whether another has to move",
@@ -30,3 +29,7 @@ func checkCompleteWorkload(s *State, c *Candidate) (answer status) {
 	}
 	return answer
 }
+
+// AwaitsLanding reports whether every optional move of a workload waits for a replacement to have a node.
+// A reservation is a guess among nodes that score alike, and a wrong one shows an imbalance that is not there.
+func AwaitsLanding(s *State, workload cluster.Ref) bool { return s.replicas(workload).Reserved > 0 }

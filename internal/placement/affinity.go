@@ -1,7 +1,6 @@
 package placement
 
 import (
-	"iter"
 	"slices"
 
 	"github.com/reseat/reseat/internal/cluster"
@@ -24,31 +23,24 @@ const hardAffinityWeight = 1
 
 func countPodAffinity(c *cluster.Cluster, t *cluster.Template) podAffinity {
 	var a podAffinity
-	count := func(counts *cluster.DomainCounts, term *cluster.Term, pods iter.Seq[*cluster.Pod], n int64) {
-		for pod := range pods {
-			if node := c.Node(pod.NodeName); node != nil && pod.HoldsRoom() {
-				counts.Add(term.TopologyKey, node.Node, n)
-			}
-		}
-	}
 	for i := range t.Terms {
 		switch term := &t.Terms[i]; {
 		case !term.Required():
-			count(&a.weights, term, c.SelectedByTerm(term), signedWeight(term))
+			a.weights.AddAll(term.TopologyKey, c.CountSelected(term), signedWeight(term))
 		case term.Anti:
-			count(&a.avoids, term, c.SelectedByTerm(term), 1)
+			a.avoids.AddAll(term.TopologyKey, c.CountSelected(term), 1)
 		default:
 			a.needs = append(a.needs, term)
 		}
 	}
 	for group, term := range c.TermsSelecting(t) {
-		switch pods := slices.Values(group.Pods); {
+		switch pods := c.CountGroup(group, term.TopologyKey); {
 		case !term.Required():
-			count(&a.weights, term, pods, signedWeight(term))
+			a.weights.AddAll(term.TopologyKey, pods, signedWeight(term))
 		case term.Anti:
-			count(&a.shunned, term, pods, 1)
+			a.shunned.AddAll(term.TopologyKey, pods, 1)
 		default:
-			count(&a.weights, term, pods, hardAffinityWeight)
+			a.weights.AddAll(term.TopologyKey, pods, hardAffinityWeight)
 		}
 	}
 	if len(a.needs) == 0 {
@@ -60,7 +52,11 @@ func countPodAffinity(c *cluster.Cluster, t *cluster.Template) podAffinity {
 	partners := slices.DeleteFunc(slices.Collect(c.SelectedByTerm(a.needs[0])), func(pod *cluster.Pod) bool { return !meetsAll(pod.Template) })
 	a.met, a.first = make([]cluster.DomainCounts, len(a.needs)), meetsAll(t)
 	for i, term := range a.needs {
-		count(&a.met[i], term, slices.Values(partners), 1)
+		for _, pod := range partners {
+			if node := c.Node(pod.NodeName); node != nil && pod.HoldsRoom() {
+				a.met[i].Add(term.TopologyKey, node.Node, 1)
+			}
+		}
 		a.first = a.first && len(a.met[i]) == 0
 	}
 	return a
@@ -106,7 +102,12 @@ func (a *podAffinity) score(ranking Ranking) {
 // domain, where a pod of t can go or would like to.
 func Related(c *cluster.Cluster, t, other *cluster.Template) bool {
 	selects := func(a, b *cluster.Template) bool {
-		return slices.ContainsFunc(a.Terms, func(term cluster.Term) bool { return c.TermSelects(&term, b) })
+		for i := range a.Terms {
+			if c.TermSelects(&a.Terms[i], b) {
+				return true
+			}
+		}
+		return false
 	}
 	if selects(t, other) || selects(other, t) {
 		return true

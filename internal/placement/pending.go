@@ -13,11 +13,34 @@ const maxPending = 200
 // Pending returns the pods that the scheduler will try before a new one, in its order.
 // It leaves out replacements whose room is reserved already, and another scheduler's queue, which may never move.
 func (p *Placer) Pending() []*cluster.Pod {
-	pending := slices.DeleteFunc(slices.Clone(p.Cluster.PodsOn("")), func(pod *cluster.Pod) bool {
-		return !pod.Live() || pod.Marks.Has(cluster.MarkGated) || p.Cluster.Assumed(pod) || p.OtherScheduler(pod.Template)
-	})
+	return p.PendingWhere(func(*cluster.Pod) bool { return true })
+}
+
+// PendingWhere returns those of Pending that match.
+func (p *Placer) PendingWhere(matches func(*cluster.Pod) bool) (pending []*cluster.Pod) {
+	for _, pod := range p.Cluster.PodsOn("") {
+		if matches(pod) && p.queued(pod) {
+			pending = append(pending, pod)
+		}
+	}
 	slices.SortFunc(pending, QueueOrder)
 	return pending
+}
+
+// MorePendingThan reports whether Pending would return more than n pods.
+func (p *Placer) MorePendingThan(n int) bool {
+	for _, pod := range p.Cluster.PodsOn("") {
+		if p.queued(pod) {
+			if n--; n < 0 {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (p *Placer) queued(pod *cluster.Pod) bool {
+	return pod.Live() && !pod.Marks.Has(cluster.MarkGated) && !p.OtherScheduler(pod.Template) && !p.Cluster.Assumed(pod)
 }
 
 // QueueOrder sorts pods as the scheduler's queue does, as far as that can be told from outside.
@@ -32,9 +55,11 @@ func (p *Placer) AssumePending(whatIf *cluster.WhatIf, pending []*cluster.Pod) b
 	for _, pod := range pending {
 		node := p.Cluster.Node(pod.Detail.Nominated)
 		if node == nil && pod.Detail.Nominated == "" && !unschedulable[pod.Template] {
-			cycle := p.PreFilterPending(pod)
-			if best := cycle.Rank(cycle.Sample(pod.Name)).Best(); len(best) > 0 && cycle.Unknown == "" {
-				node = best[0]
+			if !p.StillUnschedulable(pod.Template) {
+				cycle := p.PreFilterPending(pod)
+				if best := cycle.Choices(pod); len(best) > 0 && cycle.Unknown == "" {
+					node = best[0]
+				}
 			}
 			unschedulable[pod.Template] = node == nil
 		}

@@ -33,7 +33,8 @@ type Placer struct {
 	// Work counts the nodes that were tested, so that a caller can pace itself without a clock.
 	Work int
 	// allocator is nil until a pod needs devices.
-	allocator *allocator
+	allocator     *allocator
+	unschedulable unschedulable
 }
 
 // CycleState is one new pod against the cluster as it is now. A change to the model voids it.
@@ -118,13 +119,21 @@ func (cycle *CycleState) Sample(seed string) []*cluster.NodeInfo {
 }
 
 func (cycle *CycleState) search(start, limit int) []*cluster.NodeInfo {
-	nodes := cycle.placer.Cluster.Nodes()
+	nodes, free, want := cycle.placer.Cluster.Nodes(), cycle.placer.Cluster.Free(), &cycle.template.Requests
 	var feasible []*cluster.NodeInfo
-	for i := 0; i < len(nodes) && len(feasible) < limit; i++ {
-		if node := nodes[(start+i)%len(nodes)]; cycle.Fits(node) {
-			feasible = append(feasible, node)
+	seen := 0
+	for _, span := range [2][2]int{{start, len(nodes)}, {0, start}} {
+		for i := span[0]; i < span[1] && len(feasible) < limit; i++ {
+			if seen++; shortOf(want, &free[i]) != noShortage || !cycle.Fits(nodes[i]) {
+				continue
+			}
+			if feasible == nil {
+				feasible = make([]*cluster.NodeInfo, 0, limit)
+			}
+			feasible = append(feasible, nodes[i])
 		}
 	}
+	cycle.placer.Work += seen / shortagesPerTest
 	if cycle.DeviceFailure() != "" {
 		return nil
 	}

@@ -54,7 +54,7 @@ func softSpreads(c *cluster.Cluster, t *cluster.Template, from *cluster.Node) (s
 	for i := range t.Spread {
 		constraint := &t.Spread[i]
 		if value, labelled := from.Labels[constraint.TopologyKey]; !constraint.Hard && labelled {
-			tally := c.Tally(t, constraint, t.Spread, cluster.SettledView, nil)
+			tally := c.Tally(t, constraint, t.Spread, cluster.SettledView)
 			spreads = append(spreads, spreadLimit{tally, max(tally.Counts[value], smallestDomain(tally)+constraint.MaxSkew-1)})
 		}
 	}

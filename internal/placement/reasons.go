@@ -22,6 +22,10 @@ type cause struct {
 
 func because(one, many, rest string) cause { return cause{one: one, many: many, rest: rest} }
 
+func lackOf(name corev1.ResourceName) cause {
+	return cause{one: "lacks", many: "lack", rest: string(name), lacks: name}
+}
+
 func (cycle *CycleState) cause(node *cluster.NodeInfo) (c cause, free int64) {
 	t := cycle.template
 	switch cycle.misfit(node) {
@@ -37,7 +41,7 @@ func (cycle *CycleState) cause(node *cluster.NodeInfo) (c cause, free int64) {
 		return because("is", "are", "outside "+cycle.volumes.unreachable(node.Node).where()), 0
 	case lacksRoom:
 		name := lacking(t, node)
-		return cause{one: "lacks", many: "lack", rest: string(name), lacks: name}, max(0, node.Allocatable.Get(name)-node.Held.Get(name))
+		return lackOf(name), max(0, node.Allocatable.Get(name)-node.Held.Get(name))
 	case portTaken:
 		port := takenPort(t, node)
 		return because("has", "have", fmt.Sprintf("host port %d/%s taken", port.Number, port.Protocol)), 0
@@ -82,17 +86,7 @@ func (cycle *CycleState) Why(node *cluster.NodeInfo) string {
 // Summary counts why the nodes other than one are ruled out, commonest cause first, and returns those that are not.
 func (cycle *CycleState) Summary(except string) (summary string, feasible []*cluster.NodeInfo) {
 	const shown = 5
-	counts, mostFree := map[cause]int{}, map[cause]int64{}
-	for _, node := range cycle.placer.Cluster.Nodes() {
-		switch c, free := cycle.cause(node); {
-		case node.Name == except:
-		case c == cause{}:
-			feasible = append(feasible, node)
-		default:
-			counts[c]++
-			mostFree[c] = max(mostFree[c], free)
-		}
-	}
+	counts, mostFree, feasible := cycle.countCauses(except)
 	causes := slices.SortedFunc(maps.Keys(counts), func(a, b cause) int { return cmp.Or(cmp.Compare(counts[b], counts[a]), cmp.Compare(a.rest, b.rest)) })
 	var parts []string
 	for _, c := range causes[:min(shown, len(causes))] {
@@ -108,4 +102,37 @@ func (cycle *CycleState) Summary(except string) (summary string, feasible []*clu
 		parts = append(parts, fmt.Sprintf("and %d more causes", more))
 	}
 	return strings.Join(parts, ", "), feasible
+}
+
+func (cycle *CycleState) countCauses(except string) (counts map[cause]int, mostFree map[cause]int64, feasible []*cluster.NodeInfo) {
+	c, t := cycle.placer.Cluster, cycle.template
+	counts, mostFree = map[cause]int{}, map[cause]int64{}
+	var shortages [len(shortResources)]struct {
+		nodes    int
+		mostFree int64
+	}
+	// For such a pod, only a taint or a cordon comes before a lack of room.
+	anyNode := !t.SelectsNodes() && len(t.Claims)+len(t.Ephemeral) == 0
+	left, free := c.Node(except), c.Free()
+	for i, node := range c.Nodes() {
+		if node == left {
+			continue
+		}
+		if s := shortOf(&t.Requests, &free[i]); s != noShortage && anyNode && !free[i].Restricted {
+			shortages[s].nodes++
+			shortages[s].mostFree = max(shortages[s].mostFree, s.amount(&free[i]))
+		} else if why, amount := cycle.cause(node); why == (cause{}) {
+			feasible = append(feasible, node)
+		} else if counts[why]++; amount > 0 {
+			mostFree[why] = max(mostFree[why], amount)
+		}
+	}
+	cycle.placer.Work += len(free) / shortagesPerTest
+	for s, found := range shortages {
+		if why := lackOf(shortResources[s]); found.nodes > 0 {
+			counts[why] += found.nodes
+			mostFree[why] = max(mostFree[why], found.mostFree)
+		}
+	}
+	return counts, mostFree, feasible
 }

@@ -74,11 +74,17 @@ func (cycle *CycleState) Rank(feasible []*cluster.NodeInfo) Ranking {
 // addShare adds each node's raw score as a share of the highest.
 func addShare(ranking Ranking, weight int64, raw func(*cluster.Node) int64) {
 	var most int64
-	for _, scored := range ranking {
-		most = max(most, raw(scored.Node.Node))
+	var raws []int64 // nil while all are zero, as they mostly are
+	for i := range ranking {
+		if score := raw(ranking[i].Node.Node); score != 0 {
+			if raws == nil {
+				raws = make([]int64, len(ranking))
+			}
+			raws[i], most = score, max(most, score)
+		}
 	}
-	for i := 0; i < len(ranking) && most > 0; i++ {
-		ranking[i].Score += weight * (maxScore * raw(ranking[i].Node.Node) / most)
+	for i := 0; i < len(raws) && most > 0; i++ {
+		ranking[i].Score += weight * (maxScore * raws[i] / most)
 	}
 }
 

@@ -21,7 +21,7 @@ func countHardSpread(c *cluster.Cluster, t *cluster.Template, constraints []clus
 		if !constraint.Hard {
 			continue
 		}
-		tally := c.Tally(t, constraint, constraints, view, nil)
+		tally := c.Tally(t, constraint, constraints, view)
 		most := smallestDomain(tally) + constraint.MaxSkew
 		if constraint.Owner != nil || constraint.Selector.Matches(t.Labels) {
 			most-- // the new pod counts too
@@ -73,14 +73,17 @@ func (cycle *CycleState) scoreSpread(ranking Ranking) {
 		if constraint.Hard {
 			continue
 		}
-		tally := c.Tally(cycle.template, constraint, siblings, cluster.SchedulerView, nil)
+		tally := c.Tally(cycle.template, constraint, siblings, cluster.SchedulerView)
 		if raw == nil {
 			raw, ignored = make([]float64, len(ranking)), make([]bool, len(ranking))
-			for j := range ranking {
-				ignored[j] = !tally.Labelled(ranking[j].Node.Node)
+			for _, key := range tally.Keys() {
+				topology := c.Topology(key)
+				for j := range ranking {
+					ignored[j] = ignored[j] || topology.Of(ranking[j].Node) < 0
+				}
 			}
 		}
-		addCrowding(raw, ignored, ranking, tally)
+		addCrowding(raw, ignored, ranking, tally, c.Topology(tally.TopologyKey))
 	}
 	least, most := int64(math.MaxInt64), int64(0)
 	for j := range raw {
@@ -100,24 +103,27 @@ func (cycle *CycleState) scoreSpread(ranking Ranking) {
 }
 
 // addCrowding weighs each node's domain by its pods. A key with more domains weighs more.
-func addCrowding(raw []float64, ignored []bool, ranking Ranking, tally *cluster.SpreadTally) {
-	domains := 0
-	seen := map[string]bool{}
+func addCrowding(raw []float64, ignored []bool, ranking Ranking, tally *cluster.SpreadTally, topology *cluster.Topology) {
+	domains, byHost := 0, tally.TopologyKey == corev1.LabelHostname
+	// The nodes without the label are one domain with those whose value is empty. The last entry is theirs if there are none.
+	seen, unlabelled := make([]bool, topology.Len()+1), topology.Find("")
+	if unlabelled < 0 {
+		unlabelled = topology.Len()
+	}
 	for j := range ranking {
-		if ignored[j] {
-			continue
+		domain := topology.Of(ranking[j].Node)
+		if domain < 0 {
+			domain = unlabelled
 		}
-		if tally.TopologyKey == corev1.LabelHostname {
-			domains++
-		} else if value := ranking[j].Node.Labels[tally.TopologyKey]; !seen[value] {
-			seen[value] = true
+		if !ignored[j] && (byHost || !seen[domain]) {
+			seen[domain] = true
 			domains++
 		}
 	}
-	weight := math.Log(float64(domains + 2))
+	weight, counts := math.Log(float64(domains+2)), topology.Numbered(tally.Counts)
 	for j := range ranking {
-		if value, ok := ranking[j].Node.Labels[tally.TopologyKey]; ok {
-			raw[j] += float64(tally.Counts[value])*weight + float64(tally.MaxSkew-1)
+		if domain := topology.Of(ranking[j].Node); domain >= 0 {
+			raw[j] += float64(counts[domain])*weight + float64(tally.MaxSkew-1)
 		}
 	}
 }

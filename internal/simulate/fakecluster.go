@@ -62,6 +62,8 @@ type FakeCluster struct {
 
 	queue   queue
 	created int
+	// lowestPriority is that of any pod so far. A pod that is no higher has nothing to preempt.
+	lowestPriority int32
 	// expected is what the webhook waits for, and ungated holds the template of each pod that it has gated.
 	expected []decision.Expectation
 	ungated  map[types.UID]*cluster.Template
@@ -76,6 +78,7 @@ func NewFakeCluster(objects *cluster.Cluster, config placement.Config, clock clo
 	f.counted, f.ungated = map[cluster.Ref]bool{}, map[types.UID]*cluster.Template{}
 	f.placer = placement.Placer{Cluster: f.objects, Config: config}
 	for pod := range f.objects.Pods() {
+		f.lowestPriority = min(f.lowestPriority, pod.Priority)
 		if serial, simulated := strings.CutPrefix(string(pod.UID), simulatedUID); simulated { // an earlier FakeCluster made it
 			n, _ := strconv.Atoi(serial)
 			f.created = max(f.created, n)
@@ -109,7 +112,11 @@ func (f *FakeCluster) Apply(update cluster.Update) {
 	budgets := f.budgetsTouchedBy(update)
 	node := f.nodeOf(update)
 	f.objects.Apply(update, f.clock.Now())
-	if pod, ok := update.(*cluster.Pod); !ok || pod.NodeName != "" {
+	pod, isPod := update.(*cluster.Pod)
+	if isPod {
+		f.lowestPriority = min(f.lowestPriority, pod.Priority)
+	}
+	if !isPod || pod.NodeName != "" {
 		clear(f.queue.hopeless)
 	}
 	f.recount(budgets...)

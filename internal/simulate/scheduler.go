@@ -82,13 +82,30 @@ func (f *FakeCluster) requeue(node string) {
 
 // worthTrying returns the real pods that a node which has changed might now fit.
 func (f *FakeCluster) worthTrying() (pods []*cluster.Pod) {
-	maps.DeleteFunc(f.queue.real, func(_ types.UID, pod *cluster.Pod) bool { return f.objects.Current(pod) == nil })
-	for _, pod := range f.queue.real {
-		for name := range f.queue.changed {
-			if node := f.objects.Node(name); node != nil && f.placer.Fits(pod, node) {
-				pods = append(pods, pod)
-				break
-			}
+	if len(f.queue.real) > len(f.objects.PodsOn("")) {
+		maps.DeleteFunc(f.queue.real, func(_ types.UID, pod *cluster.Pod) bool { return f.objects.Current(pod) == nil })
+	}
+	var changed []*cluster.NodeInfo
+	for name := range f.queue.changed {
+		if node := f.objects.Node(name); node != nil {
+			changed = append(changed, node)
+		}
+	}
+	if len(changed) == 0 {
+		return nil
+	}
+	hasHope := cluster.ByTemplate(func(t *cluster.Template) bool {
+		return slices.ContainsFunc(changed, func(node *cluster.NodeInfo) bool { return placement.MayFit(t, node) }) && !f.placer.StillUnschedulable(t)
+	})
+	for _, waiting := range f.objects.PodsOn("") {
+		if !hasHope(waiting) {
+			continue
+		}
+		pod := f.queue.real[waiting.UID]
+		if pod != nil && slices.ContainsFunc(changed, func(node *cluster.NodeInfo) bool { return f.placer.Fits(pod, node) }) {
+			pods = append(pods, pod)
+		} else if pod != nil && placement.CanRemember(pod.Template) && !f.placer.StillUnschedulable(pod.Template) {
+			f.placer.PreFilterPending(pod).Choices(pod) // so that the placer remembers it again
 		}
 	}
 	return pods
@@ -120,7 +137,7 @@ func (f *FakeCluster) find(pod *cluster.Pod, destination string) string {
 		return pod.NodeName
 	}
 	node := f.choose(pod, destination)
-	if node == "" && f.Preempted != nil {
+	if node == "" && f.Preempted != nil && pod.Priority > f.lowestPriority {
 		node = f.preempt(pod)
 	}
 	if node == "" && !pod.NodeBound() && !f.objects.UsesDevices(pod.Template) { // those have a node or claims of their own
@@ -147,11 +164,14 @@ func (f *FakeCluster) choose(pod *cluster.Pod, destination string) string {
 		}
 		return own.Name
 	}
+	if f.placer.StillUnschedulable(pod.Template) {
+		return ""
+	}
 	cycle := f.placer.PreFilterPending(pod)
 	if node := f.objects.Node(destination); f.Pick == nil && node != nil && cycle.Fits(node) {
 		return destination
 	}
-	best := cycle.Rank(cycle.Sample(pod.Name)).Best()
+	best := cycle.Choices(pod)
 	switch {
 	case len(best) == 0:
 		return ""
