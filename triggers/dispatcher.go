@@ -257,6 +257,7 @@ func (d *Dispatcher) take() (Work, bool) {
 	if work, ok := d.nextOfSweep(); ok || !allowed {
 		return work, ok
 	}
+	d.testShifts()
 	return d.rechecks.take()
 }
 
@@ -322,7 +323,7 @@ type Load struct {
 // Load returns the counts.
 func (d *Dispatcher) Load() Load {
 	load := Load{
-		Queued:  len(d.queue.causes) + len(d.rechecks.causes) + len(d.rechecks.openings) + len(d.unfinished),
+		Queued:  len(d.queue.causes) + len(d.rechecks.causes) + len(d.rechecks.openings) + len(d.rechecks.shifts) + len(d.unfinished),
 		Waiting: len(d.waiting.parked),
 		Timers:  d.deferredTimes.Len() + d.queue.delayed.Len() + d.waiting.times.Len() + d.waiting.lineTimes.Len(),
 	}

@@ -24,6 +24,8 @@ type rechecks struct {
 	causes map[Key]*cause
 	// openings holds the nodes that may have room for a waiting template.
 	openings []*opening
+	// shifts holds the pods' changes that the narrow waits have yet to be tested against.
+	shifts []shift
 
 	budget       *rate.Limiter
 	blockedUntil time.Time
@@ -64,7 +66,7 @@ func (r *rechecks) take() (Work, bool) {
 	return Work{}, false
 }
 
-func (r *rechecks) pending() bool { return len(r.causes)+len(r.openings) > 0 }
+func (r *rechecks) pending() bool { return len(r.causes)+len(r.openings)+len(r.shifts) > 0 }
 
 func (r *rechecks) spend(now time.Time, effort int) {
 	r.blockedUntil = now.Add(r.budget.ReserveN(now, min(effort+recheckOverhead, recheckBudget)).DelayFrom(now))

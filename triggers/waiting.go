@@ -18,6 +18,7 @@ type parked struct {
 	topics       []decision.Topic
 	lines        []decision.Topic
 	rooms        []*cluster.Template
+	shifts       []decision.ShiftTest
 }
 
 func (p *parked) woken(now time.Time) *cause {
@@ -78,7 +79,14 @@ func (w *waiting) park(p *parked, waits []decision.Wait) {
 		} else {
 			p.wakeAt = timers.Earliest(p.wakeAt, wait.Time)
 		}
+		narrow := wait.Narrow()
+		if narrow {
+			p.shifts = append(p.shifts, wait.Shifts...)
+		}
 		for _, topic := range wait.Topics {
+			if narrow && topic.Kind == decision.TopicScores {
+				topic = narrowScores
+			}
 			// The key is last in every list that it has just joined.
 			if keys := w.byTopic[topic]; len(keys) == 0 || keys[len(keys)-1] != p {
 				w.byTopic[topic], p.topics = append(keys, p), append(p.topics, topic)

@@ -44,7 +44,7 @@ func (d *Dispatcher) recheckRooms(matters func(*cluster.Template) bool) {
 // recheckDevices goes to every node's waiters, since a device need not belong to one node.
 func (d *Dispatcher) recheckDevices() {
 	d.recheckTopic(decision.TopicDevices, "")
-	d.recheckTopic(decision.TopicScores, "")
+	d.recheckScores()
 	d.recheckRooms((*cluster.Template).MayUseDevices)
 }
 
@@ -69,7 +69,7 @@ func (d *Dispatcher) wakeFor(change cluster.Change) {
 	case cluster.KindPod:
 		d.wakeForPod(change.Pods())
 	case cluster.KindNode:
-		d.recheckTopic(decision.TopicScores, "")
+		d.recheckScores()
 		d.recheckRooms(d.dependsOnDomains)
 		if old, node := change.Nodes(); old == nil || node == nil || old.Lost() != node.Lost() { // its pods start or stop serving
 			d.recheckTopic(cluster.KindNode, "")
@@ -78,7 +78,7 @@ func (d *Dispatcher) wakeFor(change cluster.Change) {
 	case cluster.KindBudget:
 		d.Wake(decision.Topic{Kind: ref.Kind, Namespace: ref.Namespace})
 	case cluster.KindUsage:
-		d.recheckTopic(decision.TopicScores, "")
+		d.recheckScores()
 	case cluster.KindResourceClaim, cluster.KindClaimTemplate, cluster.KindResourceSlice, cluster.KindDeviceClass, cluster.KindDeviceTaintRule:
 		d.recheckDevices()
 	case cluster.KindUnreadable:
@@ -116,6 +116,9 @@ func (d *Dispatcher) wakeForPod(old, pod *cluster.Pod) {
 		}
 		if shifted || old.Ready != pod.Ready || old.Terminating != pod.Terminating || old.Live() != pod.Live() {
 			d.Wake(decision.Topic(side.Workload))
+		}
+		if shifted {
+			d.noteShift(side)
 		}
 		if side.NodeName == "" {
 			d.recheckTopic(decision.TopicPending, "")

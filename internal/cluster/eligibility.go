@@ -50,4 +50,4 @@ func (e Eligibility) Equal(other Eligibility) bool {
 }
 
 // SelectsNodes reports whether the pod has a nodeSelector or required node affinity.
-func (t *Template) SelectsNodes() bool { return t.required != nil }
+func (t *Template) SelectsNodes() bool { return t.required != nil || t.Marks>>featureMarks != 0 }

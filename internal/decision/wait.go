@@ -14,6 +14,22 @@ type Wait struct {
 	Line Topic
 	// Room waits for a node to have room for the template.
 	Room *cluster.Template
+	// Shifts narrows TopicScores to the pods' changes that pass a test. It takes one for each time that Topics has that topic.
+	Shifts []ShiftTest
+}
+
+// ShiftTest reports whether it may matter that a pod of the template has come to the node, left it or changed there. The node may be nil.
+type ShiftTest func(*cluster.Template, *cluster.NodeInfo) bool
+
+// Narrow reports whether Shifts speaks for all that the wait has to do with TopicScores.
+func (w *Wait) Narrow() bool {
+	untested := -len(w.Shifts)
+	for _, topic := range w.Topics {
+		if topic.Kind == TopicScores {
+			untested++
+		}
+	}
+	return len(w.Shifts) > 0 && untested == 0
 }
 
 // Topic names something whose changes can be waited for: an object; with no

@@ -93,6 +93,6 @@ func (f *forecast) landsOnBarred(cycle *placement.CycleState) *decision.Refusal 
 		Reason: reason, Until: "the scheduler prefers another node, or that one is cordoned",
 		Wait: decision.On(decision.AnyOf(decision.TopicScores, "")), RuledOut: f.ruledOut(cycle, ranking),
 	}
-	f.unlessSteered(refusal, cycle)
+	f.unlessSteered(refusal, cycle, feasible)
 	return refusal
 }

@@ -17,14 +17,15 @@ import (
 
 // Forecaster forecasts under one policy. It leaves the model as it found it.
 type Forecaster struct {
-	placer placement.Placer
-	policy *policy.Policy
-	scene  func(*policy.Strategy) *strategies.Scene
+	placer     placement.Placer
+	policy     *policy.Policy
+	scene      func(*policy.Strategy) *strategies.Scene
+	costTables []*costTable
 }
 
 // New returns a Forecaster. scene gives a strategy's view of the cluster, and with it the time.
 func New(c *cluster.Cluster, p *policy.Policy, scene func(*policy.Strategy) *strategies.Scene) *Forecaster {
-	return &Forecaster{placement.Placer{Cluster: c, Config: placement.Config(p.Scheduler)}, p, scene}
+	return &Forecaster{placer: placement.Placer{Cluster: c, Config: placement.Config(p.Scheduler)}, policy: p, scene: scene}
 }
 
 // Effort is a running count of the nodes that were tested.

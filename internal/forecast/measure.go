@@ -19,8 +19,12 @@ type measure struct {
 	cost     decision.Cost
 	before   float64
 	// hard is nil unless a part of the measure outranks every strategy.
-	hard partlyHard
+	hard     partlyHard
+	locality decision.Locality
 }
+
+// local is a strategy that says which pods its Cost reads.
+type local interface{ Locality() decision.Locality }
 
 // partlyHard is a strategy whose Cost includes broken hard rules.
 type partlyHard interface{ HardPart(cost float64) float64 }
@@ -44,7 +48,11 @@ func (f *Forecaster) measureOf(s *policy.Strategy, pod *cluster.Pod, from *clust
 		return nil
 	}
 	hard, _ := s.Strategy.(partlyHard)
-	return &measure{s, measured.Measure(), cost, cost(from), hard}
+	m := &measure{strategy: s, name: measured.Measure(), cost: cost, before: cost(from), hard: hard}
+	if l, ok := s.Strategy.(local); ok {
+		m.locality = l.Locality()
+	}
+	return m
 }
 
 func (m *measure) lowers(node *cluster.NodeInfo) bool {

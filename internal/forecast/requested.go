@@ -41,7 +41,7 @@ func (f *forecast) thwarted() *decision.Refusal {
 	default:
 		refusal.Reason, refusal.Until = "the scheduler could put its replacement back on node "+f.Pod.NodeName, "the scheduler prefers another node"
 	}
-	f.unlessSteered(refusal, cycle)
+	f.unlessSteered(refusal, cycle, feasible)
 	return refusal
 }
 

@@ -137,6 +137,9 @@ func (f *forecast) helps(cycle *placement.CycleState) (bool, *decision.Refusal) 
 		}
 		return true, refusal
 	}
+	if refusal := f.unlikelySampled(cycle, len(feasible)); refusal != nil {
+		return true, refusal
+	}
 	ranking := cycle.Rank(feasible)
 	best := ranking.Best()
 	var why string
@@ -148,7 +151,7 @@ func (f *forecast) helps(cycle *placement.CycleState) (bool, *decision.Refusal) 
 		}
 	case f.placer.Samples(ranking):
 		if chance := f.placer.Chance(ranking, f.good); chance < likely {
-			why = fmt.Sprintf("the scheduler scores only a sample of the nodes, and the chance that it picks one that helps is %.0f%%, under %.0f%%", 100*chance, 100*likely)
+			why = unlikely("", chance)
 		}
 	default:
 		why = f.worstOf(best)
@@ -160,7 +163,10 @@ func (f *forecast) helps(cycle *placement.CycleState) (bool, *decision.Refusal) 
 		}
 	}
 	if why != "" {
-		refusal := f.notHelping(why, cycle, feasible)
+		refusal := f.notHelping(why, cycle, feasible, f.cluster.Nodes())
+		if !f.placer.Samples(ranking) {
+			f.narrowWaitOfRanking(refusal, best)
+		}
 		refusal.RuledOut = f.ruledOut(cycle, ranking)
 		return true, refusal
 	}
@@ -172,17 +178,17 @@ func (f *forecast) helps(cycle *placement.CycleState) (bool, *decision.Refusal) 
 }
 
 // notHelping names what would change the answer: steering if some node would help, and priorities if one is vetoed.
-func (f *forecast) notHelping(why string, cycle *placement.CycleState, feasible []*cluster.NodeInfo) *decision.Refusal {
+// feasible is those of nodes that fit. Both may leave out the nodes that would not lower the measure.
+func (f *forecast) notHelping(why string, cycle *placement.CycleState, feasible, nodes []*cluster.NodeInfo) *decision.Refusal {
 	refusal := &decision.Refusal{Reason: why, Until: "the scheduler prefers a node where the move helps", Wait: decision.On(decision.AnyOf(decision.TopicScores, ""))}
 	if slices.ContainsFunc(feasible, f.good) {
-		f.unlessSteered(refusal, cycle)
+		f.unlessSteered(refusal, cycle, feasible)
 		refusal.Reason = strings.TrimSuffix(refusal.Reason+"; "+f.Advice, "; ")
 		return refusal
 	}
 	i := slices.IndexFunc(feasible, func(node *cluster.NodeInfo) bool { return f.flaw(node) == harmful })
 	if i < 0 {
 		refusal.Until = "some node would help"
-		nodes := f.cluster.Nodes()
 		if i := slices.IndexFunc(nodes, func(node *cluster.NodeInfo) bool { return f.Pod.CouldRun(node.Node) && f.good(node) }); i >= 0 {
 			refusal.Reason += fmt.Sprintf("; node %s would help, but %s", nodes[i].Name, cycle.Why(nodes[i]))
 		}

@@ -101,9 +101,9 @@ func lowest(nodes []*cluster.NodeInfo, cost decision.Cost) (best []*cluster.Node
 }
 
 // unlessSteered completes the refusal of a move that only the scheduler's choice is in the way of.
-func (f *forecast) unlessSteered(refusal *decision.Refusal, cycle *placement.CycleState) {
+func (f *forecast) unlessSteered(refusal *decision.Refusal, cycle *placement.CycleState, feasible []*cluster.NodeInfo) {
 	obstacle := f.NoSteering
-	if obstacle == nil || (obstacle.Reason == "" && len(f.steerable(cycle, cycle.Feasible())) == 0) {
+	if obstacle == nil || (obstacle.Reason == "" && len(f.steerable(cycle, slices.Clone(feasible))) == 0) {
 		obstacle = &decision.Refusal{Reason: cmp.Or(f.notSteered, "no node would help while the old pod is still there")}
 	}
 	if obstacle.Reason != "" {

@@ -49,7 +49,7 @@ func (f *forecast) wouldRollBack(cycle *placement.CycleState) *decision.Refusal 
 		Wait: decision.On(decision.AnyOf(decision.TopicScores, "")), RuledOut: f.ruledOut(cycle, ranking),
 	}
 	if f.Kind != decision.Removal {
-		f.unlessSteered(refusal, cycle)
+		f.unlessSteered(refusal, cycle, cycle.Feasible())
 	}
 	return refusal
 }

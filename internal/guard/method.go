@@ -124,7 +124,7 @@ func awaitSurge(s *State, c *Candidate, refusal *decision.Refusal) {
 	if c.method != nil && c.method.obstacle != nil {
 		other := &c.method.obstacle.Wait
 		wait.Time, wait.Topics = timers.Earliest(wait.Time, other.Time), append(wait.Topics, other.Topics...)
-		if wait.Room == nil {
+		if wait.Shifts = append(wait.Shifts, other.Shifts...); wait.Room == nil {
 			wait.Room = other.Room
 		}
 	}

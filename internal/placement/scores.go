@@ -59,7 +59,7 @@ func (cycle *CycleState) Rank(feasible []*cluster.NodeInfo) Ranking {
 		ranking[i] = Scored{node, cycle.allocation(node) + balance(t, node) + images.score(node.Node)}
 	}
 	cycle.placer.Work += scoringEffort * len(feasible)
-	addShare(ranking, -taintWeight, func(node *cluster.Node) int64 { return softTaints(t, node) })
+	addShare(ranking, -taintWeight, softTaintsOf(t))
 	if t.MaxPreference > 0 {
 		addShare(ranking, nodeAffinityWeight, t.Preference)
 	}
@@ -85,6 +85,22 @@ func addShare(ranking Ranking, weight int64, raw func(*cluster.Node) int64) {
 	}
 	for i := 0; i < len(raws) && most > 0; i++ {
 		ranking[i].Score += weight * (maxScore * raws[i] / most)
+	}
+}
+
+// softTaintsOf is softTaints for a run of nodes. A plan gives most of a cluster the same taint, so it keeps the last answer.
+func softTaintsOf(t *cluster.Template) func(*cluster.Node) int64 {
+	var last []cluster.Taint
+	var count int64
+	same := func(a, b cluster.Taint) bool { return a.Key == b.Key && a.Effect == b.Effect && a.Value == b.Value }
+	return func(node *cluster.Node) int64 {
+		if len(node.Taints) == 0 {
+			return 0
+		}
+		if !slices.EqualFunc(last, node.Taints, same) {
+			last, count = node.Taints, softTaints(t, node)
+		}
+		return count
 	}
 }
 
