@@ -294,7 +294,7 @@ func TestPodsOfARemovedNodeAreNotMadeUpFor(t *testing.T) {
 func TestALongEvaluationYieldsAndMissesNothing(t *testing.T) {
 	parts := []f.Objects{f.Nodes("a", f.Tainted("broken")), loners(100, "a", f.CPU("1")), f.Nodes("y"), f.App("filler", "y", f.CPU("4"))}
 	for i := range 500 {
-		parts = append(parts, f.Objects{f.Node(fmt.Sprintf("tiny-%d", i), f.Cores("100m"))})
+		parts = append(parts, f.Objects{f.Node(fmt.Sprintf("reserved-%d", i), f.Tainted("dedicated"))})
 	}
 	r := newEnv(t, f.Policy(taints), parts...)
 	for len(r.Engine.HeldPods()) == 0 {

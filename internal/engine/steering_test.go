@@ -209,7 +209,7 @@ func TestWithRealUsageTheDestinationIsChosenByUsage(t *testing.T) {
 	r.FakeCluster.Apply(&cluster.Usage{
 		Source: cluster.MetricsAPI,
 		Nodes:  map[string]cluster.Sample{"hot": {CPU: 3600, At: at}, "idle": {CPU: 100, At: at}, "mild": {CPU: 700, At: at}},
-		Pods:   map[cluster.PodKey]cluster.PodSample{{Namespace: f.Namespace, Name: "web-0"}: pod, {Namespace: f.Namespace, Name: "web-1"}: pod},
+		Pods:   map[cluster.PodKey]cluster.PodSample{cluster.PodKeyOf(f.Namespace, "web-0"): pod, cluster.PodKeyOf(f.Namespace, "web-1"): pod},
 	})
 	r.run(time.Hour)
 	r.expectWhere("web", "hot=1 idle=1")

@@ -83,12 +83,16 @@ func (f *Forecaster) costsOf(s *policy.Strategy, size *cluster.Resources) []floa
 }
 
 // unlikelySampled refuses a move that so few nodes would help that the scheduler's sample may well have none. It needs no scores.
-func (f *forecast) unlikelySampled(cycle *placement.CycleState, feasible int) *decision.Refusal {
-	if f.Explain || !f.placer.SamplesOf(feasible) || f.placer.OtherScheduler(f.Pod.Template) {
+func (f *forecast) unlikelySampled(cycle *placement.CycleState) *decision.Refusal {
+	if f.Explain || !f.placer.SamplesOf(len(f.cluster.Nodes())) || f.placer.OtherScheduler(f.Pod.Template) {
 		return nil
 	}
 	gainers, ok := f.fewGainers()
 	if !ok {
+		return nil
+	}
+	feasible := cycle.CountFeasible()
+	if !f.placer.SamplesOf(feasible) {
 		return nil
 	}
 	fitting, good := slices.DeleteFunc(slices.Clone(gainers), func(node *cluster.NodeInfo) bool { return !cycle.Fits(node) }), 0
@@ -100,7 +104,8 @@ func (f *forecast) unlikelySampled(cycle *placement.CycleState, feasible int) *d
 	chance, bound := f.placer.ChanceOfSampling(good, feasible), "at most "
 	if chance >= likely {
 		return nil
-	} else if good == 0 {
+	}
+	if good == 0 {
 		bound = ""
 	}
 	refusal := f.notHelping(unlikely(bound, chance), cycle, fitting, gainers)

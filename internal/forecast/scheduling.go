@@ -125,6 +125,9 @@ func (f *forecast) someNodeFits(cycle *placement.CycleState) (bool, *decision.Re
 
 // helps is false when no node at all fits, and refuses when the scheduler may pick one that would not do.
 func (f *forecast) helps(cycle *placement.CycleState) (bool, *decision.Refusal) {
+	if refusal := f.unlikelySampled(cycle); refusal != nil {
+		return true, refusal
+	}
 	feasible := cycle.Feasible()
 	if len(feasible) == 0 {
 		return false, nil
@@ -135,9 +138,6 @@ func (f *forecast) helps(cycle *placement.CycleState) (bool, *decision.Refusal) 
 		if f.countsOnAutoscaler() {
 			refusal.Wait.Topics = append(refusal.Wait.Topics, decision.AnyOf(decision.TopicScores, ""))
 		}
-		return true, refusal
-	}
-	if refusal := f.unlikelySampled(cycle, len(feasible)); refusal != nil {
 		return true, refusal
 	}
 	ranking := cycle.Rank(feasible)

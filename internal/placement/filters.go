@@ -32,7 +32,7 @@ const (
 // Fits reports whether the node passes every filter.
 func (cycle *CycleState) Fits(node *cluster.NodeInfo) bool { return cycle.misfit(node) == noMisfit }
 
-// misfit returns the first filter that the node fails.
+// misfit returns the first filter that the node fails. A scan skips it for a pod that is plain, so a new filter goes there too.
 func (cycle *CycleState) misfit(node *cluster.NodeInfo) misfit {
 	cycle.placer.Work++
 	t := cycle.template

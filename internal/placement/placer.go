@@ -106,6 +106,21 @@ func (cycle *CycleState) Feasible() []*cluster.NodeInfo {
 	return cycle.search(0, len(cycle.placer.Cluster.Nodes()))
 }
 
+// CountFeasible is the length of Feasible.
+func (cycle *CycleState) CountFeasible() (count int) {
+	if !cycle.plain() {
+		return len(cycle.Feasible())
+	}
+	nodes, free, want := cycle.placer.Cluster.Nodes(), cycle.placer.Cluster.Free(), &cycle.template.Requests
+	for i := range free {
+		if shortOf(want, &free[i]) == noShortage && (!free[i].Restricted || cycle.Fits(nodes[i])) {
+			count++
+		}
+	}
+	cycle.placer.Work += len(nodes) / shortagesPerTest
+	return count
+}
+
 // Sample returns as many feasible nodes as the scheduler is sure to look at.
 // The seed picks where the search starts, so that reservations do not pile up.
 func (cycle *CycleState) Sample(seed string) []*cluster.NodeInfo {
@@ -121,10 +136,10 @@ func (cycle *CycleState) Sample(seed string) []*cluster.NodeInfo {
 func (cycle *CycleState) search(start, limit int) []*cluster.NodeInfo {
 	nodes, free, want := cycle.placer.Cluster.Nodes(), cycle.placer.Cluster.Free(), &cycle.template.Requests
 	var feasible []*cluster.NodeInfo
-	seen := 0
+	seen, plain := 0, cycle.plain()
 	for _, span := range [2][2]int{{start, len(nodes)}, {0, start}} {
 		for i := span[0]; i < span[1] && len(feasible) < limit; i++ {
-			if seen++; shortOf(want, &free[i]) != noShortage || !cycle.Fits(nodes[i]) {
+			if seen++; shortOf(want, &free[i]) != noShortage || ((!plain || free[i].Restricted) && !cycle.Fits(nodes[i])) {
 				continue
 			}
 			if feasible == nil {

@@ -43,3 +43,10 @@ func (s short) amount(free *cluster.Free) int64 {
 	}
 	return 0
 }
+
+// plain reports whether only a taint, a cordon or a shortage can rule a node out. It must know of every filter in misfit.
+func (cycle *CycleState) plain() bool {
+	t, a := cycle.template, &cycle.affinity
+	return !t.SelectsNodes() && t.Requests.Storage == 0 && cycle.devices == nil &&
+		len(t.Requests.Extended)+len(t.Ports)+len(cycle.volumes)+len(cycle.spread)+len(a.needs)+len(a.avoids)+len(a.shunned) == 0
+}

@@ -3,6 +3,7 @@ package placement_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"testing"
 	"time"
 
@@ -26,13 +27,19 @@ func TestATemplateIsRememberedOnlyWhileNoNodeFits(t *testing.T) {
 			objects = append(objects, f.Node(fmt.Sprint("n", i), f.Zone(fmt.Sprint(i%2)), f.Cores("1")))
 		}
 		for i, options := range apps {
-			objects = append(objects, f.App(fmt.Sprint("app", i), "none "+name()+" "+name()+" "+name(), options...)...)
+			app := f.App(fmt.Sprint("app", i), "none "+name()+" "+name()+" "+name(), options...)
+			f.Unschedulable(app[0].(*corev1.Pod))
+			objects = append(objects, app...)
 		}
 		c := f.Cluster(objects)
 		p := &placement.Placer{Cluster: c}
 		check := func() {
 			for _, pod := range p.Pending() {
 				cycle := p.PreFilterPending(pod)
+				fitting := slices.DeleteFunc(slices.Clone(c.Nodes()), func(node *cluster.NodeInfo) bool { return !cycle.Fits(node) })
+				if !slices.Equal(cycle.Feasible(), fitting) || cycle.CountFeasible() != len(fitting) {
+					t.Fatalf("seed %d: a scan for pod %s disagrees with the filters", seed, pod.Name)
+				}
 				if !p.StillUnschedulable(pod.Template) {
 					cycle.Choices(pod)
 				} else if remembered++; len(cycle.Feasible()) > 0 {
