@@ -114,6 +114,9 @@ func (cycle *CycleState) countCauses(except string) (counts map[cause]int, mostF
 	// For such a pod, only a taint or a cordon comes before a lack of room.
 	anyNode := !t.SelectsNodes() && len(t.Claims)+len(t.Ephemeral) == 0
 	left, free := c.Node(except), c.Free()
+	// A pool has one taint, which is put into words once.
+	var tainted *cluster.NodeInfo
+	var taint cause
 	for i, node := range c.Nodes() {
 		if node == left {
 			continue
@@ -121,10 +124,15 @@ func (cycle *CycleState) countCauses(except string) (counts map[cause]int, mostF
 		if s := shortOf(&t.Requests, &free[i]); s != noShortage && anyNode && !free[i].Restricted {
 			shortages[s].nodes++
 			shortages[s].mostFree = max(shortages[s].mostFree, s.amount(&free[i]))
+		} else if tainted != nil && node.Unschedulable == tainted.Unschedulable && slices.EqualFunc(node.Taints, tainted.Taints, sameTaint) {
+			cycle.placer.Work++
+			counts[taint]++
 		} else if why, amount := cycle.cause(node); why == (cause{}) {
 			feasible = append(feasible, node)
 		} else if counts[why]++; amount > 0 {
 			mostFree[why] = max(mostFree[why], amount)
+		} else if t.Untolerated(node.Node) != nil {
+			tainted, taint = node, why
 		}
 	}
 	cycle.placer.Work += len(free) / shortagesPerTest

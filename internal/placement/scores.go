@@ -92,16 +92,19 @@ func addShare(ranking Ranking, weight int64, raw func(*cluster.Node) int64) {
 func softTaintsOf(t *cluster.Template) func(*cluster.Node) int64 {
 	var last []cluster.Taint
 	var count int64
-	same := func(a, b cluster.Taint) bool { return a.Key == b.Key && a.Effect == b.Effect && a.Value == b.Value }
 	return func(node *cluster.Node) int64 {
 		if len(node.Taints) == 0 {
 			return 0
 		}
-		if !slices.EqualFunc(last, node.Taints, same) {
+		if !slices.EqualFunc(last, node.Taints, sameTaint) {
 			last, count = node.Taints, softTaints(t, node)
 		}
 		return count
 	}
+}
+
+func sameTaint(a, b cluster.Taint) bool {
+	return a.Key == b.Key && a.Effect == b.Effect && a.Value == b.Value
 }
 
 func softTaints(t *cluster.Template, node *cluster.Node) int64 {
