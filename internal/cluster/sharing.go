@@ -119,7 +119,8 @@ func setSharedPart(out, in *corev1.Pod, marks Marks) {
 }
 
 func sharedContainers(room, in []corev1.Container) []corev1.Container {
-	out := append(room[:0], make([]corev1.Container, len(in))...)
+	out := slices.Grow(room[:0], len(in))[:len(in)]
+	clear(out)
 	for i := range in {
 		out[i].Image, out[i].RestartPolicy, out[i].Resources.Requests = in[i].Image, in[i].RestartPolicy, in[i].Resources.Requests
 		for _, port := range in[i].Ports {
