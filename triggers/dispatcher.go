@@ -203,6 +203,7 @@ func (d *Dispatcher) Notice(change cluster.Change) {
 		}
 	}
 	d.wakeFor(change)
+	d.recheckGone(change)
 }
 
 // Queue has a key evaluated soon, whatever the policy's triggers say.
