@@ -2,6 +2,7 @@ package strategies
 
 import (
 	"fmt"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
@@ -18,14 +19,21 @@ type failedPodsArgs struct {
 	IncludingInitContainers bool           `json:"includingInitContainers"`
 }
 
-const defaultFailedLifetimeSeconds = 3600
-
-// Build returns the strategy that removes pods in phase Failed.
-func (a *failedPodsArgs) Build(problems *Problems) Strategy {
-	return &cleanup{scope: a.scope(problems), match: a.find, order: oldestFirst}
+// failedPods removes pods in phase Failed.
+type failedPods struct {
+	cleanup
+	args     *failedPodsArgs
+	lifetime time.Duration
 }
 
-func (a *failedPodsArgs) find(s *Scene, pod *cluster.Pod) finding {
+func (a *failedPodsArgs) Build(problems *Problems) Strategy {
+	f := &failedPods{args: a, lifetime: secondsOf(ptr.Deref(a.MinPodLifetimeSeconds, 3600))}
+	f.cleanup = cleanup{scope: a.scope(problems), match: f.find, order: oldestFirst}
+	return f
+}
+
+func (f *failedPods) find(s *Scene, pod *cluster.Pod) finding {
+	a := f.args
 	if pod.Phase != corev1.PodFailed {
 		return missing("its phase is %s, not Failed", pod.Phase)
 	}
@@ -49,7 +57,7 @@ func (a *failedPodsArgs) find(s *Scene, pod *cluster.Pod) finding {
 		details += ", and " + exit
 	}
 	return finding{
-		due:    pod.Created.Time().Add(secondsOf(ptr.Deref(a.MinPodLifetimeSeconds, defaultFailedLifetimeSeconds))),
+		due:    pod.Created.Time().Add(f.lifetime),
 		dueBy:  "minPodLifetimeSeconds",
 		reason: func() string { return fmt.Sprintf("it has failed and is %s old%s", ageOf(s, pod), details) },
 	}
