@@ -28,7 +28,7 @@ func TestExplainNodeSaysWhyNoPodIsAimedAtIt(t *testing.T) {
 	for node, want := range map[string]string{
 		nodeYAML("x", "", "unschedulable: true"):                                         "it is cordoned",
 		nodeYAML("x", "", "taints: [{key: karpenter.sh/disrupted, effect: NoSchedule}]"): "another controller is draining it",
-		young: "it has only just become available, and counts from 2026-03-01T12:00:10Z",
+		young: "it is too new, and counts as a destination from 2026-03-01T12:00:10Z",
 	} {
 		says(t, ask(t, installed(taintsPolicy)+oneToMove+node, "explain", "node", "x").stdout, "it is not a destination: "+want)
 	}

@@ -30,7 +30,7 @@ status: {currentHealthy: 1, desiredHealthy: 1, expectedPods: 1, disruptionsAllow
 func TestPlanNamesSurgeForABudgetThatNeverOpens(t *testing.T) {
 	dump := loneReplica + installed(taintsPolicy)
 	equal(t, []string{"default/web-0 pdb"}, holds(askJSON[report.Plan](t, dump, "plan")))
-	says(t, ask(t, dump, "plan").stdout, "can never open", "moves.surge", "!cannot help")
+	says(t, ask(t, dump, "plan").stdout, "will never allow one", "moves.surge", "!cannot help")
 	says(t, ask(t, dump, "explain", "pod", "web-0").stdout, "moves.surge")
 }
 

@@ -140,7 +140,7 @@ func TestRecheckIsATimer(t *testing.T) {
 		if now.Before(due) || pod.Name != "web-0" {
 			return framework.Result{Recheck: due}
 		}
-		return framework.Result{Action: framework.Remove, Reason: "it is due"}
+		return framework.Result{Action: framework.Remove, Reason: "not old enough until"}
 	}, f.Nodes("a"), f.App("web", "a a"))
 	expect(t, e.run(time.Hour-time.Second))
 	expect(t, e.run(2*time.Second), "web-0 to a by Own")

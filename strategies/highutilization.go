@@ -212,7 +212,7 @@ func (h *highUtilization) Explain(s *Scene, pod *cluster.Pod) string {
 	oldEnough, under := s.at(Under, node.Node)
 	switch {
 	case pod.NodeBound():
-		return "the pod belongs to its node and does not keep it in use"
+		return "a DaemonSet or static pod does not keep its node in use"
 	case node.Kept != "":
 		return kept(node)
 	case node.Consolidating():
@@ -220,13 +220,13 @@ func (h *highUtilization) Explain(s *Scene, pod *cluster.Pod) string {
 	case !h.evicts(pod):
 		return "the pod requests no resource of `thresholds`, and `evictionModes` is " + onlyThresholdingResources
 	case node.Closing() != "":
-		return fmt.Sprintf("room is being made on node %s, and it is not yet this pod's turn, if it has one", node.Name)
+		return fmt.Sprintf("room is being made on node %s, and this pod moves later or not at all", node.Name)
 	case !rated(node, h.resources):
 		return whyUnrated(node, h.resources)
 	case !under:
 		return fmt.Sprintf("node %s is not under `thresholds`: %s", node.Name, h.describe(node))
 	case oldEnough.After(s.Now):
-		return fmt.Sprintf("node %s has not been underutilized for long enough; that counts from %s", node.Name, oldEnough.UTC().Format(time.RFC3339))
+		return fmt.Sprintf("node %s has not been underutilized for long enough; Reseat waits until %s", node.Name, oldEnough.UTC().Format(time.RFC3339))
 	}
 	room, _, _ := h.survey(s)
 	return fmt.Sprintf("node %s is underutilized, but %s", node.Name, cmp.Or(room.take(room.quotas(node)), "another node is being emptied first"))

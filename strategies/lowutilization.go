@@ -290,19 +290,19 @@ func (l *lowUtilization) Explain(s *Scene, pod *cluster.Pod) string {
 	case !over:
 		return fmt.Sprintf("node %s is within `targetThresholds`: %s", node.Name, describeLoad(m, node, "target", high))
 	case oldEnough.After(s.Now):
-		return fmt.Sprintf("node %s has not been overloaded for long enough; that counts from %s", node.Name, oldEnough.UTC().Format(time.RFC3339))
+		return fmt.Sprintf("node %s has not been overloaded for long enough; Reseat waits until %s", node.Name, oldEnough.UTC().Format(time.RFC3339))
 	case count == 0:
 		return fmt.Sprintf("node %s is overloaded, but no available node is below %s (`thresholds`), so there is nowhere to move pods to", node.Name, low.describe())
 	case !enough:
 		return fmt.Sprintf("node %s is overloaded, but `numberOfNodes` requires at least %d available nodes below %s (`thresholds`), and the cluster has %d",
 			node.Name, l.args.NumberOfNodes+1, low.describe(), count)
 	case pod.NodeBound():
-		return "the pod belongs to its node"
+		return "a DaemonSet or static pod cannot move to another node"
 	case usable == 0:
 		return fmt.Sprintf("node %s is overloaded, but no available node below %s (`thresholds`) could run the pod", node.Name, low.describe())
 	case !enoughUsable:
 		return fmt.Sprintf("node %s is overloaded, but `numberOfNodes` requires at least %d available nodes below %s (`thresholds`), and only %d could run the pod",
 			node.Name, l.args.NumberOfNodes+1, low.describe(), usable)
 	}
-	return fmt.Sprintf("node %s is overloaded (%s), but the pod is not known to take any of what is short", node.Name, describeLoad(m, node, "target", high))
+	return fmt.Sprintf("node %s is overloaded (%s), but the pod is not known to use any of the overloaded resources", node.Name, describeLoad(m, node, "target", high))
 }

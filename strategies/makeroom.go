@@ -212,7 +212,7 @@ func (m *makeRoom) Explain(s *Scene, pod *cluster.Pod) string {
 	case !pod.Unschedulable():
 		return "the scheduler has not found the pod unschedulable"
 	case workload.InGang(s.Cluster, pod.Template):
-		return "the pod is one of a gang, which room for one pod would not start"
+		return "the pod belongs to a gang, and room for one pod would not start the gang"
 	case due.After(s.Now):
 		return "an autoscaler and preemption go first, so it waits until " + decision.Timestamp(due) + " (`pendingFor`)"
 	case other != nil:

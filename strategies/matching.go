@@ -152,7 +152,7 @@ func (m *matching) Explain(s *Scene, pod *cluster.Pod) string {
 		if miss := r.miss(pod, nodeOf(s, pod)); miss != "" {
 			reasons = append(reasons, miss)
 		} else {
-			reasons = append(reasons, fmt.Sprintf("%s, but %s", r.reason(pod), cmp.Or(s.immobile(pod), "the pod is only simulated")))
+			reasons = append(reasons, fmt.Sprintf("%s, but %s", r.reason(pod), cmp.Or(s.immobile(pod), "the pod is a replacement that exists only in this plan")))
 		}
 	}
 	return strings.Join(reasons, "; ")

@@ -265,7 +265,7 @@ func (a *podAffinity) Explain(s *Scene, pod *cluster.Pod) string {
 	case !slices.ContainsFunc(pod.Terms, func(term cluster.Term) bool { return !term.Anti }):
 		return "the pod has no pod affinity"
 	case pod.NodeBound():
-		return "the pod belongs to its node"
+		return "a DaemonSet or static pod cannot move to another node"
 	case !a.considers(pod.Template):
 		return "the pod's affinity is only preferred, and `includePreferred` is off"
 	}

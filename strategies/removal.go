@@ -136,7 +136,7 @@ func (c *cleanup) Explain(s *Scene, pod *cluster.Pod) string {
 	if found.miss != nil {
 		return found.miss()
 	}
-	return fmt.Sprintf("it matches but is not old enough; it is due at %s", found.due.UTC().Format(time.RFC3339))
+	return fmt.Sprintf("it matches, but is not old enough until %s", found.due.UTC().Format(time.RFC3339))
 }
 
 func oldestFirst(a, b *cluster.Pod) int { return cmp.Compare(a.Created, b.Created) }

@@ -282,7 +282,7 @@ func (p *spread) Explain(s *Scene, pod *cluster.Pod) string {
 		case k.moves() == 0:
 			parts = append(parts, fmt.Sprintf("%s, so the constraint holds among the domains that could take the pod", k))
 		default:
-			parts = append(parts, fmt.Sprintf("%s, but moving this pod would not narrow that", k))
+			parts = append(parts, fmt.Sprintf("%s, but moving this pod would not lower the skew", k))
 		}
 	}
 	return strings.Join(parts, "; ")

@@ -117,7 +117,7 @@ func blockingBudget(s *Scene, pod *cluster.Pod) (pdb *cluster.Budget, whyNot str
 	case len(budgets) == 0:
 		return nil, "no PodDisruptionBudget selects the pod, so the drain evicts it"
 	case !pod.Ready:
-		return nil, "the pod is not Ready, so a surge would keep nothing serving"
+		return nil, "the pod is not Ready, so a surge would prevent no downtime"
 	case workload.Evacuates(pod.Template):
 		return nil, "the pod's operator moves it when the drain asks"
 	}
@@ -153,7 +153,7 @@ func (u *unblockDrains) Explain(s *Scene, pod *cluster.Pod) string {
 	case sign == "":
 		return fmt.Sprintf("node %s is not being drained", pod.NodeName)
 	case pod.NodeBound():
-		return "the pod belongs to its node, so a drain leaves it"
+		return "a drain leaves a DaemonSet or static pod in place"
 	}
 	_, whyNot := blockingBudget(s, pod)
 	return whyNot

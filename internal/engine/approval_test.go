@@ -116,7 +116,7 @@ func TestTheProposalsThatWaitAreBounded(t *testing.T) {
 	r := newEnv(t, f.Policy(taints, approveMode), objects, f.Nodes("b")).listed()
 	r.run(time.Hour)
 	expect(r, "waiting", len(r.awaiting()), request.MaxProposals)
-	r.expectHeld(decision.CheckApproval, "500 moves wait already")
+	r.expectHeld(decision.CheckApproval, "500 moves already wait")
 	r.approve(r.awaiting()[0])
 	r.run(time.Hour)
 	expect(r, "evictions", len(r.Evictions), 1)

@@ -65,7 +65,7 @@ func TestWhyNoRoomIsMade(t *testing.T) {
 		"even if it were empty":                    {"", slices.Concat(fragmented(), pendingApp("big", "5"))},
 		"as pod default/web-0 stays: no other":     {"", slices.Concat(full, pendingApp("big", "2"))},
 		"at least 2 moves, and `maxMoves` is 1":    {"{maxMoves: 1}", slices.Concat(f.Nodes("a"), f.App("web", "a a a a", f.CPU("1")), pendingApp("big", "2"))},
-		"of a higher priority":                     {"", slices.Concat(fragmented(), pendingApp("big", "3", f.Priority(-1)))},
+		"higher priorities":                        {"", slices.Concat(fragmented(), pendingApp("big", "3", f.Priority(-1)))},
 		"scheduler volcano is not one that Reseat": {"", slices.Concat(fragmented(), pendingApp("big", "3", f.Scheduler("volcano")))},
 		"volume data cannot be read":               {"", slices.Concat(fragmented(), pendingApp("big", "3", f.Mounts("data")))},
 		"pod other/first-0, which is Pending too": {"{namespaces: {exclude: [other]}}",

@@ -170,7 +170,7 @@ func TestANodeThatHasJustTakenPodsIsNotEmptied(t *testing.T) {
 	r.apply(slices.Concat(f.Nodes("d"), f.App("db", "d", f.CPU("3")))...)
 	r.run(8 * time.Minute)
 	r.expectEvicted("web-0")
-	r.expectHeld(decision.CheckChurn, "node b has just taken pods")
+	r.expectHeld(decision.CheckChurn, "node b has just received pods")
 	r.run(2 * time.Minute)
 	r.expectWhere("web", "d=1")
 }

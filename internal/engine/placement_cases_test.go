@@ -136,7 +136,7 @@ func TestOptionalMovesMustHelp(t *testing.T) {
 		{"a preferred node that is full", []string{"RemovePodsViolatingNodeAffinity {nodeAffinityType: [preferredDuringSchedulingIgnoredDuringExecution]}"},
 			[]f.Objects{zones("a"), f.Nodes("b", f.Zone("b"), f.Cores("150m")), f.App("web", "a a", f.Prefers(zone, "b"))}, "web-0", "a=1 b=1", "web-1", "lacks cpu"},
 		{"one strategy does not undo another", []string{duplicates, "RemovePodsViolatingNodeAffinity {nodeAffinityType: [preferredDuringSchedulingIgnoredDuringExecution]}"},
-			[]f.Objects{zones("a", "b"), f.App("web", "a b", f.Prefers(zone, "b"))}, "", "a=1 b=1", "web-0", "would raise the duplicates that RemoveDuplicates lowers"},
+			[]f.Objects{zones("a", "b"), f.App("web", "a b", f.Prefers(zone, "b"))}, "", "a=1 b=1", "web-0", "would raise the duplicates, which RemoveDuplicates keeps low"},
 		{"a soft taint", []string{taints + " {includePreferNoSchedule: true}"}, []f.Objects{f.Nodes("a", f.Tainted("old:PreferNoSchedule")), zones("b"), f.App("web", "a")},
 			"web-0", "b=1", "", ""},
 	})

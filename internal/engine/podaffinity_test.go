@@ -34,7 +34,7 @@ func TestPodAffinity(t *testing.T) {
 		{"the partner's zone cannot run the pod", []string{podAffinity, noFit}, []f.Objects{ab, f.App("cache", "b"), f.App("web", "a", byZone, f.Requires(zone, "a"))},
 			"", "a=1", "web-0", "no available node that could run the pod is nearer"},
 		{"no autoscaler makes room on the partner's node", []string{podAffinity, noFit}, []f.Objects{ab, f.App("cache", "b", f.CPU("4")), f.App("web", "a", byHost)},
-			"", "a=1", "web-0", "nor would a new node help"},
+			"", "a=1", "web-0", "a new node would not help"},
 		{"one partner must match every required term", on, []f.Objects{ab, f.App("cache", "b"), f.App("db", "b"), f.App("web", "a", byZone, needs("db", zone))},
 			"", "a=1", "", ""},
 		{"a partner in another namespace", on, []f.Objects{ab, f.App("cache", "b", f.In("other")), f.App("web", "a", byZone)}, "", "a=1", "", ""},

@@ -68,7 +68,7 @@ func TestSteeringSendsPodsWhereTheSchedulerWouldNot(t *testing.T) {
 		r := newEnv(t, f.Policy(returnTo, steer), spotIsBack(), pods).schedulerChooses()
 		r.run(time.Hour)
 		r.expectEvicted("")
-		r.expectHeld(decision.CheckPlacement, "no owner creates its replacement")
+		r.expectHeld(decision.CheckPlacement, "no controller creates its replacement")
 	})
 	t.Run("across a restart", func(t *testing.T) {
 		r := newEnv(t, f.Policy(returnTo, steer), spotIsBack(), f.Pods("web", "a", f.Tolerates("spot"), f.Owner("StatefulSet", "web")), f.Objects{statefulSet("web", 1)}).schedulerChooses()

@@ -63,7 +63,7 @@ func TestWhatAMoveForBalanceSpares(t *testing.T) {
 		"an Argo Workflow's pods": {f.Pods("web", "a a", f.CustomOwner("argoproj.io/v1alpha1", "Workflow", "web"), f.RestartPolicy(corev1.RestartPolicyNever)), "web-0", "it runs once"},
 		"OnFailure":               {f.App("web", "a a", f.RestartPolicy(corev1.RestartPolicyOnFailure)), "web-0", "it runs once"},
 		"a gang":                  {f.App("web", "a a", f.Annotated("scheduling.k8s.io/group-name", "train")), "web-0", "one of a gang"},
-		"a LeaderWorkerSet":       {slices.Concat(f.Group("web", 0, "b a a"), f.Group("web", 1, "a b b")), "web-0-1", "would restart whole"},
+		"a LeaderWorkerSet":       {slices.Concat(f.Group("web", 0, "b a a"), f.Group("web", 1, "a b b")), "web-0-1", "does not restart a group"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newEnv(t, f.Policy(duplicates), f.Nodes("a b"), test.pods)

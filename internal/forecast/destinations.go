@@ -148,7 +148,7 @@ func (d *destinations) describe(node *cluster.NodeInfo) string {
 	case notReady:
 		return "is not Ready"
 	case tooYoung:
-		return "has only just become available and counts from " + decision.Timestamp(d.scene.OpensAt(node.Node))
+		return "is too new, and counts as a destination from " + decision.Timestamp(d.scene.OpensAt(node.Node))
 	case outsideSelector:
 		return fmt.Sprintf("is outside the DefaultEvictor's nodeSelector %q", d.request.Strategy.Evictor.NodeSelector)
 	case barred:
@@ -162,7 +162,7 @@ func (d *destinations) describe(node *cluster.NodeInfo) string {
 		return "would not lower the " + d.request.Strategy.Strategy.(strategies.Measured).Measure()
 	case harmful:
 		m := d.harmed(node)
-		return fmt.Sprintf("would raise the %s that %s lowers", m.name, m.strategy.ID.Name)
+		return fmt.Sprintf("would raise the %s, which %s keeps low", m.name, m.strategy.ID.Name)
 	case overfull:
 		name := d.overfills(node)
 		return fmt.Sprintf("would be filled past %g%% %s (`fillTo`)", d.request.FillTo[name], name)

@@ -34,10 +34,10 @@ func (f *forecast) unmodelled() *decision.Refusal {
 	}
 	cycle := f.placer.PreFilter(pod.Template)
 	if pin := cycle.Pin(pod); pin != "" {
-		return &decision.Refusal{Reason: "its volume pins it: " + pin, Until: "another node can mount it", Wait: decision.On(decision.AnyOf(decision.TopicScores, ""))}
+		return &decision.Refusal{Reason: "its volume ties it to its node: " + pin, Until: "another node can mount it", Wait: decision.On(decision.AnyOf(decision.TopicScores, ""))}
 	}
 	if pin := cycle.DevicePin(f.leaving); pin != "" {
-		return &decision.Refusal{Reason: "its devices pin it: " + pin, Until: "the claim is free to go elsewhere", Wait: decision.On(decision.AnyOf(decision.TopicScores, ""))}
+		return &decision.Refusal{Reason: "its devices tie it to its node: " + pin, Until: "the claim can be allocated on another node", Wait: decision.On(decision.AnyOf(decision.TopicScores, ""))}
 	}
 	if cycle.Unknown == "" {
 		return nil
@@ -61,7 +61,7 @@ func (f *forecast) run(pending []*cluster.Pod) *decision.Refusal {
 	defer whatIf.Undo()
 	f.prediction.Destination, f.prediction.Likely, f.prediction.Steered = "", nil, false
 	if !f.placer.AssumePending(whatIf, pending) {
-		return &decision.Refusal{Reason: "where its replacement would go is open", Until: "fewer pods wait for a node"}
+		return &decision.Refusal{Reason: "its replacement's node cannot be predicted", Until: "fewer pods wait for a node"}
 	}
 	if len(pending) > 0 {
 		// They count in the measures too, or a replica that is about to land would be made up for twice.
@@ -158,7 +158,7 @@ func (f *forecast) helps(cycle *placement.CycleState) (bool, *decision.Refusal) 
 	}
 	if r := f.Receivers; why == "" && r != nil && !slices.ContainsFunc(feasible, r.Include) {
 		return true, &decision.Refusal{
-			Reason: "it fits none of the nodes that are " + r.Are, Until: "it fits one of them",
+			Reason: "it fits none of the nodes that are " + r.Are, Until: "the pod fits one of those nodes",
 			Wait: decision.On(decision.AnyOf(decision.TopicScores, "")), RuledOut: f.ruledOut(cycle, ranking),
 		}
 	}
@@ -223,14 +223,14 @@ func (f *forecast) noRoom(cycle *placement.CycleState) *decision.Refusal {
 	}
 	if slices.ContainsFunc(f.Pod.Terms, func(t cluster.Term) bool { return !t.Anti && t.Required() && t.TopologyKey == corev1.LabelHostname }) {
 		refusal := f.nothingFits(cycle)
-		refusal.Reason += "; nor would a new node help, as the pod must share one with its partner"
+		refusal.Reason += "; a new node would not help, because the pod's affinity requires a node that another pod is on"
 		return refusal
 	}
 	// An autoscaler adds nodes like those that exist, so one of those must be worth going to.
 	worthwhile := func(node *cluster.NodeInfo) bool { return f.Pod.CouldRun(node.Node) && f.good(node) }
 	if f.Kind == decision.OptionalMove && !slices.ContainsFunc(f.cluster.Nodes(), worthwhile) {
 		refusal := f.nothingFits(cycle)
-		refusal.Reason += "; nor would more room on any of them help"
+		refusal.Reason += "; more room on those nodes would not help"
 		refusal.Wait.Topics = append(refusal.Wait.Topics, decision.AnyOf(decision.TopicScores, ""))
 		return refusal
 	}

@@ -19,7 +19,7 @@ func checkAfter(s *State, c *Candidate) status {
 	}
 	return refuse(decision.Refusal{
 		Setting: setting,
-		Reason:  fmt.Sprintf("%s, but that may still pass; it counts from %s", c.Reason, decision.Timestamp(c.NotBefore)),
+		Reason:  fmt.Sprintf("%s, but that state may be temporary, so Reseat waits until %s", c.Reason, decision.Timestamp(c.NotBefore)),
 		Wait:    decision.Wait{Time: c.NotBefore, Topics: []decision.Topic{decision.NodeTopic(c.Pod.NodeName)}},
 	})
 }

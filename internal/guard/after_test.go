@@ -15,6 +15,6 @@ func TestAfter(t *testing.T) {
 		{name: "undated"},
 		{name: "just old enough", given: from(now)},
 		{name: "too young", given: from(now.Add(time.Minute)),
-			want: "node a is tainted, but that may still pass; it counts from 2026-03-02T12:01:00Z", until: now.Add(time.Minute), topic: decision.NodeTopic("a")},
+			want: "node a is tainted, but that state may be temporary, so Reseat waits until 2026-03-02T12:01:00Z", until: now.Add(time.Minute), topic: decision.NodeTopic("a")},
 	})
 }

@@ -65,7 +65,7 @@ func checkBrake(s *State, _ *Candidate) status {
 	notReady, inService := s.Cluster.Outage()
 	return refuse(decision.Refusal{
 		Setting: "safety.maxUnreadyNodes", Until: "enough nodes are Ready again",
-		Reason: fmt.Sprintf("the outage brake is on: %d of %d nodes are unready and hold pods, more than %s",
+		Reason: fmt.Sprintf("the outage brake is on: %d of %d nodes are unready and still have pods, and the limit is %s",
 			notReady, inService, s.Policy.Safety.MaxUnreadyNodes.String()),
 		Wait: decision.Wait{Line: decision.Limit(decision.CheckBrake)},
 	})

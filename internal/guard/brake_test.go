@@ -19,8 +19,8 @@ func TestBrake(t *testing.T) {
 		{name: "a node without workload pods does not count", objects: down("x y z", "x y")},
 		{name: "at the limit", objects: down("x y z", "x y z"), policy: "safety: {maxUnreadyNodes: 50%}"},
 		{name: "over the limit", objects: down("x y z", "x y z"),
-			want: "3 of 6 nodes are unready and hold pods, more than 20%", line: decision.Limit(decision.CheckBrake)},
-		{name: "a share is not rounded up", objects: down("x y z", "x y z"), policy: "safety: {maxUnreadyNodes: 49%}", want: "more than 49%"},
+			want: "3 of 6 nodes are unready and still have pods, and the limit is 20%", line: decision.Limit(decision.CheckBrake)},
+		{name: "a share is not rounded up", objects: down("x y z", "x y z"), policy: "safety: {maxUnreadyNodes: 49%}", want: "the limit is 49%"},
 		{name: "a plan", objects: down("x y z", "x y z"), plan: true, want: "3 of 6 nodes"},
 	})
 }

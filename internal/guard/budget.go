@@ -66,7 +66,7 @@ func checkAllowance(s *State, c *Candidate, pdb *cluster.Budget) status {
 		refusal.Until = "every pod of the PodDisruptionBudget is Ready"
 	}
 	if pdb.Stale {
-		refusal.Reason = fmt.Sprintf("the status of PodDisruptionBudget %s is older than its spec", pdb.Name)
+		refusal.Reason = fmt.Sprintf("Kubernetes has not yet updated the status of PodDisruptionBudget %s", pdb.Name)
 	}
 	if !pod.Ready {
 		refusal.Setting = fmt.Sprintf("unhealthyPodEvictionPolicy: AlwaysAllow in PodDisruptionBudget %s, as the pod is not Ready", pdb.Name)
@@ -75,7 +75,7 @@ func checkAllowance(s *State, c *Candidate, pdb *cluster.Budget) status {
 		refusal.Wait.Topics = append(refusal.Wait.Topics, decision.Topic(pod.Workload))
 	}
 	if pod.Ready && !evacuates && !pod.Surging && s.neverOpens(pdb) {
-		refusal.Reason += "; it can never open, as it needs every replica"
+		refusal.Reason += "; it needs every replica, so it will never allow one"
 		refusal = unlessSurged(s, c, refusal)
 		refusal.Stuck = c.method != nil && !c.method.surges() && (c.method.obstacle == nil || c.method.obstacle.Check != decision.CheckPlacement)
 	}

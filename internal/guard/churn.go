@@ -20,7 +20,7 @@ func checkChurn(s *State, c *Candidate) status {
 	}
 	return refuse(decision.Refusal{
 		Setting: "safety.churn",
-		Reason: fmt.Sprintf("its workload was rebalanced %s in %s, and churn allows %d for each replica, of which it has %d; something may be moving the pods back",
+		Reason: fmt.Sprintf("its workload was rebalanced %s in %s, and churn allows %d for each of its replicas (%d); something else may be moving the pods back",
 			decision.Count(len(moves), "time"), safety.ChurnPer, safety.ChurnMovesPerReplica, replicas),
 		Wait: decision.Wait{Time: moves[len(moves)-limit].Add(safety.ChurnPer), Topics: []decision.Topic{decision.Topic(ref), decision.Refunded}},
 	})

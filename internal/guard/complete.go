@@ -18,7 +18,7 @@ func checkCompleteWorkload(s *State, c *Candidate) (answer status) {
 	if AwaitsLanding(s, ref) {
 		answer.refuse(decision.Refusal{
 			Routine: true, Until: "the last replacement has a node", Wait: decision.On(decision.Topic(ref)),
-			Reason: "where the last evicted replica lands decides whether another has to move",
+			Reason: "the last evicted replica has no node yet, and its placement may make this move needless",
 		})
 	}
 	if existing, desired := s.existing(ref), s.desired(ref); existing < desired {

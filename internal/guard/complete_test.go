@@ -16,7 +16,7 @@ func TestCompleteWorkload(t *testing.T) {
 		{name: "an unread owner's replacement is overdue", kind: decision.OptionalMove, pods: fixture.Owner("CloneSet", "web"), moves: fakeMoves{overdue: 1},
 			want: "only 3 of 4 replicas exist"},
 		{name: "a replacement has no node", kind: decision.OptionalMove, given: func(e *env) { e.Cluster.Reserve(e.pod("web-1"), "c") },
-			want: "where the last evicted replica lands", topic: decision.Topic(web)},
+			want: "the last evicted replica has no node yet", topic: decision.Topic(web)},
 		{name: "required move", objects: wantsFour},
 	})
 }

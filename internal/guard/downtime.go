@@ -24,13 +24,13 @@ func checkAllowDowntime(s *State, c *Candidate) status {
 	case workload.RunsOnce(pod.Template):
 		return refuse(hold("it runs once, so its work would be lost", "it has finished", decision.Wait{}))
 	case workload.InGang(s.Cluster, pod.Template):
-		return refuse(hold("it is one of a gang, which may stop without it", "it has finished, or left the gang", decision.Wait{}))
+		return refuse(hold("it belongs to a gang that may stop without it", "it has finished, or left the gang", decision.Wait{}))
 	case !workload.Available(s.Cluster, pod):
 		return status{}
 	}
 	if groups, grouped := workload.GroupsOf(s.Cluster, pod, s.Now); grouped {
 		if groups.OwnWhole && groups.Whole == 1 {
-			return refuse(hold("it is of the last whole group of LeaderWorkerSet "+groups.Set, "another group is whole", waitForGroups(groups)))
+			return refuse(hold("it belongs to the last complete group of LeaderWorkerSet "+groups.Set, "another group is complete", waitForGroups(groups)))
 		}
 	} else if replicas, _ := s.peers(pod); s.othersAvailable(pod, replicas) <= 0 {
 		wait := waitForReplicas(pod, replicas)

@@ -74,7 +74,7 @@ func workloadObstacle(s *State, moves policy.Moves, pod *cluster.Pod) string {
 	}
 	for _, pdb := range s.Cluster.Budgets(pod.Template) {
 		if pdb.Forbids != "" && !w.AsksForSurge() {
-			return fmt.Sprintf("PodDisruptionBudget %s has %s, which means to leave it unless the Deployment is annotated %s: \"true\"", pdb.Name, pdb.Forbids, cluster.AnnotationSurge)
+			return fmt.Sprintf("PodDisruptionBudget %s has %s, so Reseat leaves the pod alone unless the Deployment is annotated %s: \"true\"", pdb.Name, pdb.Forbids, cluster.AnnotationSurge)
 		}
 	}
 	switch timeout := moves.SurgeTimeout; {

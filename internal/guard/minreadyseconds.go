@@ -20,7 +20,7 @@ func checkMinReadySeconds(s *State, c *Candidate) status {
 	for _, pdb := range s.Cluster.Budgets(pod.Template) {
 		if othersWarming > 0 && s.healthy(pdb)-1-othersWarming < pdb.DesiredHealthy {
 			return refuse(decision.Refusal{
-				Reason:  fmt.Sprintf("PodDisruptionBudget %s would rest on a replica that has not been Ready for minReadySeconds", pdb.Name),
+				Reason:  fmt.Sprintf("PodDisruptionBudget %s would be met only by counting a replica that has not been Ready for minReadySeconds", pdb.Name),
 				Setting: "the workload's minReadySeconds", Until: "another replica is available", Wait: waitForReplicas(pod, replicas),
 			})
 		}

@@ -19,7 +19,7 @@ func TestMinReadySeconds(t *testing.T) {
 	}
 	run(t, minReadySeconds, decision.CheckAvailability, []row{
 		{name: "the PDB needs the new pod", objects: fixture.Objects{slow, readyFor(10 * time.Second), fixture.Budget("web", "web", 3, 2)},
-			want: "would rest on a replica that has not been Ready for minReadySeconds", until: now.Add(50 * time.Second)},
+			want: "would be met only by counting a replica that has not been Ready for minReadySeconds", until: now.Add(50 * time.Second)},
 		{name: "it does not", objects: fixture.Objects{slow, readyFor(10 * time.Second), fixture.Budget("web", "web", 3, 1)}},
 		{name: "long enough", objects: fixture.Objects{slow, readyFor(time.Minute), fixture.Budget("web", "web", 3, 2)}},
 	})

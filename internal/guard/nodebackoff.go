@@ -18,7 +18,7 @@ func checkNodeBackoff(s *State, c *Candidate) status {
 	}
 	if hold, ok := s.Ledger.Exhausted(node, s.Cluster); ok {
 		return refuse(decision.Refusal{
-			Until: "nodes or replicas come or go", Wait: decision.On(decision.AnyOf(decision.TopicScores, "")),
+			Until: "the number of nodes or replicas changes", Wait: decision.On(decision.AnyOf(decision.TopicScores, "")),
 			Reason: fmt.Sprintf("a plan for node %s was given up %d times with the same %s: %s", node, hold.Strikes, hold.Revision, hold.Reason),
 		})
 	}

@@ -28,13 +28,13 @@ func checkSparedFromOptionalMoves(s *State, c *Candidate) (answer status) {
 func wouldLoseWork(s *State, pod *cluster.Pod) string {
 	switch _, grouped := workload.GroupsOf(s.Cluster, pod, s.Now); {
 	case workload.RunsOnce(pod.Template) && pod.OwnedBy(cluster.KindJob):
-		return "it is a running Job's pod, whose work a move for balance would throw away"
+		return "it is a running Job's pod, and Reseat does not throw away its work for the sake of balance"
 	case workload.RunsOnce(pod.Template):
-		return "it runs once, and a move for balance would throw its work away"
+		return "it runs once, and Reseat does not throw away its work for the sake of balance"
 	case workload.InGang(s.Cluster, pod.Template):
-		return "it is one of a gang, which a move for balance could stop"
+		return "it belongs to a gang, and Reseat does not risk stopping a gang for the sake of balance"
 	case grouped:
-		return "it is one of a LeaderWorkerSet group, which a move for balance would restart whole"
+		return "it belongs to a LeaderWorkerSet group, and Reseat does not restart a group for the sake of balance"
 	}
 	return ""
 }

@@ -15,9 +15,9 @@ func checkPodPlacement(s *State, c *Candidate) status {
 	pod := c.Pod
 	switch {
 	case pod.NodeBound() && c.Kind == decision.OptionalMove:
-		return refuse(decision.Refusal{Never: true, Routine: true, Reason: "it belongs to its node and would come back"})
+		return refuse(decision.Refusal{Never: true, Routine: true, Reason: "it is a DaemonSet or static pod, and would come back to the same node"})
 	case pod.NodeBound() && !pod.Finished() && ptr.Deref(c.Strategy.Evictor.NodeFit, false):
-		return refuse(decision.Refusal{Never: true, Routine: true, Setting: "DefaultEvictor nodeFit", Reason: "it belongs to its node, so no other node fits it"})
+		return refuse(decision.Refusal{Never: true, Routine: true, Setting: "DefaultEvictor nodeFit", Reason: "it is a DaemonSet or static pod, so no other node fits it"})
 	case pod.NodeBound() && c.Kind == decision.RequiredMove && workload.Of(s.Cluster, pod.Workload).WantsPodOn(pod):
 		return refuse(decision.Refusal{
 			Never: true, Wait: decision.On(decision.NodeTopic(pod.NodeName)), Reason: "its DaemonSet would create it again for the same node",

@@ -25,6 +25,6 @@ func TestPodPlacement(t *testing.T) {
 		{name: "a DaemonSet's pod must leave", pods: daemon, objects: fixture.Nodes("a", fixture.Tainted("broken"))},
 		{name: "a DaemonSet's pod would come back", pods: daemon, want: "would create it again for the same node", never: true},
 		{name: "a DaemonSet's pod under nodeFit", pods: daemon, kind: decision.Removal, evictor: "{nodeFit: true}", want: "no other node fits it", never: true},
-		{name: "a DaemonSet's pod cannot be balanced", kind: decision.OptionalMove, pods: daemon, want: "it belongs to its node", never: true},
+		{name: "a DaemonSet's pod cannot be balanced", kind: decision.OptionalMove, pods: daemon, want: "would come back to the same node", never: true},
 	})
 }

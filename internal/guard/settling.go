@@ -15,7 +15,7 @@ func checkSettling(s *State, c *Candidate) status {
 		return status{}
 	}
 	return refuse(decision.Refusal{
-		Reason: fmt.Sprintf("node %s has just taken pods from another, which would move twice", node.Name),
+		Reason: fmt.Sprintf("node %s has just received pods from another node, and they would move twice", node.Name),
 		Wait:   decision.Wait{Time: node.Received.Add(decision.SettlesFor)},
 	})
 }

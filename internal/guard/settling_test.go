@@ -13,7 +13,7 @@ func TestSettling(t *testing.T) {
 	}
 	run(t, settling, decision.CheckChurn, []row{
 		{name: "it has taken no pod", plan: true},
-		{name: "a minute ago", plan: true, given: received(time.Minute), want: "node a has just taken pods", until: now.Add(9 * time.Minute)},
+		{name: "a minute ago", plan: true, given: received(time.Minute), want: "node a has just received pods", until: now.Add(9 * time.Minute)},
 		{name: "ten minutes ago", plan: true, given: received(10 * time.Minute)},
 	})
 }

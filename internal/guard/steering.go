@@ -16,7 +16,7 @@ func noSteering(s *State, strategy *policy.Strategy, pod *cluster.Pod) *decision
 	off := &decision.Refusal{}
 	switch {
 	case len(pod.Owners) == 0 || pod.Marks.Has(cluster.MarkNoController) || workload.Evacuates(pod.Template):
-		off.Reason = "no owner creates its replacement in the usual way"
+		off.Reason = "no controller creates its replacement, or its operator moves it"
 	case pod.Namespace == metav1.NamespaceSystem || pod.Namespace == s.Self.Namespace:
 		off.Reason = "the webhook leaves out namespace " + pod.Namespace
 	case s.Forecaster.OtherScheduler(pod.Template):

@@ -16,6 +16,6 @@ func checkStrategyBackoff(s *State, c *Candidate) status {
 	}
 	return refuse(decision.Refusal{
 		Setting: "safety.backoff", Wait: decision.Wait{Time: pause.Until},
-		Reason: fmt.Sprintf("%s is paused after %d futile evictions in a row; the last: %s", c.Strategy.ID.Name, ledger.FutileInARow, pause.Reason),
+		Reason: fmt.Sprintf("%s is paused after %d evictions in a row that did not help; the last: %s", c.Strategy.ID.Name, ledger.FutileInARow, pause.Reason),
 	})
 }

@@ -21,7 +21,7 @@ func TestStrategyBackoff(t *testing.T) {
 	run(t, strategyBackoff, decision.CheckBackoff, []row{
 		{name: "four in a row", given: futile(4, time.Minute)},
 		{name: "five in a row", given: futile(5, time.Minute),
-			want: "RemoveDuplicates is paused after 5 futile evictions in a row; the last: it came back", until: now.Add(4 * time.Minute)},
+			want: "RemoveDuplicates is paused after 5 evictions in a row that did not help; the last: it came back", until: now.Add(4 * time.Minute)},
 		{name: "a plan", given: futile(5, time.Minute), plan: true, want: "RemoveDuplicates is paused"},
 		{name: "the pause is over", given: futile(5, 5*time.Minute)},
 	})

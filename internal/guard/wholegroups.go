@@ -21,8 +21,8 @@ func checkWholeGroups(s *State, c *Candidate) status {
 		return status{}
 	}
 	return refuse(decision.Refusal{
-		Reason:  fmt.Sprintf("%d of the %d groups of LeaderWorkerSet %s are whole, and maxUnavailable allows %d to be missing", groups.Whole, groups.Desired, groups.Set, limit),
-		Setting: "safety.maxUnavailable", Until: "another group is whole", Wait: waitForGroups(groups),
+		Reason:  fmt.Sprintf("%d of the %d groups of LeaderWorkerSet %s are complete, and maxUnavailable allows %d to be missing", groups.Whole, groups.Desired, groups.Set, limit),
+		Setting: "safety.maxUnavailable", Until: "another group is complete", Wait: waitForGroups(groups),
 	})
 }
 

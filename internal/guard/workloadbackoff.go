@@ -26,6 +26,6 @@ func checkWorkloadBackoff(s *State, c *Candidate) status {
 	}
 	return refuse(decision.Refusal{
 		Setting: "safety.backoff, or change the pod template", Wait: decision.Wait{Time: backoff.Until},
-		Reason: fmt.Sprintf("its workload backs off for %s, as the last eviction was futile: %s", backoff.Delay, backoff.Reason),
+		Reason: fmt.Sprintf("its workload backs off for %s, because its last eviction did not help: %s", backoff.Delay, backoff.Reason),
 	})
 }

@@ -13,7 +13,7 @@ func TestWorkloadBackoff(t *testing.T) {
 	}
 	run(t, workloadBackoff, decision.CheckBackoff, []row{
 		{name: "a sibling's move was futile", given: futile("web-1", time.Minute),
-			want: "backs off for 5m0s, as the last eviction was futile: it came back", until: now.Add(4 * time.Minute)},
+			want: "backs off for 5m0s, because its last eviction did not help: it came back", until: now.Add(4 * time.Minute)},
 		{name: "the wait is over", given: futile("web-1", 5*time.Minute)},
 		{name: "another workload", given: futile("agent-a", time.Minute)},
 	})

@@ -64,7 +64,7 @@ func (l *Ledger) Futile(s decision.Strategy, pod *cluster.Pod, reason string, no
 	if pause.Strikes++; pause.Strikes >= FutileInARow {
 		pause.Strikes = 0
 		pause.double(l.safety.BackoffInitial, l.safety.BackoffMax, reason, now)
-		begun = append(begun, decision.Backoff{Strategy: s, Until: pause.Until, Reason: fmt.Sprintf("%d evictions in a row were futile; the last: %s", FutileInARow, reason)})
+		begun = append(begun, decision.Backoff{Strategy: s, Until: pause.Until, Reason: fmt.Sprintf("%d evictions in a row did not help; the last: %s", FutileInARow, reason)})
 	}
 	return begun
 }
@@ -96,7 +96,7 @@ func (l *Ledger) GiveUp(node, reason string, c *cluster.Cluster, now time.Time) 
 // maxAttempts is how often a node's consolidation is given up before only a change in the cluster's size has it tried again.
 const maxAttempts = 2
 
-// sizeOf changes when nodes or replicas come or go, but not when pods move.
+// sizeOf changes when the number of nodes or replicas changes, but not when pods move.
 func sizeOf(c *cluster.Cluster) string {
 	pods := 0
 	for _, workload := range c.Workloads() {

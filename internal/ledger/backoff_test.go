@@ -78,7 +78,7 @@ func TestFiveFutileInARowPauseTheStrategy(t *testing.T) {
 	strike(l, "e f g h", noon)
 	equal(t, "after four in a row", found(l.Paused(duplicates, noon)), false)
 	equal(t, "the fifth", strike(l, "i", noon)[1:],
-		[]decision.Backoff{{Strategy: duplicates, Until: at(5 * time.Minute), Reason: "5 evictions in a row were futile; the last: it came back"}})
+		[]decision.Backoff{{Strategy: duplicates, Until: at(5 * time.Minute), Reason: "5 evictions in a row did not help; the last: it came back"}})
 	equal(t, "another strategy", found(l.Paused(lifetime, noon)), false)
 
 	// Outcomes that arrive during the pause neither end it nor count towards the next.

@@ -96,7 +96,7 @@ func (s *step) cameBack() bool {
 func (s *step) landingFault() string {
 	switch pod, landed, landing := s.Pod.Key(), s.Replacement.NodeName, s.o.Landing; {
 	case s.cameBack():
-		return fmt.Sprintf("the replacement of %s came back to node %s, so something that Reseat cannot see draws it there", pod, landed)
+		return fmt.Sprintf("the replacement of %s came back to node %s, for a reason that Reseat cannot see", pod, landed)
 	case s.To != "" && landed != s.To:
 		return fmt.Sprintf("the replacement of %s landed on node %s, and not on %s", pod, landed, s.To)
 	case landing.Violation != "":

@@ -57,7 +57,7 @@ func (s *step) awaitDetach() {
 		s.Reply = decision.Reply{}
 		s.enter(Surging, s.GiveUpAt)
 	case result == decision.Accepted && s.o.Expired:
-		s.rollBack("the watch never showed it detached", Moot)
+		s.rollBack("Reseat detached the pod, but never saw that change", Moot)
 	case result == decision.Accepted, result == decision.Unsure && !s.o.Expired:
 	default:
 		// If it was detached after all, it is taken over when the watch shows that.

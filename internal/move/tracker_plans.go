@@ -33,11 +33,11 @@ func (t *Tracker) Admit(c *decision.Case) {
 			p.Destinations = drain.Destinations
 		case p != nil:
 		case len(drain.Pods) == 0:
-			t.begin(c, *drain, c.Drain.Node, "it is empty, and would draw the pods of node "+c.Drain.Node)
+			t.begin(c, *drain, c.Drain.Node, "it is empty, and the scheduler would otherwise fill it with the pods of node "+c.Drain.Node)
 		default:
 			queued := *drain
 			queued.Queued = true
-			t.begin(c, queued, "", fmt.Sprintf("it is one of %d nodes that are to be freed, and takes no pods from those before it", len(others)+1))
+			t.begin(c, queued, "", fmt.Sprintf("it is one of %d nodes to be emptied, and is tainted now so that it gets no pods from the others", len(others)+1))
 		}
 	}
 }
@@ -299,7 +299,7 @@ func (t *Tracker) finished(p *Plan, failed bool) {
 	if node := t.cluster.Node(p.Node); failed || (p.Phase == Lifting && node != nil && node.Kept != "") {
 		for _, other := range t.sortedPlans() {
 			if other.SakeOf == p.Node && other.Phase != Lifting {
-				t.giveUp(other, Cause{Reason: "it was tainted for the sake of node " + p.Node})
+				t.giveUp(other, Cause{Reason: "it was tainted only to help empty node " + p.Node})
 			}
 		}
 	}

@@ -314,7 +314,7 @@ func (s *roomSearch) answer() Room {
 	case room.Drain != nil:
 		room.Reason = ""
 	case room.Reason == "":
-		room.Reason = fmt.Sprintf("no node would fit it even after %s: what keeps it off is a rule, or pods of a DaemonSet, of a higher priority or out of the strategy's scope",
+		room.Reason = fmt.Sprintf("no node would fit it even after %s: a scheduling rule is in the way, or pods that may not move (DaemonSet pods, higher priorities, or pods outside the strategy's scope)",
 			decision.Count(s.MaxMoves, "move"))
 	}
 	return room

@@ -127,5 +127,5 @@ func whyClosed(scene *strategies.Scene, s *policy.Strategy, node *cluster.Node) 
 	case !s.Evictor.NodeSelector.Matches(node.Labels):
 		return fmt.Sprintf("it is outside the DefaultEvictor's nodeSelector %q", s.Evictor.NodeSelector)
 	}
-	return "it has only just become available, and counts from " + scene.OpensAt(node).UTC().Format(time.RFC3339)
+	return "it is too new, and counts as a destination from " + scene.OpensAt(node).UTC().Format(time.RFC3339)
 }

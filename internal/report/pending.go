@@ -116,11 +116,11 @@ func (a *advisor) whyPending(pod *cluster.Pod) string {
 	case pod.NodeBound() && !cycle.Fits(own):
 		return "its node " + own.Name + " " + cycle.Why(own)
 	case pod.NodeBound():
-		return "its node " + own.Name + " passes the filters that Reseat knows, so the scheduler has yet to place it or knows of more"
+		return "its node " + own.Name + " passes every filter that Reseat knows, so the scheduler has not tried the pod yet, or has a filter that Reseat lacks"
 	}
 	summary, feasible := cycle.Summary("")
 	if len(feasible) > 0 {
-		return "node " + feasible[0].Name + " passes the filters that Reseat knows, so the scheduler has yet to place it or knows of more"
+		return "node " + feasible[0].Name + " passes every filter that Reseat knows, so the scheduler has not tried the pod yet, or has a filter that Reseat lacks"
 	}
 	return "no node fits: " + cmp.Or(summary, "there is none")
 }
@@ -152,7 +152,7 @@ func (a *advisor) advise(pod *cluster.Pod) (advice Pending) {
 		return known
 	}
 	if a.searches++; a.searches > mostSearches || (a.asking != nil && a.asking.Engine.Effort() > mostEffort) {
-		return Pending{NoRoom: "no moves were looked for, as too many pods are ahead of it; reseat explain pod does that"}
+		return Pending{NoRoom: "too many Pending pods come first, so Reseat did not look for moves; reseat explain pod does look"}
 	}
 	if a.asking == nil {
 		a.policy, a.strategy = a.in.Policy.Enforced().WithRoomAtOnce()

@@ -117,7 +117,7 @@ func (r *Registry) Obstacle(key Key, c *decision.Case) *decision.Refusal {
 		if e := r.byPod[pod.UID]; e != nil && !e.claimableBy(key) {
 			return &decision.Refusal{
 				Check: decision.CheckApproval, Routine: true, Until: "that has ended", Wait: decision.On(decision.PodMoveTopic(e.NamespacedName)),
-				Reason: fmt.Sprintf("PodMove %s has pod %s already", e.Name, pod.Key()),
+				Reason: fmt.Sprintf("PodMove %s already covers pod %s", e.Name, pod.Key()),
 			}
 		}
 	}
@@ -145,7 +145,7 @@ func (r *Registry) Propose(key Key, c *decision.Case, verdict decision.Verdict) 
 			plan = r.NewName(pods[0])
 		}
 		if r.proposals > 0 && r.proposals+len(pods) > MaxProposals {
-			refusal.Reason = fmt.Sprintf("the mode is Approve, %d moves wait already, and at most %d may", r.proposals, MaxProposals)
+			refusal.Reason = fmt.Sprintf("the mode is Approve, %d moves already wait for approval, and the limit is %d", r.proposals, MaxProposals)
 			refusal.Until, refusal.Wait.Line = "some of those have ended", slots
 			return refusal, false
 		}
@@ -166,7 +166,7 @@ func (r *Registry) Propose(key Key, c *decision.Case, verdict decision.Verdict) 
 
 func awaits(e *entry) string {
 	if e.Plan != "" {
-		return fmt.Sprintf("the mode is Approve, and the plan of PodMove %s is not approved whole", e.Name)
+		return fmt.Sprintf("the mode is Approve, and the plan of PodMove %s has moves that are not approved", e.Name)
 	}
 	return fmt.Sprintf("the mode is Approve, and PodMove %s is not approved", e.Name)
 }

@@ -153,7 +153,7 @@ func (r *Registry) add(m decision.PodMove) {
 		r.index(e)
 		return
 	case m.Phase.Waiting():
-		r.end(e, decision.PhaseWithdrawn, "another PodMove has its pod")
+		r.end(e, decision.PhaseWithdrawn, "another PodMove already covers its pod")
 		return
 	}
 	if m.Landed && !stayed {

@@ -118,7 +118,7 @@ func (r *Reporter) TaintFailed(reply decision.Reply) {
 			zap.String("result", string(reply.Result)), zap.String("error", reply.Message))
 	case !r.taintDenied.Swap(true):
 		r.log.Warn("Missing permission", zap.String("rule", `{apiGroups: [""], resources: [nodes], verbs: [get, patch]}`),
-			zap.String("consequence", "consolidation makes only the moves that help without the taint "+cluster.ConsolidatingTaint),
+			zap.String("consequence", "consolidation makes only the moves that would help even without the taint "+cluster.ConsolidatingTaint),
 			zap.String("error", reply.Message))
 	}
 }

@@ -88,7 +88,7 @@ func TestLogLines(t *testing.T) {
 		`"No room made","pod":"ns/web","workload":"ns/Pod/web","profile":"","strategy":"","trigger":"","check":"placement","reason":"too large"`,
 		`"Outage brake engaged","unreadyNodes":3,"nodes":10,"setting":"safety.maxUnreadyNodes"`,
 		`"Missing permission","rule":"{apiGroups: [\"\"], resources: [nodes], verbs: [get, patch]}",` +
-			`"consequence":"consolidation makes only the moves that help without the taint reseat/consolidating","error":"no"`,
+			`"consequence":"consolidation makes only the moves that would help even without the taint reseat/consolidating","error":"no"`,
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)

@@ -38,7 +38,7 @@ func (w Workload) HasOtherRevision(pod *cluster.Pod) bool {
 func (w Workload) SurgeObstacle(pod *cluster.Pod) string {
 	if w.Ref.Kind != cluster.KindDeployment || pod.Owners[0].Kind != cluster.KindReplicaSet ||
 		w.cluster.Owner(cluster.Ref{Kind: cluster.KindReplicaSet, Namespace: pod.Namespace, Name: pod.Owners[0].Name}) != nil {
-		return "only a Deployment's pods can"
+		return "only a Deployment's pods can surge"
 	}
 	if w.Owner == nil || w.Owner.Surge == nil {
 		return fmt.Sprintf("Deployment %s cannot be read", w.Ref.Name)

@@ -246,7 +246,7 @@ func TestAnUpgradeBringsTheCRDToAControllerThatRanWithout(t *testing.T) {
 func TestDrainSaysWhatItCouldNotDo(t *testing.T) {
 	s := beginLone(t, steady).behindBudget()
 	s.start(policy{strategy: onRequest.strategy, args: onRequest.args}).Await("PodMoves synced")
-	s.reseat("drain", "a").want(1, s.old+": blocked: PodDisruptionBudget solo", "can never open")
+	s.reseat("drain", "a").want(1, s.old+": blocked: PodDisruptionBudget solo", "will never allow one")
 	s.reseat("explain", basePolicy, "pod", s.old).want(0, "RequestedDrain proposes it")
 
 	s.holdNewPods()

@@ -159,7 +159,7 @@ func TestSurgeMeetsAChangeHalfWay(t *testing.T) {
 			r.SetPolicy(onTaints.String())
 			rolledBack(s, r, "moves.surge is Never")
 			s.wantOldPodBack()
-			r.WantWords(r.Await("Pod not evicted", "pod", s.old, "setting", "PodDisruptionBudget solo, or moves.surge"), "reason", "can never open")
+			r.WantWords(r.Await("Pod not evicted", "pod", s.old, "setting", "PodDisruptionBudget solo, or moves.surge"), "reason", "will never allow one")
 		},
 		"another policy edit": func(s *lone, r *scenario.Reseat, release func()) {
 			r.SetPolicy(surgeOnTaints("9m").String())
