@@ -28,7 +28,7 @@ func badDumps() []badDump {
 		{nestedLists(4000), "document 1: item 1: item 1: item 1: item 1: the Lists are nested more than 4 deep"},
 		{nestedLists(maxListDepth + 1), "nested more than 4 deep"},
 		{strings.TrimSuffix(whole, "kind: List\n"), "document 1: the List has items and no kind, so it was probably cut off"},
-		{whole[:strings.Index(whole, "    name: p")] + whole, "document 1: the List has items and no kind"},
+		{strings.TrimSuffix(whole, "    nodeName: n1\nkind: List\n") + whole, "document 1: the List has items and no kind"},
 		{listYAML("kind: Pod\nmetadata: {creationTimestamp: yesterday, name: p, namespace: ns}"), `item 1: Pod "ns/p": metadata.creationTimestamp: "yesterday" is not a time`},
 		{`{"kind":"NodeMetrics","window":"` + strings.Repeat("x", 9000) + `","metadata":{"name":"n1"}}`, `NodeMetrics "n1": time: invalid duration`},
 	}
