@@ -90,7 +90,7 @@ func (p *spread) Affected(s *Scene, signal *cluster.Signal) Reach {
 			reach.add(p.TargetOf(pod))
 		}
 		counts := func(c cluster.Spread) bool { return matters(c) && c.Selects(pod.Template) }
-		for _, group := range s.Cluster.Spreading(pod.Namespace) {
+		for group := range s.Cluster.Spreading(pod.Template) {
 			if slices.ContainsFunc(group.Spread, counts) && p.considers(s, group.Template) {
 				reach.add(cluster.Target(group.Workload))
 			}
@@ -216,7 +216,7 @@ func (p *spread) carriers(s *Scene, pod *cluster.Pod) []*cluster.Template {
 		}
 	}
 	add(pod.Template)
-	groups := s.Cluster.Spreading(pod.Namespace)
+	groups := slices.Collect(s.Cluster.Spreading(pod.Template))
 	if len(s.DefaultSpread) > 0 {
 		groups = slices.Concat(groups, s.Cluster.Workload(pod.Workload).Groups)
 	}

@@ -31,6 +31,8 @@ type Cluster struct {
 	devices  *deviceIndex
 	budgets  selectorIndex[*Budget]
 	services selectorIndex[*Service]
+	// spreading holds each group under the selectors of its spread constraints.
+	spreading selectorIndex[*Group]
 
 	columns columns
 	journal journal
@@ -57,6 +59,7 @@ func New() *Cluster {
 		devices:     &deviceIndex{},
 		budgets:     selectorIndex[*Budget]{},
 		services:    selectorIndex[*Service]{},
+		spreading:   selectorIndex[*Group]{},
 		columns:     columns{topologies: map[string]*Topology{}},
 		journal:     journal{first: 1},
 		running:     map[any]*runningCount{},

@@ -50,8 +50,8 @@ type namespace struct {
 	groups table[*Template, *Group]
 	// byLabel has an index for each label key that a selector has asked for. Most keys are never asked for.
 	byLabel map[string]*labelIndex
-	// spreading holds the groups with spread constraints; affine, those whose pod affinity stays in the namespace.
-	spreading, affine []*Group
+	// affine holds the groups whose pod affinity stays in the namespace.
+	affine []*Group
 	// claiming holds the groups that may use devices.
 	claiming []*Group
 }
@@ -220,6 +220,9 @@ func (c *Cluster) groupFor(t *Template) *Group {
 		c.sortedWorkloads = nil
 	}
 	c.reindex(ns, group, with)
+	for i := range t.Spread {
+		c.spreading.add(t.Namespace, t.Spread[i].Selector, group)
+	}
 	return group
 }
 
@@ -227,6 +230,9 @@ func (c *Cluster) dropGroup(group *Group) {
 	ns := c.namespaces[group.Namespace]
 	ns.groups.remove(group.Template)
 	c.reindex(ns, group, without)
+	for i := range group.Spread {
+		c.spreading.remove(group.Namespace, group.Spread[i].Selector, group)
+	}
 	if len(c.Workload(group.Workload).Groups) == 0 {
 		c.workloads.remove(group.Workload)
 		c.sortedWorkloads = nil
@@ -244,9 +250,6 @@ func (c *Cluster) reindex(ns *namespace, group *Group, edit func([]*Group, *Grou
 		if index := ns.byLabel[key]; index != nil {
 			index.edit(value, group, edit)
 		}
-	}
-	if len(group.Spread) > 0 {
-		ns.spreading = edit(ns.spreading, group)
 	}
 	if group.MayUseDevices() {
 		ns.claiming = edit(ns.claiming, group)

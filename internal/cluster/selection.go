@@ -111,12 +111,9 @@ func (c *Cluster) TermsSelecting(t *Template) iter.Seq2[*Group, *Term] {
 // AffinityCrossesNamespaces reports whether some pod's affinity looks into other namespaces.
 func (c *Cluster) AffinityCrossesNamespaces() bool { return len(c.reaching) > 0 }
 
-// Spreading returns the groups of a namespace that carry spread constraints.
-func (c *Cluster) Spreading(namespace string) []*Group {
-	if ns := c.namespaces[namespace]; ns != nil {
-		return ns.spreading
-	}
-	return nil
+// Spreading yields the groups with a spread constraint that may count pods of a template. It may yield one more than once.
+func (c *Cluster) Spreading(t *Template) iter.Seq[*Group] {
+	return c.spreading.candidates(t)
 }
 
 // SpreadByController reports whether the scheduler reads the selector of the pod's controller for default spreading.

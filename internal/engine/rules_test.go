@@ -83,7 +83,7 @@ func TestForRunsFromTheFirstMatch(t *testing.T) {
 	r := newEnv(t, f.Policy(matching(rule), steerOn), f.Nodes("a b"), f.App("web", "a b"))
 	r.apply(f.Node("a", faultyNode))
 	r.run(9 * time.Minute)
-	r.expectSetting("the rule's for", `rule "faulty" matches node a, but that may still pass`)
+	r.expectSetting("the rule's for", `rule "faulty" matches node a, but that state may be temporary`)
 	r.apply(f.Node("a"))
 	r.run(time.Minute)
 	r.apply(f.Node("a", faultyNode))

@@ -50,7 +50,7 @@ func TestOneLeaderWorkerGroupBreaksAtATime(t *testing.T) {
 	r := newEnv(t, f.Policy(taints), brokenAndSpare(), f.Group("llm", 0, "b a"), f.Group("llm", 1, "b a"))
 	r.run(time.Second)
 	r.expectEvicted("llm-0-1")
-	r.expectHeld(decision.CheckAvailability, "1 of the 2 groups of LeaderWorkerSet llm are whole")
+	r.expectHeld(decision.CheckAvailability, "1 of the 2 groups of LeaderWorkerSet llm are complete")
 	r.run(time.Minute)
 	r.expectEvicted("llm-0-1 llm-1-1")
 }
@@ -62,7 +62,7 @@ func TestWhatAMoveForBalanceSpares(t *testing.T) {
 	}{
 		"an Argo Workflow's pods": {f.Pods("web", "a a", f.CustomOwner("argoproj.io/v1alpha1", "Workflow", "web"), f.RestartPolicy(corev1.RestartPolicyNever)), "web-0", "it runs once"},
 		"OnFailure":               {f.App("web", "a a", f.RestartPolicy(corev1.RestartPolicyOnFailure)), "web-0", "it runs once"},
-		"a gang":                  {f.App("web", "a a", f.Annotated("scheduling.k8s.io/group-name", "train")), "web-0", "one of a gang"},
+		"a gang":                  {f.App("web", "a a", f.Annotated("scheduling.k8s.io/group-name", "train")), "web-0", "belongs to a gang"},
 		"a LeaderWorkerSet":       {slices.Concat(f.Group("web", 0, "b a a"), f.Group("web", 1, "a b b")), "web-0-1", "does not restart a group"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -76,5 +76,5 @@ func (f *forecast) readsOnlyNearby() bool {
 			return false
 		}
 	}
-	return !slices.ContainsFunc(f.cluster.Spreading(t.Namespace), func(g *cluster.Group) bool { return spreadsWith(g.Template, t) && foreign(g) })
+	return !slices.ContainsFunc(slices.Collect(f.cluster.Spreading(t)), func(g *cluster.Group) bool { return spreadsWith(g.Template, t) && foreign(g) })
 }
