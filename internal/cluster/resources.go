@@ -21,10 +21,20 @@ type Amount struct {
 	Value int64
 }
 
+// MaxAmount is the most that the model holds of one resource: 64Pi, in millicores for CPU.
+const MaxAmount = 1 << 56
+
 // newResources converts a resource list.
 func newResources(list corev1.ResourceList) Resources {
 	var r Resources
 	for name, quantity := range list {
+		limit := int64(MaxAmount)
+		if name == corev1.ResourceCPU {
+			limit /= 1000
+		}
+		if quantity.CmpInt64(limit) > 0 { // the API server takes 1e30, which would wrap around and fit anywhere
+			quantity = *resource.NewQuantity(limit, resource.DecimalSI)
+		}
 		switch name {
 		case corev1.ResourceCPU:
 			r.CPU = quantity.MilliValue()

@@ -10,6 +10,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/reseat/reseat/internal/cluster"
 )
 
 const (
@@ -19,7 +21,7 @@ const (
 	// maxQuantity is 8Ei, where Kubernetes caps a quantity.
 	maxQuantity = 1 << 63
 	// maxAmount is the most bytes or millicores in a quantity that the model counts with. Scores multiply it by 100.
-	maxAmount = 1 << 56
+	maxAmount = cluster.MaxAmount
 	// maxTotal leaves room in an int64 to add several totals, such as requests and overhead.
 	maxTotal = 1 << 61
 )

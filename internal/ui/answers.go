@@ -65,7 +65,7 @@ func (s *answers) with(ctx context.Context, scenario whatif.Scenario, fresh bool
 		return ctx.Err()
 	}
 	same := func(a *answer) bool { return reflect.DeepEqual(a.scenario, scenario) }
-	if i := slices.IndexFunc(s.kept, same); i >= 0 && !(fresh && s.kept[i].stale()) {
+	if i := slices.IndexFunc(s.kept, same); i >= 0 && (!fresh || !s.kept[i].stale()) {
 		return use(s.kept[i])
 	}
 	s.kept = slices.DeleteFunc(s.kept, same)
