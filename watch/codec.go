@@ -20,7 +20,7 @@ import (
 )
 
 // This codec reads the lists of a server that cannot stream them. client-go decodes a page whole, so its
-// pages must be small, and then a start takes three times as long; docs/performance.md has the figures.
+// pages must be small, and then a start takes three times as long.
 
 // largestText bounds a large page in JSON, which is decoded whole.
 const largestText = 4 << 20

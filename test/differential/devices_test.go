@@ -106,9 +106,9 @@ func TestDevicesAgreeWithTheScheduler(t *testing.T) {
 	})
 	shared := createShared(t, c)
 	tally := &tally{features: deviceFeatures, unproven: slices.Sorted(maps.Keys(deviceFeatures))}
-	seed := *firstSeed
+	seed, mixesRequests := *firstSeed, cluster.Minor(t) < 37
 	for ; tally.pods < *minPods || (len(tally.unproven) > 0 && tally.pods < *minPods+extraPods && !t.Failed()); seed++ {
-		dc := &deviceCluster{templates: map[string]*resourcev1.ResourceClaimTemplate{}, randomCluster: &randomCluster{
+		dc := &deviceCluster{mixesRequests: mixesRequests, templates: map[string]*resourcev1.ResourceClaimTemplate{}, randomCluster: &randomCluster{
 			dice: dice{rand.New(rand.NewPCG(seed, 0))}, t: t, client: c.Client, profile: profiles[0], objects: slices.Clone(shared),
 		}}
 		dc.populate(c.Version)
@@ -135,6 +135,8 @@ type deviceCluster struct {
 	*randomCluster
 	// templates is keyed by namespace and name.
 	templates map[string]*resourcev1.ResourceClaimTemplate
+	// mixesRequests lets one pod have both claims and an extended resource.
+	mixesRequests bool
 }
 
 func (dc *deviceCluster) populate(version string) {
@@ -236,7 +238,8 @@ func (dc *deviceCluster) newPod() *corev1.Pod {
 		fixture.SharesClaim(pick(dc.dice, claimNames[:3]...))(pod)
 		pod.Spec.ResourceClaims[len(pod.Spec.ResourceClaims)-1].Name = "named"
 	}
-	if dc.percent(25) {
+	// The scheduler of 1.37 cannot bind a pod that has claims to a node that offers its extended resource as allocatable.
+	if dc.percent(25) && (len(pod.Spec.ResourceClaims) == 0 || dc.mixesRequests) {
 		if fixture.RequestsGPUs(pick[int64](dc.dice, 1, 1, 2))(pod); dc.percent(20) {
 			pod.Spec.InitContainers = []corev1.Container{{Name: "init", Image: "init", Resources: pod.Spec.Containers[0].Resources}}
 		}
