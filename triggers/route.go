@@ -7,7 +7,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/reseat/reseat/internal/cluster"
-	"github.com/reseat/reseat/internal/decision"
 	"github.com/reseat/reseat/internal/policy"
 	"github.com/reseat/reseat/strategies"
 )
@@ -83,7 +82,7 @@ func (d *Dispatcher) fireDeferred(key deferredKey) {
 	switch {
 	case signal.Event == cluster.NodeReady:
 		// One more node to send pods to changes what the strategies measure.
-		d.recheckTopic(decision.TopicScores, "")
+		d.recheckScores()
 		d.route(signal, entry.to) // labels that came late may select a longer `after`
 	case signal.Taint != nil && !signal.TaintRemoved && signal.Node.FindTaint(func(t *cluster.Taint) bool { return t.Taint == key.taint }) == nil:
 		// The taint has passed.
