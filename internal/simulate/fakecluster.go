@@ -186,7 +186,7 @@ func (f *FakeCluster) replace(old *cluster.Pod, destination string) {
 		return
 	}
 	if old.NodeBound() {
-		if node := f.objects.Node(old.NodeName); node == nil || !old.Admits(node.Node) {
+		if node := f.objects.Node(old.NodeName); node == nil || !old.Rules.Admits(node.Node) {
 			return
 		}
 		destination = old.NodeName

@@ -30,7 +30,7 @@ func ReadDaemonSet(in *appsv1.DaemonSet) *cluster.OwnerMeta {
 // WantsPodOn reports whether a DaemonSet would make another pod for this one's node. It looks at labels and taints alone.
 func (w Workload) WantsPodOn(pod *cluster.Pod) bool {
 	node := w.cluster.Node(pod.NodeName)
-	return node != nil && pod.Admits(node.Node)
+	return node != nil && pod.Rules.Admits(node.Node)
 }
 
 func pendingGeneration(w Workload, pod *cluster.Pod) (revision string, differs bool) {
