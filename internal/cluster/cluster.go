@@ -3,6 +3,7 @@ package cluster
 import (
 	"cmp"
 	"iter"
+	"reflect"
 	"slices"
 	"time"
 
@@ -122,7 +123,7 @@ func (c *Cluster) putOther(object Object) {
 	ref := object.Ref()
 	shelf := Ref{Kind: ref.Kind, Namespace: ref.Namespace}
 	old := c.others[shelf].get(ref.Name)
-	if Equal(old, object) {
+	if reflect.DeepEqual(old, object) {
 		return
 	}
 	if c.others[shelf] == nil {

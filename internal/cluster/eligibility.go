@@ -15,7 +15,8 @@ func (t *Template) CouldRun(node *Node) bool {
 // RunsLike reports whether CouldRun gives two templates the same answers. Replicas of
 // one revision need not: a webhook or a resize can change each by itself.
 func (t *Template) RunsLike(u *Template) bool {
-	return t == u || (reflect.DeepEqual(&t.Requests, &u.Requests) && reflect.DeepEqual(t.Tolerations, u.Tolerations) && reflect.DeepEqual(t.required, u.required))
+	return t == u || (t.needed() == u.needed() && reflect.DeepEqual(&t.Requests, &u.Requests) &&
+		reflect.DeepEqual(t.Tolerations, u.Tolerations) && reflect.DeepEqual(t.required, u.required))
 }
 
 // Eligibility is which nodes could run a pod if they were empty, its bound volumes included.
@@ -50,4 +51,4 @@ func (e Eligibility) Equal(other Eligibility) bool {
 }
 
 // SelectsNodes reports whether the pod has a nodeSelector or required node affinity.
-func (t *Template) SelectsNodes() bool { return t.required != nil || t.Marks>>featureMarks != 0 }
+func (t *Template) SelectsNodes() bool { return t.required != nil || t.needed() != 0 }

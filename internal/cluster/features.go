@@ -35,9 +35,9 @@ func neededFeatures(in *corev1.Pod) Features {
 	return featuresWhere(func(feature ndf.Feature) bool { return feature.InferForScheduling(pod) })
 }
 
-func (t *Template) undeclared(node *Node) Features {
-	return Features(t.Marks>>featureMarks) &^ node.Features
-}
+func (t *Template) needed() Features { return Features(t.Marks >> featureMarks) }
+
+func (t *Template) undeclared(node *Node) Features { return t.needed() &^ node.Features }
 
 // Undeclared names the first feature that the pod needs and the node does not declare. It is empty if there is none.
 func (t *Template) Undeclared(node *Node) string {

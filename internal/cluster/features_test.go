@@ -38,6 +38,7 @@ func TestAPodRunsOnlyWhereItsFeaturesAreDeclared(t *testing.T) {
 		equal(t, c.want, c.pod.Undeclared(c.node))
 		equal(t, c.want == "", c.pod.CouldRun(c.node))
 	}
+	equal(t, false, plain.RunsLike(restarting.Template))
 }
 
 func TestANewlyDeclaredFeatureIsAChange(t *testing.T) {

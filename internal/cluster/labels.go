@@ -83,9 +83,4 @@ func (l *Labels) Get(key string) string {
 // Set returns the labels as a new map.
 func (l *Labels) Set() labels.Set { return maps.Collect(l.All()) }
 
-// Equal reports whether both have the same keys and values.
-func (l *Labels) Equal(other *Labels) bool {
-	return l == other || (l != nil && other != nil && *l == *other)
-}
-
 func (l *Labels) String() string { return l.Set().String() }

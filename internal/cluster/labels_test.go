@@ -20,7 +20,6 @@ func TestLabelsAnswerAsTheirMapDoes(t *testing.T) {
 			value, ok := got.Lookup(key)
 			equal(t, []any{in[key], in[key], in.Has(key), in.Has(key)}, []any{value, got.Get(key), ok, got.Has(key)})
 		}
-		equal(t, []bool{true, false}, []bool{got.Equal(cluster.NewLabels(in)), got.Equal(cluster.NewLabels(labels.Set{"z": ""}))})
 	}
 }
 

@@ -6,7 +6,6 @@
 package cluster
 
 import (
-	"reflect"
 	"strings"
 	"time"
 	"unique"
@@ -48,19 +47,6 @@ type Unreadable struct {
 
 // Ref implements Object.
 func (u *Unreadable) Ref() Ref { return Ref{Kind: KindUnreadable, Name: string(u.Kind)} }
-
-// Equal reports whether two versions of an object are the same to the model.
-func Equal(a, b Update) bool {
-	switch a := a.(type) {
-	case *Pod:
-		pod, ok := b.(*Pod)
-		return ok && a.equal(pod)
-	case *Node:
-		node, ok := b.(*Node)
-		return ok && a.equal(node)
-	}
-	return reflect.DeepEqual(a, b)
-}
 
 // Stamp is a time in a third of time.Time's space. Zero means none.
 type Stamp int64

@@ -13,12 +13,12 @@ import (
 	"github.com/reseat/reseat/internal/trim"
 )
 
-func TestEqualSeesOnlyWhatDecisionsRead(t *testing.T) {
+func TestOnlyWhatDecisionsReadChangesTheModel(t *testing.T) {
 	transition := func(n *corev1.Node) { n.Status.Conditions[0].LastTransitionTime = metav1.NewTime(f.Now()) }
 	down := f.Condition(corev1.ConditionFalse)
 	for name, test := range map[string]struct {
 		a, b runtime.Object
-		want bool
+		same bool
 	}{
 		"a pod's other annotation": {f.Pod("p", "a"), f.Pod("p", "a", f.Annotated("note", "x")), true},
 		"a pod's node":             {f.Pod("p", "a"), f.Pod("p", "b"), false},
@@ -31,9 +31,13 @@ func TestEqualSeesOnlyWhatDecisionsRead(t *testing.T) {
 		"a taint's value":          {f.Node("a", f.Tainted("k=1")), f.Node("a", f.Tainted("k=2")), false},
 		"the same PDB":             {f.Budget("b", "x", 2, 1), f.Budget("b", "x", 2, 1), true},
 		"a PDB's status":           {f.Budget("b", "x", 2, 1), f.Budget("b", "x", 1, 1), false},
-		"another kind":             {f.Pod("a", ""), f.Node("a"), false},
 	} {
-		t.Run(name, func(t *testing.T) { equal(t, test.want, cluster.Equal(trim.Object(test.a), trim.Object(test.b))) })
+		t.Run(name, func(t *testing.T) {
+			c := f.Cluster(f.Objects{test.a})
+			before := c.Version()
+			c.Apply(trim.Object(test.b), f.Now())
+			equal(t, test.same, c.Version() == before)
+		})
 	}
 }
 

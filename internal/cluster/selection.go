@@ -7,7 +7,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/selection"
 )
 
 // Selected yields the pods of a namespace that match a selector, reserved ones included, in no order.
@@ -35,12 +34,8 @@ func (ns *namespace) candidates(selector labels.Selector) iter.Seq[*Group] {
 	var fewest []*Group
 	narrowed := false
 	for i := range requirements {
-		r := &requirements[i]
-		if op := r.Operator(); op != selection.Equals && op != selection.DoubleEquals && op != selection.In {
-			continue
-		}
-		if values := r.ValuesUnsorted(); len(values) == 1 {
-			if groups := ns.labelled(r.Key(), values[0]); !narrowed || len(groups) < len(fewest) {
+		if value, ok := requiredValue(&requirements[i]); ok {
+			if groups := ns.labelled(requirements[i].Key(), value); !narrowed || len(groups) < len(fewest) {
 				fewest, narrowed = groups, true
 			}
 		}

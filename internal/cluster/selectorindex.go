@@ -13,16 +13,22 @@ type selectorIndex[T comparable] map[requiredLabel][]T
 
 type requiredLabel struct{ namespace, key, value string }
 
+// requiredValue returns the value that a requirement gives its key, if it allows only one.
+func requiredValue(r *labels.Requirement) (string, bool) {
+	if op := r.Operator(); op == selection.Equals || op == selection.DoubleEquals || op == selection.In {
+		if values := r.ValuesUnsorted(); len(values) == 1 {
+			return values[0], true
+		}
+	}
+	return "", false
+}
+
 // requiredLabels lists the labels that every match of the selector has.
 func requiredLabels(namespace string, selector labels.Selector) (required []requiredLabel) {
 	requirements, _ := selector.Requirements()
 	for i := range requirements {
-		r := &requirements[i]
-		if op := r.Operator(); op != selection.Equals && op != selection.DoubleEquals && op != selection.In {
-			continue
-		}
-		if values := r.ValuesUnsorted(); len(values) == 1 {
-			required = append(required, requiredLabel{namespace, r.Key(), values[0]})
+		if value, ok := requiredValue(&requirements[i]); ok {
+			required = append(required, requiredLabel{namespace, requirements[i].Key(), value})
 		}
 	}
 	if len(required) == 0 {
