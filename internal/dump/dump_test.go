@@ -25,12 +25,16 @@ const (
 	listJSON = `{"apiVersion":"v1","items":[` + podJSON + `,` + nodeJSON + `],"kind":"List"}`
 )
 
-func listYAML(items ...string) string {
+func sequenceYAML(items ...string) string {
 	var list strings.Builder
 	for _, item := range items {
 		list.WriteString("- " + strings.ReplaceAll(strings.TrimSpace(item), "\n", "\n  ") + "\n")
 	}
-	return "apiVersion: v1\nitems:\n" + list.String() + "kind: List\n"
+	return list.String()
+}
+
+func listYAML(items ...string) string {
+	return "apiVersion: v1\nitems:\n" + sequenceYAML(items...) + "kind: List\n"
 }
 
 // dumpForms all hold node n1 and its pod ns/p.
@@ -49,6 +53,7 @@ func dumpForms() map[string]string {
 		"typed, kind first":   `{"kind":"NodeList","apiVersion":"v1","items":[{"metadata":{"name":"n1"}}]}` + podJSON,
 		"typed, kind last":    "apiVersion: v1\nitems:\n- metadata: {name: n1}\nkind: NodeList\n---\n" + podYAML,
 		"YAML list":           listYAML(nodeYAML, podYAML),
+		"YAML items alone":    "# saved\n" + sequenceYAML(nodeYAML, podYAML),
 		"YAML documents":      "%YAML 1.1\n---\n# empty\n---\n" + nodeYAML + "...\n--- # a pod\n" + podYAML + "---",
 		"YAML appended":       listYAML(nodeYAML) + listYAML(podYAML),
 		"YAML flow":           "{kind: Node, metadata: {name: n1}}\n--- " + podJSON,
@@ -106,6 +111,7 @@ func TestDumpErrorsSayWhere(t *testing.T) {
 		{nodeJSON + listJSON[:60], "document 2: the text ends in the middle"},
 		{nodeYAML + "---\nkind: Pod\n\tspec: 1\n", "document 2: yaml: line 7:"},
 		{strings.Replace(long, "name: p2999", "name: a: b", 1), fmt.Sprintf("yaml: line %d:", 2+2999*7+4)},
+		{strings.Replace(sequenceYAML(manyPods(3000)...), "name: p2999", "name: a: b", 1), fmt.Sprintf("yaml: line %d:", 2999*7+4)},
 	} {
 		if _, err := readDump(c.text); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%.60q: got %v, want %q", c.text, err, c.want)
@@ -116,8 +122,10 @@ func TestDumpErrorsSayWhere(t *testing.T) {
 func TestLongListsAreStreamed(t *testing.T) {
 	const pods = 6000
 	for name, text := range map[string]string{
-		"YAML": listYAML(manyPods(pods)...),
-		"JSON": `{"items":[` + strings.Repeat(podJSON+",", pods-1) + podJSON + `],"kind":"List"}`,
+		"YAML":                listYAML(manyPods(pods)...),
+		"YAML with a comment": strings.Replace(listYAML(manyPods(pods)...), "items:", "items: # pods", 1),
+		"YAML items alone":    "---\n" + sequenceYAML(manyPods(pods)...),
+		"JSON":                `{"items":[` + strings.Repeat(podJSON+",", pods-1) + podJSON + `],"kind":"List"}`,
 	} {
 		source, seen, unreadAtFirst := strings.NewReader(text), 0, 0
 		err := readDocuments(source, func(metav1.TypeMeta, []byte) error {

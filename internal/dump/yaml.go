@@ -18,6 +18,7 @@ const yamlBatch = 128 << 10
 
 var (
 	yamlErrorLine = regexp.MustCompile(`(?s)^((?:yaml: )?line )(\d+)(:.*)`)
+	yamlItemsLine = regexp.MustCompile(`^items:(\s+#.*)?\s*$`)
 
 	errListCutOff = errors.New(`the List has items and no kind, so it was probably cut off: kubectl writes "kind: List" after the items`)
 	errLineSize   = fmt.Errorf("it is longer than %d MiB, the limit for one object", maxObjectSize>>20)
@@ -81,7 +82,7 @@ type yamlDocument struct {
 	// text is the document so far, less the items that have been parsed.
 	text []byte
 	keys map[string]bool
-	// itemsAt is the offset in text after the line "items:", and inItems holds until the next top-level key.
+	// itemsAt is the offset in text where the items begin, and inItems holds until the next top-level key.
 	itemsAt int
 	inItems bool
 	// itemIndent is the indent of the items' dashes, or -1 before the first.
@@ -129,9 +130,11 @@ func (d *yamlDocument) addLine(line []byte) error {
 			line = separatorRest(line)
 		} else if key := topKey(line); key != nil {
 			d.keys[string(key)] = true
-			if d.inItems = string(bytes.TrimSpace(line)) == "items:"; d.inItems {
+			if d.inItems = yamlItemsLine.Match(line); d.inItems {
 				d.itemsAt = len(d.text) + len(line)
 			}
+		} else if len(d.keys) == 0 && !d.inItems && bytes.HasPrefix(line, []byte("- ")) { // the items alone, as yq .items writes them
+			d.inItems, d.itemsAt = true, len(d.text)
 		}
 	}
 	if d.inItems && bytes.HasPrefix(content, []byte("- ")) {
@@ -158,9 +161,9 @@ func (d *yamlDocument) tooLarge(err error) error {
 	switch {
 	case d.anchored:
 		return fmt.Errorf("line %d: %w; a List with anchors counts as one, so dump with -o json", d.linesBefore+1, err)
-	case d.itemAt == 0 && !bytes.Contains(d.text, []byte("items")):
+	case d.itemIndent < 0 && !bytes.Contains(d.text, []byte("items")):
 		return fmt.Errorf("line %d: %w", d.linesBefore+1, err)
-	case d.itemAt == 0:
+	case d.itemIndent < 0:
 		return fmt.Errorf("line %d: %w; a List in flow style counts as one, so dump with -o json or -o yaml", d.linesBefore+1, err)
 	}
 	return fmt.Errorf("the item at line %d: %w", d.linesBefore+d.linesParsed+bytes.Count(d.text[:d.itemAt], []byte("\n"))+1, err)
