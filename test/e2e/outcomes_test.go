@@ -50,7 +50,9 @@ func TestFailingImagePullCostsOneRound(t *testing.T) {
 	r := s.start(p)
 
 	r.WantWords(r.Await("Backing off", "workload", workload("web")), "reason", "ImagePullBackOff")
-	r.AwaitCount(3, "Pod not evicted", "check", "backoff")
+	// Pods that are refused together share one line, so only the metric counts them.
+	r.Await("Pod not evicted", "workload", workload("web"), "check", "backoff")
+	r.AwaitMetric(3, "reseat_held_pods", `check="backoff"`)
 	r.WantRest(p)
 	r.WantEvicted(pods...)
 }
