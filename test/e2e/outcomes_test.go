@@ -67,7 +67,7 @@ func TestScaleDownDuringAMoveFreesItsSlot(t *testing.T) {
 
 	// The replacement fits nowhere, so the move stays under way.
 	s.Taint("a")
-	s.AwaitPending("web")
+	s.AwaitUnschedulable("web")
 	s.AddNodes(withCPU("d", "2"))
 	s.Taint("c")
 	r.Await("Pod not evicted", "pod", next["c"][0], "check", "maxInFlight")

@@ -54,7 +54,7 @@ func TestAPendingPodIsPlacedByOneMove(t *testing.T) {
 	small := s.Place("small", layout{"a": 1}, fixture.Requests("1500m", "1Gi"))["a"][0]
 	s.Place("tiny", layout{"a": 1})
 	s.Must(s.Create(s.Ctx, scenario.Deployment("big", 1, fixture.Requests("3", "1Gi"))))
-	big := s.AwaitPending("big")
+	big := s.AwaitUnschedulable("big")
 
 	p := policy{strategy: makeRoom, args: "pendingFor: 1s"}
 	r := s.start(p)
@@ -73,7 +73,7 @@ func TestRoomIsMadeForADaemonSetsPod(t *testing.T) {
 	s.InstallWith(scenario.Consolidation)
 	web := s.Place("web", layout{"a": 2}, fixture.Requests("1900m", "1Gi"))["a"]
 	s.Must(s.Create(s.Ctx, scenario.DaemonSet("logs", fixture.Requests("500m", "1Gi"))))
-	logs := s.AwaitPending("logs")
+	logs := s.AwaitUnschedulable("logs")
 
 	r := s.start(policy{strategy: makeRoom, args: "pendingFor: 1s"})
 	r.Await("Room made", "pod", logs, "node", "a")

@@ -124,7 +124,7 @@ func TestTwoOfThreeZones(t *testing.T) {
 		r := s.start(p)
 		r.WantWords(r.Await("Evicted pod"), "caveat", "autoscaler")
 		r.WantWords(r.Await("Pod not evicted", "check", "placement"), "reason", "one replica at a time")
-		s.AwaitPending("web")
+		s.AwaitUnschedulable("web")
 		r.WantRest(p)
 		r.WantEvictedAmong(1, pods)
 

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"os/exec"
 	"path"
-	"slices"
 	"strings"
 	"testing"
 
@@ -76,7 +75,7 @@ func TestAWhatIfAgreesWithARealLossOfAZone(t *testing.T) {
 		}
 		for _, pod := range pods.Items {
 			app := pod.Labels[scenario.AppLabel]
-			if pod.Status.Phase == corev1.PodPending && slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Reason == corev1.PodReasonUnschedulable }) {
+			if pod.Status.Phase == corev1.PodPending && scenario.IsUnschedulable(&pod) {
 				seen[app+" Pending"]++
 			} else if !scenario.IsReady(&pod) || pod.DeletionTimestamp != nil {
 				continue

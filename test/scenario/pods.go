@@ -36,6 +36,13 @@ func IsReady(pod *corev1.Pod) bool {
 	})
 }
 
+// IsUnschedulable tells whether the scheduler has tried a pod and found no node.
+func IsUnschedulable(pod *corev1.Pod) bool {
+	return slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
+		return c.Type == corev1.PodScheduled && c.Reason == corev1.PodReasonUnschedulable
+	})
+}
+
 // Pods returns a workload's pods that are not terminating, by name.
 func (e Environment) Pods(ctx context.Context, app string) ([]corev1.Pod, error) {
 	list, err := e.Client.CoreV1().Pods(e.namespace()).List(ctx, metav1.ListOptions{LabelSelector: AppLabel + "=" + app})

@@ -155,6 +155,22 @@ func (s *Test) AwaitPending(app string) string {
 	return pending[0]
 }
 
+// AwaitUnschedulable returns a pod that fits no node, once there is one. A pod that is only Pending may be about to get a node.
+func (s *Test) AwaitUnschedulable(app string) (name string) {
+	s.T.Helper()
+	s.Until(func() error {
+		pods, err := s.Pods(s.Ctx, app)
+		for i := range pods {
+			if IsUnschedulable(&pods[i]) {
+				name = pods[i].Namespace + "/" + pods[i].Name
+				return nil
+			}
+		}
+		return errors.Join(err, errors.New("no pod of "+app+" is unschedulable"))
+	})
+	return name
+}
+
 // Bind acts as the scheduler of a workload whose pods name one that does not run. It gives one Pending pod a node.
 func (s *Test) Bind(app, node string) {
 	s.T.Helper()
