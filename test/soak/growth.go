@@ -53,8 +53,8 @@ var gauges = [...]struct {
 	// The collector aims at twice what it last found alive.
 	{"live heap, MiB", "go_memstats_next_gc_bytes", 2 << 20, 0.5},
 	{"goroutines", "go_goroutines", 1, 5},
-	{"timers", "reseat_timers", 1, 15},
-	{"waiting keys", "reseat_waiting_keys", 1, 20},
+	{"timers", "reseat_timers", 1, 7},
+	{"waiting keys", "reseat_waiting_keys", 1, 7},
 	{"metric series", "", 1, 20},
 }
 
